@@ -1,0 +1,36 @@
+//! Why a model file is refused.
+
+use core::fmt;
+
+/// Why a model file is refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// The bytes do not start as a model file does.
+    NotAModel,
+    /// A later release wrote the file.
+    NewerVersion,
+    /// The file was changed or cut short.
+    Damaged,
+    /// The model has more layers than there is room for.
+    TooManyLayers,
+    /// A number in the model is infinite or not a number.
+    NotFinite,
+    /// A layer or the affine map has no inverse.
+    NotInvertible,
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotAModel => "not a flow model",
+            Self::NewerVersion => "the model's format is newer than this release",
+            Self::Damaged => "the model is damaged or cut short",
+            Self::TooManyLayers => "the model has more layers than there is room for",
+            Self::NotFinite => "the model holds a number that is not finite",
+            Self::NotInvertible => "the model is not invertible",
+        })
+    }
+}
+
+impl core::error::Error for LoadError {}

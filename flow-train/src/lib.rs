@@ -1,0 +1,1 @@
+//! Fits planar normalizing flows.
