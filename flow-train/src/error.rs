@@ -1,0 +1,78 @@
+//! Why training is refused.
+
+use flow_nostd::LoadError;
+
+/// Why a target cannot be fitted.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum TrainError {
+    /// An option is past its limits.
+    #[error("{option} must be from {from} to {to}")]
+    OutOfRange {
+        /// The field of [`Options`](crate::Options).
+        option: &'static str,
+        /// Its least value.
+        from: String,
+        /// Its greatest value.
+        to: String,
+    },
+    /// The reference recipe was asked to fit data or a picture.
+    #[error("the reference recipe fits energies only")]
+    ReferenceNeedsEnergy,
+    /// The energy is undefined or infinite at every point tried.
+    #[error(
+        "no mass found: the energy is undefined or infinite at every point tried; give --bounds round the place where it is finite"
+    )]
+    NoMass,
+    /// The density does not fall off.
+    #[error(
+        "the density exp(-energy) has no finite integral: it does not fall off along {0}; check the formula's sign, or restrict it with --bounds"
+    )]
+    NoDecay(&'static str),
+    /// The density has a pole with infinite mass.
+    #[error("the density exp(-energy) has no finite integral: it grows without limit near ({:.4}, {:.4}); leave that place out with --bounds", .0[0], .0[1])]
+    Pole([f64; 2]),
+    /// The survey ran out of cells.
+    #[error(
+        "the density has too much fine detail to survey, or no finite integral; restrict it with --bounds"
+    )]
+    TooIntricate,
+    /// A chip's `f32` cannot resolve the target.
+    #[error(
+        "{name} lies near {centre:e} with a spread of {spread:.1e}, which a model's 32-bit numbers cannot resolve; subtract an offset or change its units"
+    )]
+    BeyondF32 {
+        /// The coordinate or column.
+        name: String,
+        /// Where the target lies.
+        centre: f64,
+        /// Its standard deviation.
+        spread: f64,
+    },
+    /// There is too little data.
+    #[error("too few rows: {found} with two readings, and a fit needs at least {needed}")]
+    TooFewRows {
+        /// The usable rows.
+        found: usize,
+        /// The least that will do.
+        needed: usize,
+    },
+    /// A column has one value.
+    #[error(
+        "column {0:?} is constant, so it has no density; a plain threshold on the other column will do"
+    )]
+    ConstantColumn(String),
+    /// One column is a linear function of the other.
+    #[error(
+        "the points all lie on one straight line, so they have no density in the plane; one column repeats the other"
+    )]
+    Collinear,
+    /// The reference recipe, which has no guard, left the finite numbers.
+    #[error(
+        "the reference recipe diverged: the energy or its gradient is not finite at some samples; the default recipe copes with that"
+    )]
+    Diverged,
+    /// The trained flow is not a valid model.
+    #[error("training gave no usable model: {0}")]
+    Unusable(#[from] LoadError),
+}

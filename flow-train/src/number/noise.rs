@@ -1,0 +1,80 @@
+//! Random numbers on lanes.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, u32x16};
+use flow_nostd::{Real, Vector2};
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::{Lanes, Math};
+
+/// Sixteen streams of Blackman and Vigna's xoshiro128++, side by side.
+#[derive(Clone, Debug)]
+pub(crate) struct Noise([[u32; 16]; 4]);
+
+impl Noise {
+    pub fn new(seed: u64) -> Self {
+        Self(Xoshiro256PlusPlus::seed_from_u64(seed).random())
+    }
+
+    /// Draws from the standard normal in two dimensions.
+    #[inline(always)]
+    pub fn normal<S: Simd>(&mut self, like: Lanes<S>) -> Vector2<Lanes<S>> {
+        let simd = like.simd();
+        let tail = Lanes([self.uniform(simd), self.uniform(simd)]);
+        polar_normal(tail, Lanes([self.uniform(simd), self.uniform(simd)]))
+    }
+
+    /// Uniform above 0 and up to 1.
+    #[inline(always)]
+    fn uniform<S: Simd>(&mut self, simd: S) -> f32x16<S> {
+        let whole = (self.bits(simd) >> 1).cast_signed().to_float::<f32x16<S>>();
+        whole.mul_add(1.0 / 2_147_483_648.0, 0.5 / 2_147_483_648.0)
+    }
+
+    #[inline(always)]
+    fn bits<S: Simd>(&mut self, simd: S) -> u32x16<S> {
+        let [a, b, c, d] = self.0;
+        let (a, b) = (u32x16::load_array(simd, a), u32x16::load_array(simd, b));
+        let (c, d) = (u32x16::load_array(simd, c), u32x16::load_array(simd, d));
+        let output = rotate_left(a + d, 7) + a;
+        let (c, d) = (c ^ a, d ^ b);
+        self.0 = [*(a ^ d), *(b ^ c), *(c ^ (b << 9)), *rotate_left(d, 11)];
+        output
+    }
+}
+
+#[inline(always)]
+fn rotate_left<S: Simd>(bits: u32x16<S>, by: u32) -> u32x16<S> {
+    (bits << by) | (bits >> (32 - by))
+}
+
+/// Box and Muller's map: the point at angle `turns` with a share `tail` of the normal beyond it.
+#[inline(always)]
+pub(crate) fn polar_normal<S: Simd>(tail: Lanes<S>, turns: Lanes<S>) -> Vector2<Lanes<S>> {
+    let radius = (tail.ln() * tail.constant(-2.0)).sqrt();
+    let (sin, cos) = turns.sin_cos_turns();
+    Vector2::new(radius * cos, radius * sin)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use super::*;
+    use crate::number::{every_level, on_lanes};
+
+    #[test]
+    fn each_lane_is_the_published_generator() {
+        for level in every_level() {
+            let mut noise = Noise::new(3);
+            let seed = noise.0.map(|words| words[5].to_le_bytes());
+            let mut scalar = rand_xoshiro::Xoshiro128PlusPlus::from_seed(
+                seed.as_flattened().try_into().unwrap(),
+            );
+            for _ in 0..100 {
+                assert_eq!(on_lanes!(level, zero => noise.bits(zero.simd())[5]), scalar.next_u32());
+            }
+        }
+    }
+}

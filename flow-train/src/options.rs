@@ -1,0 +1,79 @@
+//! What a caller can choose about training.
+
+use std::ops::RangeInclusive;
+
+use flow_nostd::MAX_LAYERS;
+
+use crate::{Bounds, TrainError};
+
+/// How to train. The defaults need no tuning.
+///
+/// ```
+/// let options = flow_train::Options { layers: 32, ..Default::default() };
+/// assert_eq!(options.false_alarm, 0.01);
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Options {
+    /// The number of planar layers.
+    pub layers: usize,
+    /// The number of optimiser steps. `None` lets the trainer choose.
+    pub steps: Option<usize>,
+    /// The same seed gives the same model on one machine.
+    pub seed: u64,
+    /// The training procedure.
+    pub recipe: Recipe,
+    /// The box that an energy or data is restricted to, or that a picture fills.
+    pub bounds: Option<Bounds>,
+    /// The share of ordinary points that the anomaly threshold flags.
+    pub false_alarm: f64,
+}
+
+/// A training procedure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Recipe {
+    /// Natural gradient, with a search over where the layers go.
+    #[default]
+    Default,
+    /// The textbook procedure with Adam, for energies only. It is there to compare with.
+    Reference,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            layers: 16,
+            steps: None,
+            seed: 0,
+            recipe: Recipe::Default,
+            bounds: None,
+            false_alarm: 0.01,
+        }
+    }
+}
+
+impl Options {
+    /// The values that `layers` may take.
+    pub const LAYERS: RangeInclusive<usize> = 1..=MAX_LAYERS;
+    /// The values that `steps` may take.
+    pub const STEPS: RangeInclusive<usize> = 1..=10_000_000;
+    /// The values that `false_alarm` may take.
+    pub const FALSE_ALARM: RangeInclusive<f64> = 1e-6..=0.5;
+
+    pub(crate) fn check(&self) -> Result<(), TrainError> {
+        within("layers", self.layers, Self::LAYERS)?;
+        self.steps.map_or(Ok(()), |steps| within("steps", steps, Self::STEPS))?;
+        within("false_alarm", self.false_alarm, Self::FALSE_ALARM)
+    }
+}
+
+fn within<T: PartialOrd + ToString>(
+    option: &'static str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), TrainError> {
+    range.contains(&value).then_some(()).ok_or_else(|| TrainError::OutOfRange {
+        option,
+        from: range.start().to_string(),
+        to: range.end().to_string(),
+    })
+}
