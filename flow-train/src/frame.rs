@@ -1,7 +1,9 @@
 //! Affine changes of coordinates, in `f64`.
 
-use flow_nostd::{Affine, Layer};
+use flow_nostd::{Affine, Layer, Real};
 use nalgebra::{Matrix2, Vector2};
+
+use crate::TrainError;
 
 /// The map y ↦ matrix·y + offset, with a lower triangular matrix.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,6 +39,15 @@ impl Frame {
         (self.matrix * Vector2::from(point) + self.offset).into()
     }
 
+    /// Like [`apply`](Self::apply), on lanes.
+    #[inline(always)]
+    pub fn apply_on<T: Real>(&self, v: Vector2<T>) -> Vector2<T> {
+        let (m, offset, like) = (self.matrix.cast::<f32>(), self.offset.cast::<f32>(), v.x);
+        let sheared = v.x.mul_add(like.constant(m.m21), like.constant(offset.y));
+        let x = v.x.mul_add(like.constant(m.m11), like.constant(offset.x));
+        Vector2::new(x, v.y.mul_add(like.constant(m.m22), sheared))
+    }
+
     pub fn inverse(&self) -> Self {
         let (x, y) = (self.matrix.m11.recip(), self.matrix.m22.recip());
         let linear = Self::new([x, y], -self.matrix.m21 * x * y, [0.0; 2]);
@@ -56,6 +67,18 @@ impl Frame {
     pub fn conjugate(&self, layer: &Layer<f64>) -> Layer<f64> {
         let (w, u) = (self.matrix.transpose() * layer.w, self.inverse().matrix * layer.u);
         Layer { w, u, b: layer.activation(self.offset), c: layer.c }
+    }
+
+    /// This frame, unless a unit of it is too small or too large for a model's `f32`s.
+    pub fn representable(self, names: [&str; 2]) -> Result<Self, TrainError> {
+        for (axis, name) in names.into_iter().enumerate() {
+            let (centre, spread) = (self.offset[axis], self.matrix[(axis, axis)]);
+            let grain = (centre.abs() + self.matrix.row(axis).norm()) * f64::from(f32::EPSILON);
+            if !(f64::max(16.0 * grain, 1e-30)..1e30).contains(&spread) {
+                return Err(TrainError::BeyondF32 { name: name.into(), centre, spread });
+            }
+        }
+        Ok(self)
     }
 
     pub fn rounded(&self) -> Affine {

@@ -1,20 +1,37 @@
 //! Fits planar normalizing flows.
 
+mod assess;
 mod batch;
 mod blueprint;
 mod bounds;
 mod constraint;
+mod data;
+mod energy;
 mod error;
+mod formula;
 mod frame;
+mod link;
 mod model;
+mod natural;
 mod number;
 mod options;
+mod readings;
+mod reference;
 mod report;
+mod survey;
+mod targets;
+mod train;
 
 pub use batch::Sampler;
 pub use bounds::{Bounds, BoundsError};
+pub use data::train_data;
+pub use energy::Energy;
 pub use error::TrainError;
 pub use flow_nostd::{Direction, LoadError, Sample, Vector2};
+pub use formula::{Formula, FormulaError};
 pub use model::Model;
 pub use options::{Options, Recipe};
+pub use readings::Readings;
 pub use report::{DataReport, EnergyReport, Fit, Progress, Quality};
+pub use targets::Target;
+pub use train::train_energy;

@@ -15,16 +15,11 @@ pub(crate) trait Math: Real {
     fn atan2(self, x: Self) -> Self;
     fn pow(self, exponent: Self) -> Self;
 
-    /// ln(1 + eˣ), which does not overflow.
+    /// ln(eᵃ + eᵇ), which neither overflows nor underflows.
     #[inline(always)]
-    fn softplus(self) -> Self {
-        self.max(self.constant(0.0)) + (self.constant(1.0) + (-self.magnitude()).exp()).log()
-    }
-
-    /// |x| with the slope at zero that goes with `max(x, 0)`.
-    #[inline(always)]
-    fn magnitude(self) -> Self {
-        self.max(-self)
+    fn log_add_exp(self, other: Self) -> Self {
+        let (high, low) = (self.if_below(other, other, self), self.if_below(other, self, other));
+        high + (self.constant(1.0) + (low - high).exp()).log()
     }
 }
 

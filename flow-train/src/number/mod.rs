@@ -8,7 +8,7 @@ mod noise;
 pub(crate) use dual::Dual;
 pub(crate) use lanes::{Block, Lanes, WIDTH, on_lanes};
 pub(crate) use math::Math;
-pub(crate) use noise::{Noise, polar_normal};
+pub(crate) use noise::{GOLDEN_TURN, Noise, Spiral};
 
 #[cfg(test)]
 pub(crate) use lanes::every_level;

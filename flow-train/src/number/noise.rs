@@ -3,10 +3,13 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, u32x16};
 use flow_nostd::{Real, Vector2};
-use rand::{RngExt, SeedableRng};
+use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::{Lanes, Math};
+use super::{Block, Lanes, Math, WIDTH};
+
+/// The golden angle, in turns. Its multiples are spread as evenly as any sequence can be.
+pub(crate) const GOLDEN_TURN: f64 = 0.618_033_988_749_894_9;
 
 /// Sixteen streams of Blackman and Vigna's xoshiro128++, side by side.
 #[derive(Clone, Debug)]
@@ -49,9 +52,42 @@ fn rotate_left<S: Simd>(bits: u32x16<S>, by: u32) -> u32x16<S> {
     (bits << by) | (bits >> (32 - by))
 }
 
+/// Points that cover the standard normal evenly, as seeds do a sunflower. Means over them are
+/// unbiased, and far less noisy than over independent draws.
+#[derive(Clone, Debug)]
+pub(crate) struct Spiral {
+    count: usize,
+    shift: f32,
+    twist: f64,
+    /// The turn of each lane, from its block's first.
+    turns: Block,
+}
+
+impl Spiral {
+    pub fn new(blocks: usize, rng: &mut impl Rng) -> Self {
+        let turns = Block(std::array::from_fn(|k| (k as f64 * GOLDEN_TURN).fract() as f32));
+        Self {
+            count: blocks * WIDTH,
+            shift: rng.random_range(1e-4..1.0),
+            twist: rng.random(),
+            turns,
+        }
+    }
+
+    #[inline(always)]
+    pub fn block<S: Simd>(&self, index: usize, like: Lanes<S>) -> Vector2<Lanes<S>> {
+        let first = index * WIDTH;
+        let rank = like.load(&Block(std::array::from_fn(|k| k as f32)))
+            + like.constant(first as f32 + self.shift);
+        let twist = (first as f64 * GOLDEN_TURN + self.twist).fract() as f32;
+        let tail = (rank / like.constant(self.count as f32)).min(like.constant(1.0));
+        polar_normal(tail, like.load(&self.turns) + like.constant(twist))
+    }
+}
+
 /// Box and Muller's map: the point at angle `turns` with a share `tail` of the normal beyond it.
 #[inline(always)]
-pub(crate) fn polar_normal<S: Simd>(tail: Lanes<S>, turns: Lanes<S>) -> Vector2<Lanes<S>> {
+fn polar_normal<S: Simd>(tail: Lanes<S>, turns: Lanes<S>) -> Vector2<Lanes<S>> {
     let radius = (tail.ln() * tail.constant(-2.0)).sqrt();
     let (sin, cos) = turns.sin_cos_turns();
     Vector2::new(radius * cos, radius * sin)
@@ -59,8 +95,6 @@ pub(crate) fn polar_normal<S: Simd>(tail: Lanes<S>, turns: Lanes<S>) -> Vector2<
 
 #[cfg(test)]
 mod tests {
-    use rand::Rng;
-
     use super::*;
     use crate::number::{every_level, on_lanes};
 

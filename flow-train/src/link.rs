@@ -1,0 +1,109 @@
+//! One link in the chain rule: a layer's local derivatives, from dual numbers.
+//!
+//! A layer depends on its input and parameters through a = w·z + b and c = w·u alone, so two
+//! tangents give every local derivative, and 2×2 products join the layers.
+//!
+//! Both recipes differentiate ℓ + g(f(z)), where ℓ is the layer's log-determinant and g a
+//! log-density on its output side. The gradient of such a log-density is called a slope here.
+
+use flow_nostd::{Layer, Real, Response, Vector2, dot};
+
+use crate::number::Dual;
+
+/// The derivatives with respect to a layer's wx, wy, ux, uy, b and c, each taken as free.
+pub(crate) type Partials<T> = [T; 6];
+
+/// How a layer's wx, wy, ux, uy, b and c move with each of five parameters.
+pub(crate) type Jacobian = [[Option<f32>; 5]; 6];
+
+/// The layer that `build` makes of five parameters, and its derivatives.
+pub(crate) fn differentiate(
+    parameters: [f64; 5],
+    build: fn([Dual<f64, 5>; 5]) -> Layer<Dual<f64, 5>>,
+) -> (Layer, Jacobian) {
+    let Layer { w, u, b, c } = build(std::array::from_fn(|k| Dual::variable(parameters[k], k)));
+    let entries = [w.x, w.y, u.x, u.y, b, c];
+    let [wx, wy, ux, uy, b, c] = entries.map(|entry| entry.value as f32);
+    let layer = Layer { w: Vector2::new(wx, wy), u: Vector2::new(ux, uy), b, c };
+    (layer, entries.map(|entry| entry.tangents.map(|tangent| tangent.map(|t| t as f32))))
+}
+
+/// The derivatives with respect to the five parameters.
+#[inline(always)]
+pub(crate) fn chain<T: Real>(partials: Partials<T>, jacobian: &Jacobian) -> [T; 5] {
+    let mut sums = [partials[0].constant(0.0); 5];
+    for (k, sum) in sums.iter_mut().enumerate() {
+        for (partial, row) in partials.iter().zip(jacobian) {
+            if let Some(factor) = row[k] {
+                *sum = partial.mul_add(partial.constant(factor), *sum);
+            }
+        }
+    }
+    sums
+}
+
+/// What a layer did at a point.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Link<T> {
+    input: Vector2<T>,
+    t: T,
+    pub det: T,
+    t_by_a: T,
+    log_det_by_a: T,
+    log_det_by_c: T,
+}
+
+impl<T: Real> Link<T> {
+    /// Runs the layer on `z`, which it moves. The log-determinant is ln(det + `guard`), if given.
+    #[inline(always)]
+    pub fn new(layer: &Layer<T>, z: &mut Vector2<T>, guard: Option<f32>) -> Self {
+        let a = Dual::<T, 2>::variable(layer.activation(*z), 0);
+        let Response { t, mut det } = Response::new(a, Dual::variable(layer.c, 1));
+        if let Some(guard) = guard {
+            det = det + det.constant(guard);
+        }
+        let log_det = det.ln();
+        Self {
+            input: std::mem::replace(z, layer.displace(*z, t.value)),
+            t: t.value,
+            det: det.value,
+            t_by_a: t.derivative(0),
+            log_det_by_a: log_det.derivative(0),
+            log_det_by_c: log_det.derivative(1),
+        }
+    }
+
+    /// Carries `slope` from the output side to the input side.
+    #[inline(always)]
+    pub fn backward(&self, layer: &Layer<T>, slope: &mut Vector2<T>) -> Partials<T> {
+        let by_a = self.by_activation(layer, *slope);
+        let partials = self.partials(by_a, *slope);
+        *slope = along(layer.w, by_a, *slope);
+        partials
+    }
+
+    /// Carries `slope` from the input side to the output side: the inverse of `backward`.
+    #[inline(always)]
+    pub fn forward(&self, layer: &Layer<T>, slope: &mut Vector2<T>) -> Partials<T> {
+        let by_a = self.by_activation(layer, *slope) / self.det;
+        *slope = along(layer.w, -by_a, *slope);
+        self.partials(by_a, *slope)
+    }
+
+    #[inline(always)]
+    fn by_activation(&self, layer: &Layer<T>, slope: Vector2<T>) -> T {
+        self.t_by_a.mul_add(dot(layer.u, slope), self.log_det_by_a)
+    }
+
+    #[inline(always)]
+    fn partials(&self, by_a: T, output_slope: Vector2<T>) -> Partials<T> {
+        let (z, s) = (self.input, output_slope);
+        [by_a * z.x, by_a * z.y, self.t * s.x, self.t * s.y, by_a, self.log_det_by_c]
+    }
+}
+
+/// start + distance·direction.
+#[inline(always)]
+fn along<T: Real>(direction: Vector2<T>, distance: T, start: Vector2<T>) -> Vector2<T> {
+    Vector2::new(direction.x.mul_add(distance, start.x), direction.y.mul_add(distance, start.y))
+}

@@ -1,0 +1,174 @@
+//! A batch of points, and the score ∂ log q/∂θ of each at its fixed place in the data.
+
+use fearless_simd::{Level, Simd};
+use flow_nostd::{Direction, Real, Vector2, base_log_prob};
+
+use super::Compiled;
+use crate::frame::Frame;
+use crate::link::{Link, Partials, chain};
+use crate::number::{Block, Lanes, WIDTH, on_lanes};
+
+/// The product of this many determinants cannot leave the range of `f32`.
+const RUN: usize = 12;
+
+#[derive(Default)]
+pub(super) struct Batch {
+    /// The points that enter the first layer.
+    pub inputs: Vec<[Block; 2]>,
+    /// The points that leave the affine map.
+    pub outputs: Vec<[Block; 2]>,
+    pub log_q: Vec<Block>,
+    /// The gradient is the sum over points of pull·score.
+    pub pulls: Vec<Block>,
+    /// The metric is the sum over points of weight·score·scoreᵀ.
+    pub weights: Vec<Block>,
+    /// A row of `stride` blocks for each parameter.
+    pub scores: Vec<Block>,
+    /// Where in its data an objective has got to.
+    pub cursor: usize,
+}
+
+impl Batch {
+    pub fn resize(&mut self, points: usize) {
+        let blocks = points / WIDTH;
+        for pairs in [&mut self.inputs, &mut self.outputs] {
+            pairs.resize(blocks, Default::default());
+        }
+        for column in [&mut self.log_q, &mut self.pulls, &mut self.weights] {
+            column.resize(blocks, Block::default());
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.inputs.len() * WIDTH
+    }
+
+    /// One spare block a row keeps the rows from sharing cache sets.
+    pub fn stride(&self) -> usize {
+        self.inputs.len() + 1
+    }
+
+    /// Runs the inputs through `network`, and scores its `active` layers and its affine map.
+    pub fn run(&mut self, level: Level, network: &Compiled, active: &[usize]) {
+        self.scores.resize(5 * (active.len() + 1) * self.stride(), Block::default());
+        let mut rows = vec![None; network.layers.len()];
+        for (place, &layer) in active.iter().enumerate() {
+            rows[layer] = Some(5 * place);
+        }
+        on_lanes!(level, zero => self.sweep(zero, network, &rows, 5 * active.len()));
+    }
+
+    #[inline(always)]
+    fn sweep<S: Simd>(
+        &mut self,
+        zero: Lanes<S>,
+        network: &Compiled,
+        rows: &[Option<usize>],
+        affine_row: usize,
+    ) {
+        let Compiled { direction, ref layers, ref affine, .. } = *network;
+        let (inverse, affine_log_det) = (affine.inverse(), zero.constant(affine.log_det() as f32));
+        let mut links = Vec::with_capacity(layers.len());
+        for block in 0..self.inputs.len() {
+            let input =
+                Vector2::new(zero.load(&self.inputs[block][0]), zero.load(&self.inputs[block][1]));
+            let (mut z, mut log_det) = (input, affine_log_det);
+            links.clear();
+            for run in layers.chunks(RUN) {
+                let mut product = zero.constant(1.0);
+                for layer in run {
+                    let link = Link::new(&layer.lift(zero), &mut z, None);
+                    product = product * link.det;
+                    links.push(link);
+                }
+                log_det = log_det + product.ln();
+            }
+            let output = affine.apply_on(z);
+            self.outputs[block] = [output.x.block(), output.y.block()];
+
+            // The slope of log q is known at the base, and is carried from there towards the data.
+            match direction {
+                Direction::BaseToData => {
+                    self.log_q[block] = (base_log_prob(input) - log_det).block();
+                    let mut slope = Vector2::new(-input.x, -input.y);
+                    for (k, link) in links.iter().enumerate() {
+                        let partials = link.forward(&layers[k].lift(zero), &mut slope);
+                        self.store_layer(block, rows[k], partials, network, k, -1.0);
+                    }
+                    self.store(
+                        block,
+                        affine_row,
+                        affine_scores(affine, z, transposed(&inverse, slope)),
+                        -1.0,
+                    );
+                }
+                Direction::DataToBase => {
+                    self.log_q[block] = (base_log_prob(output) + log_det).block();
+                    let slope = Vector2::new(-output.x, -output.y);
+                    self.store(block, affine_row, affine_scores(affine, z, slope), 1.0);
+                    let mut slope = transposed(affine, slope);
+                    for (k, link) in links.iter().enumerate().rev() {
+                        let partials = link.backward(&layers[k].lift(zero), &mut slope);
+                        self.store_layer(block, rows[k], partials, network, k, 1.0);
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn store_layer<S: Simd>(
+        &mut self,
+        block: usize,
+        row: Option<usize>,
+        partials: Partials<Lanes<S>>,
+        network: &Compiled,
+        layer: usize,
+        sign: f32,
+    ) {
+        if let Some(row) = row {
+            self.store(block, row, chain(partials, &network.jacobians[layer]), sign);
+        }
+    }
+
+    #[inline(always)]
+    fn store<S: Simd>(&mut self, block: usize, first_row: usize, scores: [Lanes<S>; 5], sign: f32) {
+        let stride = self.stride();
+        for (k, score) in scores.iter().enumerate() {
+            self.scores[(first_row + k) * stride + block] = (*score * score.constant(sign)).block();
+        }
+    }
+}
+
+/// The affine map's counterpart of a layer's partials, given its input and its output's slope.
+#[inline(always)]
+fn affine_scores<T: Real>(affine: &Frame, z: Vector2<T>, slope: Vector2<T>) -> [T; 5] {
+    let one = z.x.constant(1.0);
+    [
+        (slope.x * z.x).mul_add(one.constant(affine.matrix.m11 as f32), one),
+        (slope.y * z.y).mul_add(one.constant(affine.matrix.m22 as f32), one),
+        slope.y * z.x,
+        slope.x,
+        slope.y,
+    ]
+}
+
+/// The transpose of the frame's matrix, times `v`.
+#[inline(always)]
+fn transposed<T: Real>(frame: &Frame, v: Vector2<T>) -> Vector2<T> {
+    let m = frame.matrix.cast::<f32>();
+    Vector2::new(
+        v.x.mul_add(v.x.constant(m.m11), v.y * v.x.constant(m.m21)),
+        v.y * v.x.constant(m.m22),
+    )
+}
+
+/// The numbers in a column of blocks.
+pub(super) fn values(blocks: &[Block]) -> impl Iterator<Item = f32> {
+    blocks.iter().flat_map(|block| block.0)
+}
+
+/// The points in a column of pairs of blocks.
+pub(super) fn points(pairs: &[[Block; 2]]) -> impl Iterator<Item = [f64; 2]> {
+    pairs.iter().flat_map(|[x, y]| x.0.into_iter().zip(y.0).map(|(x, y)| [x.into(), y.into()]))
+}

@@ -1,0 +1,98 @@
+//! The trainable form of a flow: layers, then a triangular affine map, in standard units.
+
+use flow_nostd::{Direction, Layer, Vector2};
+
+use crate::blueprint::Blueprint;
+use crate::frame::Frame;
+use crate::link::{Jacobian, differentiate};
+use crate::number::Math;
+
+/// A layer as z + (c/s·d + v·d⊥)·tanh(s(d·z − m)), which is invertible whatever its parameters.
+pub(super) type Bend = [f64; 5];
+/// The direction of the unit vector d.
+pub(super) const ANGLE: usize = 0;
+/// m.
+pub(super) const PLACE: usize = 1;
+/// ln s.
+pub(super) const SHARPNESS: usize = 2;
+/// About ln(1 + c). With this and the slide at zero, the layer does nothing.
+pub(super) const STRETCH: usize = 3;
+/// v.
+pub(super) const SLIDE: usize = 4;
+
+/// The least 1 + c. A chip's numbers lose their accuracy in flatter layers.
+const FLATTEST: f64 = 0.025;
+/// The range of each parameter, which keeps a model within what `FixedFlow` can hold.
+const LIMITS: [[f64; 2]; 5] =
+    [[f64::MIN, f64::MAX], [-500.0, 500.0], [-3.0, 5.5], [-5.0, 6.5], [-200.0, 200.0]];
+
+pub(super) fn layer<T: Math>([angle, place, sharpness, stretch, slide]: [T; 5]) -> Layer<T> {
+    let (cos, sin, s) = (angle.cos(), angle.sin(), sharpness.exp());
+    let c = (stretch.exp() - s.constant(1.0)) * s.precise(1.0 - FLATTEST);
+    let u = Vector2::new(c / s * cos - slide * sin, c / s * sin + slide * cos);
+    Layer { w: Vector2::new(s * cos, s * sin), u, b: -s * place, c }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Network {
+    pub(super) direction: Direction,
+    pub(super) bends: Vec<Bend>,
+    /// The logarithms of the two scales, the shear, and the offset.
+    pub(super) affine: [f64; 5],
+}
+
+/// A network as the lanes run it.
+pub(super) struct Compiled {
+    pub direction: Direction,
+    pub layers: Vec<Layer>,
+    pub jacobians: Vec<Jacobian>,
+    pub affine: Frame,
+}
+
+impl Network {
+    /// The standard normal.
+    pub(super) fn empty(direction: Direction) -> Self {
+        Self { direction, bends: Vec::new(), affine: [0.0; 5] }
+    }
+
+    fn frame(&self) -> Frame {
+        let [log_x, log_y, shear, x, y] = self.affine;
+        Frame::new([log_x.exp(), log_y.exp()], shear, [x, y])
+    }
+
+    pub(super) fn compile(&self) -> Compiled {
+        let (layers, jacobians) = self.bends.iter().map(|&bend| differentiate(bend, layer)).unzip();
+        Compiled { direction: self.direction, layers, jacobians, affine: self.frame() }
+    }
+
+    /// The parameters of the `active` layers, then of the affine map.
+    pub(super) fn parameters(&self, active: &[usize]) -> Vec<f64> {
+        active.iter().flat_map(|&k| self.bends[k]).chain(self.affine).collect()
+    }
+
+    /// Adds `change`, which is in the order of [`parameters`](Self::parameters).
+    pub(super) fn shift(&mut self, active: &[usize], change: &[f64]) {
+        let (changes, affine_change) = change.split_at(5 * active.len());
+        for (&k, change) in active.iter().zip(changes.chunks(5)) {
+            for ((value, change), [least, most]) in self.bends[k].iter_mut().zip(change).zip(LIMITS)
+            {
+                *value = (*value + change).clamp(least, most);
+            }
+        }
+        self.affine.iter_mut().zip(affine_change).for_each(|(value, change)| *value += change);
+    }
+
+    /// The same flow in the user's units, to which `units` carries the standard ones.
+    pub fn blueprint(&self, units: &Frame) -> Blueprint {
+        let layers: Vec<_> = self.bends.iter().map(|&bend| layer(bend)).collect();
+        let inner = match self.direction {
+            Direction::BaseToData => {
+                Blueprint { direction: self.direction, layers, frame: self.frame() }
+            }
+            Direction::DataToBase => {
+                Blueprint::with_base(self.direction, self.frame().inverse(), &layers)
+            }
+        };
+        Blueprint { frame: units.after(&inner.frame), ..inner }
+    }
+}
