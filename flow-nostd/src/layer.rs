@@ -36,8 +36,9 @@ impl<T: Real> Response<T> {
         Self::from_tanh(a.tanh(), c)
     }
 
+    /// The response where tanh a is known to be `t`.
     #[inline(always)]
-    fn from_tanh(t: T, c: T) -> Self {
+    pub fn from_tanh(t: T, c: T) -> Self {
         let one = t.constant(1.0);
         let t2 = t * t;
         // Both terms are positive, so nothing cancels as c nears -1.

@@ -19,13 +19,18 @@ pub(crate) type Jacobian = [[Option<f32>; 5]; 6];
 /// The layer that `build` makes of five parameters, and its derivatives.
 pub(crate) fn differentiate(
     parameters: [f64; 5],
-    build: fn([Dual<f64, 5>; 5]) -> Layer<Dual<f64, 5>>,
+    build: impl Fn([Dual<f64, 5>; 5]) -> Layer<Dual<f64, 5>>,
 ) -> (Layer, Jacobian) {
     let Layer { w, u, b, c } = build(std::array::from_fn(|k| Dual::variable(parameters[k], k)));
-    let entries = [w.x, w.y, u.x, u.y, b, c];
-    let [wx, wy, ux, uy, b, c] = entries.map(|entry| entry.value as f32);
-    let layer = Layer { w: Vector2::new(wx, wy), u: Vector2::new(ux, uy), b, c };
-    (layer, entries.map(|entry| entry.tangents.map(|tangent| tangent.map(|t| t as f32))))
+    let (mut values, mut jacobian) = ([0.0; 6], [[None; 5]; 6]);
+    for (row, entry) in [w.x, w.y, u.x, u.y, b, c].iter().enumerate() {
+        values[row] = entry.value as f32;
+        for (factor, tangent) in jacobian[row].iter_mut().zip(entry.tangents) {
+            *factor = tangent.map(|tangent| tangent as f32);
+        }
+    }
+    let [wx, wy, ux, uy, b, c] = values;
+    (Layer { w: Vector2::new(wx, wy), u: Vector2::new(ux, uy), b, c }, jacobian)
 }
 
 /// The derivatives with respect to the five parameters.
@@ -42,11 +47,46 @@ pub(crate) fn chain<T: Real>(partials: Partials<T>, jacobian: &Jacobian) -> [T; 
     sums
 }
 
-/// What a layer did at a point.
+/// What a layer did at a point. The derivatives can wait: nothing in the next layer needs them.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Link<T> {
+pub(crate) struct Trace<T> {
     input: Vector2<T>,
     t: T,
+}
+
+impl<T: Real> Trace<T> {
+    /// Runs the layer on `z`, which it moves.
+    #[inline(always)]
+    pub fn new(layer: &Layer<T>, z: &mut Vector2<T>) -> Self {
+        let t = layer.activation(*z).tanh();
+        Self { input: std::mem::replace(z, layer.displace(*z, t)), t }
+    }
+
+    /// The layer's derivatives at the point. Its log-determinant is ln(det + `guard`), if given.
+    #[inline(always)]
+    pub fn link(&self, layer: Layer<T>, guard: Option<f32>) -> Link<T> {
+        let a = Dual::<T, 2>::variable(layer.activation(self.input), 0);
+        let Response { t, mut det } = Response::from_tanh(a.tanh_being(self.t), Dual::variable(layer.c, 1));
+        if let Some(guard) = guard {
+            det = det + det.constant(guard);
+        }
+        let log_det = det.ln();
+        Link {
+            layer,
+            trace: *self,
+            det: det.value,
+            t_by_a: t.derivative(0),
+            log_det_by_a: log_det.derivative(0),
+            log_det_by_c: log_det.derivative(1),
+        }
+    }
+}
+
+/// A layer's local derivatives at a point.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Link<T> {
+    layer: Layer<T>,
+    trace: Trace<T>,
     pub det: T,
     t_by_a: T,
     log_det_by_a: T,
@@ -54,51 +94,32 @@ pub(crate) struct Link<T> {
 }
 
 impl<T: Real> Link<T> {
-    /// Runs the layer on `z`, which it moves. The log-determinant is ln(det + `guard`), if given.
-    #[inline(always)]
-    pub fn new(layer: &Layer<T>, z: &mut Vector2<T>, guard: Option<f32>) -> Self {
-        let a = Dual::<T, 2>::variable(layer.activation(*z), 0);
-        let Response { t, mut det } = Response::new(a, Dual::variable(layer.c, 1));
-        if let Some(guard) = guard {
-            det = det + det.constant(guard);
-        }
-        let log_det = det.ln();
-        Self {
-            input: std::mem::replace(z, layer.displace(*z, t.value)),
-            t: t.value,
-            det: det.value,
-            t_by_a: t.derivative(0),
-            log_det_by_a: log_det.derivative(0),
-            log_det_by_c: log_det.derivative(1),
-        }
-    }
-
     /// Carries `slope` from the output side to the input side.
     #[inline(always)]
-    pub fn backward(&self, layer: &Layer<T>, slope: &mut Vector2<T>) -> Partials<T> {
-        let by_a = self.by_activation(layer, *slope);
+    pub fn backward(&self, slope: &mut Vector2<T>) -> Partials<T> {
+        let by_a = self.by_activation(*slope);
         let partials = self.partials(by_a, *slope);
-        *slope = along(layer.w, by_a, *slope);
+        *slope = along(self.layer.w, by_a, *slope);
         partials
     }
 
     /// Carries `slope` from the input side to the output side: the inverse of `backward`.
     #[inline(always)]
-    pub fn forward(&self, layer: &Layer<T>, slope: &mut Vector2<T>) -> Partials<T> {
-        let by_a = self.by_activation(layer, *slope) / self.det;
-        *slope = along(layer.w, -by_a, *slope);
+    pub fn forward(&self, slope: &mut Vector2<T>) -> Partials<T> {
+        let by_a = self.by_activation(*slope) / self.det;
+        *slope = along(self.layer.w, -by_a, *slope);
         self.partials(by_a, *slope)
     }
 
     #[inline(always)]
-    fn by_activation(&self, layer: &Layer<T>, slope: Vector2<T>) -> T {
-        self.t_by_a.mul_add(dot(layer.u, slope), self.log_det_by_a)
+    fn by_activation(&self, slope: Vector2<T>) -> T {
+        self.t_by_a.mul_add(dot(self.layer.u, slope), self.log_det_by_a)
     }
 
     #[inline(always)]
     fn partials(&self, by_a: T, output_slope: Vector2<T>) -> Partials<T> {
-        let (z, s) = (self.input, output_slope);
-        [by_a * z.x, by_a * z.y, self.t * s.x, self.t * s.y, by_a, self.log_det_by_c]
+        let (Trace { input: z, t }, s) = (self.trace, output_slope);
+        [by_a * z.x, by_a * z.y, t * s.x, t * s.y, by_a, self.log_det_by_c]
     }
 }
 

@@ -1,6 +1,6 @@
 //! The reference recipe: Adam on the reverse KL divergence, exactly as the textbooks have it.
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::Simd;
 use flow_nostd::{Direction, Layer, Real, Vector2, base_log_prob};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -10,10 +10,10 @@ use crate::constraint::softplus_layer;
 use crate::energy::Landscape;
 use crate::formula::Machine;
 use crate::frame::Frame;
-use crate::link::{Link, chain, differentiate};
+use crate::link::{Jacobian, Partials, Trace, chain, differentiate};
 use crate::number::{Block, Dual, Lanes, Noise, WIDTH, on_lanes};
 use crate::report::Journal;
-use crate::{Energy, Options, TrainError};
+use crate::{Bounds, Energy, Options, TrainError};
 
 const STEPS: usize = 3000;
 const BATCH: usize = 512;
@@ -22,107 +22,116 @@ const GUARD: f32 = 1e-6;
 /// The loss is worked out at every step that is a multiple of this.
 const LOSS_INTERVAL: usize = 10;
 
-pub(crate) fn train(
-    landscape: Landscape,
-    options: &Options,
-    journal: &mut Journal,
-) -> Result<Blueprint, TrainError> {
+pub(crate) fn train(landscape: Landscape, options: &Options, journal: &mut Journal) -> Result<Blueprint, TrainError> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(options.seed);
-    let mut parameters: Vec<[f64; 5]> = (0..options.layers)
-        .map(|_| [(); 5].map(|()| rng.sample(rand_distr::StandardNormal)))
-        .collect();
-    let mut noise = Noise::new(rng.random());
+    let mut parameters: Vec<[f64; 5]> =
+        (0..options.layers).map(|_| [(); 5].map(|()| rng.sample(rand_distr::StandardNormal))).collect();
     let mut adam = Adam::new(5 * options.layers);
     journal.planned = options.steps.unwrap_or(STEPS);
-    for step in 1..=journal.planned {
-        let wants_loss = step % LOSS_INTERVAL == 0 || step == 1;
-        let (gradient, loss) =
-            gradient(Level::new(), landscape, &parameters, &mut noise, wants_loss);
-        if !gradient.iter().all(|g| g.is_finite()) {
-            return Err(TrainError::Diverged);
+    on_lanes!(zero => {
+        let mut sweep = Sweep::new(zero, landscape, Noise::new(rng.random()));
+        for step in 1..=journal.planned {
+            let wants_loss = step % LOSS_INTERVAL == 0 || step == 1;
+            let (gradient, loss) = sweep.gradient(&parameters, wants_loss);
+            if !gradient.iter().all(|g| g.is_finite()) {
+                return Err(TrainError::Diverged);
+            }
+            adam.step(parameters.as_flattened_mut(), &gradient);
+            journal.step = step;
+            if wants_loss {
+                journal.record(loss);
+            }
         }
-        adam.step(parameters.as_flattened_mut(), &gradient);
-        journal.step = step;
-        if wants_loss {
-            journal.record(loss);
-        }
-    }
+        Ok(())
+    })?;
     let layers = parameters.into_iter().map(softplus_layer).collect();
     Ok(Blueprint { direction: Direction::BaseToData, layers, frame: Frame::IDENTITY })
 }
 
-/// The gradient of the mean of log q + U over a fresh batch, and that mean if it is wanted.
-fn gradient(
-    level: Level,
-    landscape: Landscape,
-    parameters: &[[f64; 5]],
-    noise: &mut Noise,
-    wants_loss: bool,
-) -> (Vec<f64>, f64) {
-    let (layers, jacobians): (Vec<Layer>, Vec<_>) =
-        parameters.iter().map(|&raw| differentiate(raw, softplus_layer)).unzip();
-    let (totals, loss) =
-        on_lanes!(level, zero => sweep(zero, landscape, &layers, noise, wants_loss));
-    let sums =
-        totals.into_iter().zip(&jacobians).flat_map(|(total, jacobian)| chain(total, jacobian));
-    (sums.map(|sum| -f64::from(sum) / BATCH as f64).collect(), f64::from(loss) / BATCH as f64)
+/// The way through a batch and back, with its working memory.
+struct Sweep<'a, S: Simd> {
+    zero: Lanes<S>,
+    landscape: Landscape<'a>,
+    machine: Option<Machine<'a, Dual<Lanes<S>, 2>, 1>>,
+    noise: Noise,
+    traces: Vec<Trace<Lanes<S>>>,
+    /// Each layer's partials of −(log q + U), summed over the batch so far.
+    sums: Vec<Partials<Lanes<S>>>,
 }
 
-/// Over a batch: the sum of each layer's partials of −(log q + U), and the sum of log q + U.
-#[inline(always)]
-fn sweep<S: Simd>(
-    zero: Lanes<S>,
-    landscape: Landscape,
-    layers: &[Layer],
-    noise: &mut Noise,
-    wants_loss: bool,
-) -> (Vec<[f32; 6]>, f32) {
-    let mut machine =
-        landscape.energy.formula().map(|f| Machine::<_, 1>::new(&f.0, Dual::fixed(zero)));
-    let mut links = Vec::with_capacity(layers.len());
-    let mut sums = vec![[zero; 6]; layers.len()];
-    let mut loss = zero;
-    for _ in 0..BATCH / WIDTH {
-        let base = noise.normal(zero);
+impl<'a, S: Simd> Sweep<'a, S> {
+    fn new(zero: Lanes<S>, landscape: Landscape<'a>, noise: Noise) -> Self {
+        let machine = landscape.energy.formula().map(|f| Machine::new(&f.0, Dual::fixed(zero)));
+        Self { zero, landscape, machine, noise, traces: Vec::new(), sums: Vec::new() }
+    }
+
+    /// The gradient of the mean of log q + U over a fresh batch, and that mean if it is wanted.
+    #[inline(always)]
+    fn gradient(&mut self, parameters: &[[f64; 5]], wants_loss: bool) -> (Vec<f64>, f64) {
+        let (layers, jacobians) = compile(parameters);
+        self.sums.resize(layers.len(), [self.zero; 6]);
+        let mut loss = 0.0;
+        for _ in 0..BATCH / WIDTH {
+            loss += self.add_block(&layers, wants_loss);
+        }
+        let mut gradient = Vec::with_capacity(5 * layers.len());
+        for (sums, jacobian) in self.sums.iter_mut().zip(&jacobians) {
+            let mut means = [0.0; 6];
+            for (mean, sum) in means.iter_mut().zip(sums) {
+                *mean = -f64::from(std::mem::replace(sum, self.zero).sum()) / BATCH as f64;
+            }
+            gradient.extend(chain(means, jacobian));
+        }
+        (gradient, f64::from(loss) / BATCH as f64)
+    }
+
+    /// Adds a block of fresh samples to the sums. Returns their total loss, if it is wanted.
+    #[inline(always)]
+    fn add_block(&mut self, layers: &[Layer], wants_loss: bool) -> f32 {
+        let zero = self.zero;
+        let base = self.noise.normal(zero);
         let mut z = base;
-        links.clear();
+        self.traces.clear();
         for layer in layers {
-            links.push(Link::new(&layer.lift(zero), &mut z, Some(GUARD)));
+            self.traces.push(Trace::new(&layer.lift(zero), &mut z));
         }
         let point = [Dual::variable(z.x, 0), Dual::variable(z.y, 1)];
-        let energy = wall(landscape, point)
-            + match &mut machine {
-                Some(machine) => machine.run(&[point])[0],
-                None => by_differences(landscape.energy, z),
-            };
+        let mut energy = match &mut self.machine {
+            Some(machine) => machine.run(&[point])[0],
+            None => by_differences(self.landscape.energy, z),
+        };
+        if let Some(bounds) = self.landscape.bounds {
+            energy = energy + wall(bounds, point);
+        }
         let mut slope = Vector2::new(-energy.derivative(0), -energy.derivative(1));
-        for ((layer, link), sums) in layers.iter().zip(&links).zip(&mut sums).rev() {
-            let partials = link.backward(&layer.lift(zero), &mut slope);
+        for ((layer, trace), sums) in layers.iter().zip(&self.traces).zip(&mut self.sums).rev() {
+            let partials = trace.link(layer.lift(zero), Some(GUARD)).backward(&mut slope);
             for k in 0..6 {
                 sums[k] = sums[k] + partials[k];
             }
         }
-        if wants_loss {
-            loss = loss + base_log_prob(base) + energy.value;
-            for link in &links {
-                loss = loss - link.det.ln();
-            }
+        if !wants_loss {
+            return 0.0;
         }
+        let mut loss = base_log_prob(base) + energy.value;
+        for (layer, trace) in layers.iter().zip(&self.traces) {
+            loss = loss - trace.link(layer.lift(zero), Some(GUARD)).det.ln();
+        }
+        loss.sum()
     }
-    let mut totals = vec![[0.0; 6]; layers.len()];
-    for (total, sum) in totals.as_flattened_mut().iter_mut().zip(sums.as_flattened()) {
-        *total = sum.sum();
-    }
-    (totals, loss.sum())
+}
+
+fn compile(parameters: &[[f64; 5]]) -> (Vec<Layer>, Vec<Jacobian>) {
+    parameters.iter().map(|&raw| differentiate(raw, softplus_layer)).unzip()
 }
 
 /// A gradient cannot see a step to infinity, so a steep parabola stands in for the bounds.
 #[inline(always)]
-fn wall<T: Real>(landscape: Landscape, point: [T; 2]) -> T {
+fn wall<T: Real>(bounds: Bounds, point: [T; 2]) -> T {
     let zero = point[0].constant(0.0);
     let mut height = zero;
     for (at, [from, to]) in
-        point.into_iter().zip(landscape.bounds.into_iter().flat_map(|bounds| bounds.0))
+        point.into_iter().zip(bounds.0)
     {
         let beyond = (zero.constant(from as f32) - at).max(at - zero.constant(to as f32)).max(zero);
         let scaled = beyond * zero.constant((100.0 / (to - from)) as f32);

@@ -5,7 +5,7 @@ use flow_nostd::{Direction, Real, Vector2, base_log_prob};
 
 use super::Compiled;
 use crate::frame::Frame;
-use crate::link::{Link, Partials, chain};
+use crate::link::{Partials, Trace, chain};
 use crate::number::{Block, Lanes, WIDTH, on_lanes};
 
 /// The product of this many determinants cannot leave the range of `f32`.
@@ -68,49 +68,40 @@ impl Batch {
     ) {
         let Compiled { direction, ref layers, ref affine, .. } = *network;
         let (inverse, affine_log_det) = (affine.inverse(), zero.constant(affine.log_det() as f32));
-        let mut links = Vec::with_capacity(layers.len());
+        let mut traces = Vec::with_capacity(layers.len());
         for block in 0..self.inputs.len() {
-            let input =
-                Vector2::new(zero.load(&self.inputs[block][0]), zero.load(&self.inputs[block][1]));
-            let (mut z, mut log_det) = (input, affine_log_det);
-            links.clear();
-            for run in layers.chunks(RUN) {
-                let mut product = zero.constant(1.0);
-                for layer in run {
-                    let link = Link::new(&layer.lift(zero), &mut z, None);
-                    product = product * link.det;
-                    links.push(link);
-                }
-                log_det = log_det + product.ln();
+            let input = Vector2::new(zero.load(&self.inputs[block][0]), zero.load(&self.inputs[block][1]));
+            let mut z = input;
+            traces.clear();
+            for layer in layers {
+                traces.push(Trace::new(&layer.lift(zero), &mut z));
             }
             let output = affine.apply_on(z);
             self.outputs[block] = [output.x.block(), output.y.block()];
 
             // The slope of log q is known at the base, and is carried from there towards the data.
+            let mut log_det = LogProduct::new(affine_log_det);
             match direction {
                 Direction::BaseToData => {
-                    self.log_q[block] = (base_log_prob(input) - log_det).block();
                     let mut slope = Vector2::new(-input.x, -input.y);
-                    for (k, link) in links.iter().enumerate() {
-                        let partials = link.forward(&layers[k].lift(zero), &mut slope);
-                        self.store_layer(block, rows[k], partials, network, k, -1.0);
+                    for (k, trace) in traces.iter().enumerate() {
+                        let link = trace.link(layers[k].lift(zero), None);
+                        log_det.multiply(link.det);
+                        self.store_layer(block, rows[k], link.forward(&mut slope), network, k, -1.0);
                     }
-                    self.store(
-                        block,
-                        affine_row,
-                        affine_scores(affine, z, transposed(&inverse, slope)),
-                        -1.0,
-                    );
+                    self.store(block, affine_row, affine_scores(affine, z, transposed(&inverse, slope)), -1.0);
+                    self.log_q[block] = (base_log_prob(input) - log_det.total()).block();
                 }
                 Direction::DataToBase => {
-                    self.log_q[block] = (base_log_prob(output) + log_det).block();
                     let slope = Vector2::new(-output.x, -output.y);
                     self.store(block, affine_row, affine_scores(affine, z, slope), 1.0);
                     let mut slope = transposed(affine, slope);
-                    for (k, link) in links.iter().enumerate().rev() {
-                        let partials = link.backward(&layers[k].lift(zero), &mut slope);
-                        self.store_layer(block, rows[k], partials, network, k, 1.0);
+                    for (k, trace) in traces.iter().enumerate().rev() {
+                        let link = trace.link(layers[k].lift(zero), None);
+                        log_det.multiply(link.det);
+                        self.store_layer(block, rows[k], link.backward(&mut slope), network, k, 1.0);
                     }
+                    self.log_q[block] = (base_log_prob(output) + log_det.total()).block();
                 }
             }
         }
@@ -137,6 +128,33 @@ impl Batch {
         for (k, score) in scores.iter().enumerate() {
             self.scores[(first_row + k) * stride + block] = (*score * score.constant(sign)).block();
         }
+    }
+}
+
+/// The logarithm of a product of determinants, at the cost of few logarithms.
+struct LogProduct<T> {
+    log: T,
+    product: T,
+    factors: usize,
+}
+
+impl<T: Real> LogProduct<T> {
+    #[inline(always)]
+    fn new(log: T) -> Self {
+        Self { log, product: log.constant(1.0), factors: 0 }
+    }
+
+    #[inline(always)]
+    fn multiply(&mut self, factor: T) {
+        if self.factors == RUN {
+            *self = Self::new(self.total());
+        }
+        (self.product, self.factors) = (self.product * factor, self.factors + 1);
+    }
+
+    #[inline(always)]
+    fn total(&self) -> T {
+        self.log + self.product.ln()
     }
 }
 

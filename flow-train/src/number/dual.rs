@@ -35,6 +35,12 @@ impl<T: Real, const N: usize> Dual<T, N> {
         self.tangents[index].unwrap_or(self.value.constant(0.0))
     }
 
+    /// tanh, where its value `t` is already known.
+    #[inline(always)]
+    pub fn tanh_being(self, t: T) -> Self {
+        self.chain(t, t.constant(1.0) - t * t)
+    }
+
     /// The chain rule for f(self), given f and f′.
     #[inline(always)]
     fn chain(self, value: T, slope: T) -> Self {
@@ -92,8 +98,7 @@ impl<T: Real, const N: usize> Real for Dual<T, N> {
 
     #[inline(always)]
     fn tanh(self) -> Self {
-        let t = self.value.tanh();
-        self.chain(t, t.constant(1.0) - t * t)
+        self.tanh_being(self.value.tanh())
     }
 
     #[inline(always)]
