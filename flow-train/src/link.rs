@@ -66,7 +66,8 @@ impl<T: Real> Trace<T> {
     #[inline(always)]
     pub fn link(&self, layer: Layer<T>, guard: Option<f32>) -> Link<T> {
         let a = Dual::<T, 2>::variable(layer.activation(self.input), 0);
-        let Response { t, mut det } = Response::from_tanh(a.tanh_being(self.t), Dual::variable(layer.c, 1));
+        let Response { t, mut det } =
+            Response::from_tanh(a.tanh_being(self.t), Dual::variable(layer.c, 1));
         if let Some(guard) = guard {
             det = det + det.constant(guard);
         }

@@ -22,10 +22,15 @@ const GUARD: f32 = 1e-6;
 /// The loss is worked out at every step that is a multiple of this.
 const LOSS_INTERVAL: usize = 10;
 
-pub(crate) fn train(landscape: Landscape, options: &Options, journal: &mut Journal) -> Result<Blueprint, TrainError> {
+pub(crate) fn train(
+    landscape: Landscape,
+    options: &Options,
+    journal: &mut Journal,
+) -> Result<Blueprint, TrainError> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(options.seed);
-    let mut parameters: Vec<[f64; 5]> =
-        (0..options.layers).map(|_| [(); 5].map(|()| rng.sample(rand_distr::StandardNormal))).collect();
+    let mut parameters: Vec<[f64; 5]> = (0..options.layers)
+        .map(|_| [(); 5].map(|()| rng.sample(rand_distr::StandardNormal)))
+        .collect();
     let mut adam = Adam::new(5 * options.layers);
     journal.planned = options.steps.unwrap_or(STEPS);
     on_lanes!(zero => {
@@ -130,9 +135,7 @@ fn compile(parameters: &[[f64; 5]]) -> (Vec<Layer>, Vec<Jacobian>) {
 fn wall<T: Real>(bounds: Bounds, point: [T; 2]) -> T {
     let zero = point[0].constant(0.0);
     let mut height = zero;
-    for (at, [from, to]) in
-        point.into_iter().zip(bounds.0)
-    {
+    for (at, [from, to]) in point.into_iter().zip(bounds.0) {
         let beyond = (zero.constant(from as f32) - at).max(at - zero.constant(to as f32)).max(zero);
         let scaled = beyond * zero.constant((100.0 / (to - from)) as f32);
         height = scaled.mul_add(scaled, height);

@@ -70,7 +70,8 @@ impl Batch {
         let (inverse, affine_log_det) = (affine.inverse(), zero.constant(affine.log_det() as f32));
         let mut traces = Vec::with_capacity(layers.len());
         for block in 0..self.inputs.len() {
-            let input = Vector2::new(zero.load(&self.inputs[block][0]), zero.load(&self.inputs[block][1]));
+            let input =
+                Vector2::new(zero.load(&self.inputs[block][0]), zero.load(&self.inputs[block][1]));
             let mut z = input;
             traces.clear();
             for layer in layers {
@@ -87,9 +88,21 @@ impl Batch {
                     for (k, trace) in traces.iter().enumerate() {
                         let link = trace.link(layers[k].lift(zero), None);
                         log_det.multiply(link.det);
-                        self.store_layer(block, rows[k], link.forward(&mut slope), network, k, -1.0);
+                        self.store_layer(
+                            block,
+                            rows[k],
+                            link.forward(&mut slope),
+                            network,
+                            k,
+                            -1.0,
+                        );
                     }
-                    self.store(block, affine_row, affine_scores(affine, z, transposed(&inverse, slope)), -1.0);
+                    self.store(
+                        block,
+                        affine_row,
+                        affine_scores(affine, z, transposed(&inverse, slope)),
+                        -1.0,
+                    );
                     self.log_q[block] = (base_log_prob(input) - log_det.total()).block();
                 }
                 Direction::DataToBase => {
@@ -99,7 +112,14 @@ impl Batch {
                     for (k, trace) in traces.iter().enumerate().rev() {
                         let link = trace.link(layers[k].lift(zero), None);
                         log_det.multiply(link.det);
-                        self.store_layer(block, rows[k], link.backward(&mut slope), network, k, 1.0);
+                        self.store_layer(
+                            block,
+                            rows[k],
+                            link.backward(&mut slope),
+                            network,
+                            k,
+                            1.0,
+                        );
                     }
                     self.log_q[block] = (base_log_prob(output) + log_det.total()).block();
                 }
@@ -179,14 +199,4 @@ fn transposed<T: Real>(frame: &Frame, v: Vector2<T>) -> Vector2<T> {
         v.x.mul_add(v.x.constant(m.m11), v.y * v.x.constant(m.m21)),
         v.y * v.x.constant(m.m22),
     )
-}
-
-/// The numbers in a column of blocks.
-pub(super) fn values(blocks: &[Block]) -> impl Iterator<Item = f32> {
-    blocks.iter().flat_map(|block| block.0)
-}
-
-/// The points in a column of pairs of blocks.
-pub(super) fn points(pairs: &[[Block; 2]]) -> impl Iterator<Item = [f64; 2]> {
-    pairs.iter().flat_map(|[x, y]| x.0.into_iter().zip(y.0).map(|(x, y)| [x.into(), y.into()]))
 }

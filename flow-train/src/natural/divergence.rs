@@ -1,14 +1,18 @@
-//! KL(q‖p), from the flow's own samples: the objective for energies.
+//! KL(q‖p): the objective for energies.
+//!
+//! The flow's own samples alone would make a poor guide. They never show a mode that it has lost,
+//! and seldom the thin bridges between modes, where much of the divergence arises. So a batch mixes
+//! three sources, and weights each point by the density of the whole mixture.
 
-use flow_nostd::Vector2;
-use rand::SeedableRng;
+use std::ops::Range;
 
-use super::batch::{points, values};
+use fearless_simd::Simd;
+use flow_nostd::{Real, Vector2, base_log_prob};
+
 use super::{Batch, Compiled, Likelihood, Objective, Rng, knob};
-use crate::Model;
 use crate::energy::Landscape;
 use crate::frame::Frame;
-use crate::number::{Block, Spiral, WIDTH, on_lanes};
+use crate::number::{Block, Lanes, Math, Spiral, WIDTH, on_lanes};
 use crate::survey::Survey;
 
 pub(crate) struct Divergence<'a> {
@@ -17,111 +21,116 @@ pub(crate) struct Divergence<'a> {
     units: Frame,
     /// What turns minus the energy into a log-density in standard units.
     log_scale: f64,
-    /// Draws from the target, in standard units, and its log-density at each.
-    draws: Vec<Vector2<f32>>,
-    log_p: Vec<f32>,
-    /// The base points that networks are compared on.
-    judged: Vec<[Block; 2]>,
-    pub(super) likelihood: Likelihood,
+    /// Draws from the target.
+    pub(super) target: Likelihood,
+}
+
+/// The blocks of a batch that come from the base, from a broad normal over the data's plane, and
+/// from the target.
+fn sources(blocks: usize) -> [Range<usize>; 3] {
+    let first = (blocks as f64 * knob("nb", 0.5).min(0.9)).round() as usize;
+    let second = blocks.min(first + (blocks as f64 * knob("ng", 0.25)).round() as usize);
+    [0..first, first..second, second..blocks]
 }
 
 impl<'a> Divergence<'a> {
     pub fn new(landscape: Landscape<'a>, survey: &Survey, units: Frame) -> Self {
-        let (log_scale, inverse) = (units.log_det() - survey.log_z, units.inverse());
-        let standard: Vec<[f64; 2]> =
-            survey.draws.iter().map(|&draw| inverse.apply(draw)).collect();
-        let mut judged = vec![Default::default(); knob("judged", 4096.0) as usize / WIDTH];
-        scatter(&mut judged, &mut Rng::seed_from_u64(0));
-        Self {
-            landscape,
-            units,
-            log_scale,
-            draws: standard.iter().take(2048).map(|&draw| Vector2::from(draw).cast()).collect(),
-            log_p: survey.energies.iter().map(|energy| (log_scale - energy) as f32).collect(),
-            judged,
-            likelihood: Likelihood::new(&standard, knob("lprior", 1e-4)),
+        let inverse = units.inverse();
+        let draws: Vec<[f64; 2]> = survey.draws.iter().map(|&draw| inverse.apply(draw)).collect();
+        let target = Likelihood::new(&draws, knob("lprior", 1e-4));
+        Self { landscape, units, log_scale: units.log_det() - survey.log_z, target }
+    }
+
+    /// The target's log-density at each output.
+    fn log_p(&self, batch: &Batch) -> Vec<Block> {
+        let mut points = Vec::with_capacity(batch.len());
+        for [x, y] in &batch.outputs {
+            points.extend((0..WIDTH).map(|k| self.units.apply([x.0[k].into(), y.0[k].into()])));
         }
-    }
-
-    /// log q − log p at each point. Where p is zero, a finite wall stands in.
-    fn residuals(&self, outputs: &[[Block; 2]], log_q: &[Block], heat: f64) -> Vec<f32> {
-        let places: Vec<[f64; 2]> = points(outputs).map(|point| self.units.apply(point)).collect();
-        let energies = self.landscape.evaluate(&places);
-        let (wall, cap, hot, power) =
-            (knob("wall", 10.0), knob("cap", 1000.0), knob("hot", 2.0), knob("hpow", 1.0));
-        let blend = (1.0 - heat).powf(power);
-        let residual = |((energy, log_q), [x, y]): ((f64, f32), [f64; 2])| {
-            let log_q = f64::from(log_q);
-            let cold =
-                if energy.is_finite() { (log_q + energy - self.log_scale).min(cap) } else { wall };
-            let hot = log_q + (x * x + y * y) / (2.0 * hot) + (std::f64::consts::TAU * hot).ln();
-            (hot + blend * (cold - hot)) as f32
+        let energies = self.landscape.evaluate(&points);
+        let block = |energies: &[f64; WIDTH]| {
+            Block(energies.map(|energy| (self.log_scale - energy) as f32))
         };
-        energies.into_iter().zip(values(log_q)).zip(points(outputs)).map(residual).collect()
+        energies.as_chunks().0.iter().map(block).collect()
     }
 }
 
-/// Spreads points over a normal wider than the base, so that a batch reaches into the tails.
-fn scatter(points: &mut [[Block; 2]], rng: &mut Rng) {
-    use flow_nostd::Real;
+/// Spreads points evenly over a normal of this deviation.
+fn scatter(points: &mut [[Block; 2]], deviation: f32, rng: &mut Rng) {
     let spiral = Spiral::new(points.len(), rng);
-    let wide = knob("wide", 1.3) as f32;
     on_lanes!(zero => for (k, point) in points.iter_mut().enumerate() {
-        let z = spiral.block(k, zero);
-        *point = [(z.x * zero.constant(wide)).block(), (z.y * zero.constant(wide)).block()];
+        let (z, scale) = (spiral.block(k, zero), zero.constant(deviation));
+        *point = [(z.x * scale).block(), (z.y * scale).block()];
     });
 }
 
-/// The weights that make means over scattered points into means over the base.
-fn importance(points: &[[Block; 2]]) -> Vec<Block> {
-    use crate::number::Math;
-    use flow_nostd::Real;
-    let variance = knob("wide", 1.3).powi(2) as f32;
-    let (decay, scale) = (0.5 / variance - 0.5, variance / (points.len() * WIDTH) as f32);
-    let mut weights = Vec::with_capacity(points.len());
-    on_lanes!(zero => for [x, y] in points {
-        let (x, y) = (zero.load(x), zero.load(y));
-        weights.push(((x.mul_add(x, y * y) * zero.constant(decay)).exp() * zero.constant(scale)).block());
-    });
-    weights
+/// The log-density of a normal of this deviation.
+#[inline(always)]
+fn log_normal<S: Simd>(zero: Lanes<S>, [x, y]: &[Block; 2], deviation: f32) -> Lanes<S> {
+    let shrink = zero.constant(deviation.recip());
+    base_log_prob(Vector2::new(zero.load(x) * shrink, zero.load(y) * shrink))
+        + zero.constant(-2.0 * deviation.ln())
 }
 
 impl Objective for Divergence<'_> {
-    fn draw(&self, _: &Compiled, rng: &mut Rng, batch: &mut Batch) {
-        scatter(&mut batch.inputs, rng);
+    fn draw(&self, network: &Compiled, rng: &mut Rng, batch: &mut Batch) {
+        let [base, broad, target] = sources(batch.inputs.len());
+        scatter(&mut batch.inputs[base], knob("wide", 1.3) as f32, rng);
+        scatter(&mut batch.inputs[broad.clone()], knob("broad", 1.2) as f32, rng);
+        self.target.next(&mut batch.cursor, &mut batch.inputs[target]);
+        network.pull_back(&mut batch.inputs[broad.start..]);
     }
 
     fn weigh(&self, batch: &mut Batch, heat: f64) -> f64 {
-        let residuals = self.residuals(&batch.outputs, &batch.log_q, heat);
-        let shares = importance(&batch.inputs);
-        let mean: f32 = values(&shares).zip(&residuals).map(|(share, r)| share * r.min(10.0)).sum();
-        let stiff = knob("stiff", 0.5) as f32;
-        for (block, residuals) in residuals.as_chunks::<WIDTH>().0.iter().enumerate() {
-            for (k, residual) in residuals.iter().enumerate() {
-                let (share, excess) = (shares[block].0[k], residual - mean);
-                batch.pulls[block].0[k] = share * excess;
-                // The loss curves more steeply where the flow puts mass that should not be there.
-                batch.weights[block].0[k] = share * (1.0 + stiff * excess.max(0.0));
+        let log_p = self.log_p(batch);
+        let counts = sources(batch.inputs.len()).map(|blocks| (blocks.len() * WIDTH) as f32);
+        let (wide, broad, wall, cap, stiff) = (
+            knob("wide", 1.3) as f32,
+            knob("broad", 1.2) as f32,
+            knob("wall", 10.0) as f32,
+            knob("cap", 1e4) as f32,
+            knob("stiff", 0.5) as f32,
+        );
+        let forward =
+            1.0 - (1.0 - heat.powf(knob("hpow", 1.0)) as f32) * (1.0 - knob("alpha", 0.02) as f32);
+        let cap = if knob("capheat", 0.0) > 0.0 {
+            cap.min(knob("capheat", 0.0) as f32 / forward)
+        } else {
+            cap
+        };
+        let fcap = knob("fcap", 10.0) as f32;
+        on_lanes!(zero => {
+            let (one, mut loss) = (zero.constant(1.0), zero);
+            let (forward, reverse) = (zero.constant(forward), zero.constant(1.0 - forward));
+            for (k, log_p) in log_p.iter().enumerate() {
+                let (log_p, log_q) = (zero.load(log_p), zero.load(&batch.log_q[k]));
+                // Each source's density, as the logarithm of its ratio to q.
+                let ratios = [
+                    log_normal(zero, &batch.inputs[k], wide) - log_normal(zero, &batch.inputs[k], 1.0),
+                    log_normal(zero, &batch.outputs[k], broad) - log_q,
+                    log_p - log_q,
+                ];
+                let top = ratios[0].max(ratios[1]).max(ratios[2]);
+                let mut mixture = zero;
+                for (ratio, count) in ratios.iter().zip(counts) {
+                    mixture = (*ratio - top).exp().mul_add(zero.constant(count), mixture);
+                }
+                let (of_q, of_p) = ((-top).exp() / mixture, (ratios[2] - top).exp() / mixture);
+                let excess = log_p.if_below(zero.constant(f32::MIN), zero.constant(wall), (-ratios[2]).min(zero.constant(cap)));
+                let gap = ratios[2].max(zero.constant(-1e4));
+                // Forward pull fades where q is hopelessly far below p.
+                let fade = one / (one + gap.max(zero) / zero.constant(fcap));
+                loss = loss + reverse * (of_q * (excess - one) + of_p) + forward * (of_p * (gap.min(zero.constant(fcap)) - one) + of_q);
+                batch.pulls[k] = (reverse * of_q * excess + forward * (of_q - of_p * fade)).block();
+                let stiffness = excess.max(zero).mul_add(zero.constant(stiff), one);
+                batch.weights[k] = (reverse * of_q * stiffness + forward * of_p * fade * fade).block();
             }
-        }
-        mean.into()
+            loss.sum().into()
+        })
     }
 
-    fn judge(&self, model: &Model) -> f64 {
-        let (mut outputs, mut log_q) = (Vec::new(), Vec::new());
-        on_lanes!(zero => for [x, y] in &self.judged {
-            let (point, log_prob) = model.flow().push(Vector2::new(zero.load(x), zero.load(y)));
-            outputs.push([point.x.block(), point.y.block()]);
-            log_q.push(log_prob.block());
-        });
-        // r + e⁻ʳ − 1 has the same mean as r where q covers p, and far less variance.
-        let residuals = self.residuals(&outputs, &log_q, 0.0);
-        let shares = importance(&self.judged);
-        let kl: f32 = values(&shares).zip(residuals).map(|(share, r)| share * r).sum();
-        let log_q = model.log_probs(&self.draws);
-        let missed =
-            log_q.iter().zip(&self.log_p).filter(|&(q, p)| p - q > std::f32::consts::LN_10).count();
-        f64::from(kl) + knob("miss", 1.0) * missed as f64 / self.draws.len() as f64
+    fn judged_points(&self) -> usize {
+        super::search::batch("judged", 4096.0)
     }
 
     fn prior(&self) -> f64 {

@@ -2,16 +2,16 @@
 
 use fearless_simd::prelude::*;
 use flow_nostd::Real;
-use nalgebra::{DMatrix, DVector};
 
 use super::Batch;
+use super::metric::Triangle;
 use crate::number::{Block, Math, WIDTH, on_lanes};
 
 impl Batch {
     /// The gradient. Afterwards each score carries the root of its point's weight.
-    pub fn fold_weights(&mut self) -> DVector<f64> {
+    pub fn fold_weights(&mut self) -> Vec<f64> {
         let stride = self.stride();
-        let mut gradient = DVector::zeros(self.scores.len() / stride);
+        let mut gradient = vec![0.0; self.scores.len() / stride];
         on_lanes!(zero => {
             for weight in &mut self.weights {
                 *weight = zero.load(weight).sqrt().block();
@@ -28,8 +28,23 @@ impl Batch {
         gradient
     }
 
+    /// stepᵀ·metric·step, once the weights are folded in: about twice the KL divergence moved.
+    pub fn squared_length(&self, step: &[f64]) -> f64 {
+        on_lanes!(zero => {
+            let mut sum = zero;
+            for block in 0..self.inputs.len() {
+                let mut change = zero;
+                for (row, &step) in self.scores.chunks_exact(self.stride()).zip(step) {
+                    change = zero.load(&row[block]).mul_add(zero.precise(step), change);
+                }
+                sum = change.mul_add(change, sum);
+            }
+            sum.sum().into()
+        })
+    }
+
     /// The metric among the parameters in `rows`, once the weights are folded in.
-    pub fn metric(&self, rows: std::ops::Range<usize>) -> DMatrix<f64> {
+    pub fn metric(&self, rows: std::ops::Range<usize>) -> Triangle {
         let rows: Vec<&[Block]> =
             rows.map(|k| &self.scores[k * self.stride()..][..self.inputs.len()]).collect();
         on_lanes!(zero => gram(zero.simd(), &rows))
@@ -38,9 +53,9 @@ impl Batch {
 
 /// The dot product of every pair of rows. A general matrix product would work out both triangles.
 #[inline(always)]
-fn gram<S: Simd>(simd: S, rows: &[&[Block]]) -> DMatrix<f64> {
+fn gram<S: Simd>(simd: S, rows: &[&[Block]]) -> Triangle {
     let count = rows.len();
-    let mut products = DMatrix::zeros(count, count);
+    let mut products = Triangle::zeros(count);
     for top in (0..count).step_by(4) {
         for left in (0..count.min(top + 4)).step_by(3) {
             let down = [0, 1, 2, 3].map(|k| (top + k).min(count - 1));
@@ -48,8 +63,7 @@ fn gram<S: Simd>(simd: S, rows: &[&[Block]]) -> DMatrix<f64> {
             let sums = tile(simd, down.map(|k| rows[k]), across.map(|k| rows[k]));
             for (i, sums) in down.into_iter().zip(&sums) {
                 for (j, sum) in across.into_iter().zip(sums) {
-                    let sum = sum.reduce_sum().into();
-                    (products[(i, j)], products[(j, i)]) = (sum, sum);
+                    *products.at(i.max(j), i.min(j)) = sum.reduce_sum();
                 }
             }
         }

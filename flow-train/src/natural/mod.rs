@@ -4,6 +4,7 @@ mod batch;
 mod divergence;
 mod gram;
 mod likelihood;
+mod metric;
 mod network;
 mod optimiser;
 mod search;
@@ -28,8 +29,8 @@ trait Objective: Sync {
     /// loss. `heat` goes from 0, for the target itself, to 1, for a stand-in with a single mode.
     fn weigh(&self, batch: &mut Batch, heat: f64) -> f64;
 
-    /// The loss of a model on a fixed set of points, by which networks are compared.
-    fn judge(&self, model: &crate::Model) -> f64;
+    /// The size of the batch that networks are compared on.
+    fn judged_points(&self) -> usize;
 
     /// The precision of the normal prior on each layer's sharpness, stretch and slide.
     fn prior(&self) -> f64;

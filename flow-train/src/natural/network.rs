@@ -5,7 +5,7 @@ use flow_nostd::{Direction, Layer, Vector2};
 use crate::blueprint::Blueprint;
 use crate::frame::Frame;
 use crate::link::{Jacobian, differentiate};
-use crate::number::Math;
+use crate::number::{Block, Math, on_lanes};
 
 /// A layer as z + (c/s·d + v·d⊥)·tanh(s(d·z − m)), which is invertible whatever its parameters.
 pub(super) type Bend = [f64; 5];
@@ -49,6 +49,20 @@ pub(super) struct Compiled {
     pub affine: Frame,
 }
 
+impl Compiled {
+    /// Replaces points on the output side with the inputs that lead to them.
+    pub fn pull_back(&self, points: &mut [[Block; 2]]) {
+        let inverse = self.affine.inverse();
+        on_lanes!(zero => for [x, y] in points {
+            let mut z = inverse.apply_on(Vector2::new(zero.load(x), zero.load(y)));
+            for layer in self.layers.iter().rev() {
+                z = layer.lift(zero).inverse(z).0;
+            }
+            (*x, *y) = (z.x.block(), z.y.block());
+        });
+    }
+}
+
 impl Network {
     /// The standard normal.
     pub(super) fn empty(direction: Direction) -> Self {
@@ -70,14 +84,21 @@ impl Network {
         active.iter().flat_map(|&k| self.bends[k]).chain(self.affine).collect()
     }
 
+    /// The slope and the curvature that the prior and the limits add to the loss, for each
+    /// parameter of the `active` layers.
+    pub(super) fn springs(&self, active: &[usize], prior: f64) -> impl Iterator<Item = (f64, f64)> {
+        active.iter().flat_map(|&k| self.bends[k].into_iter().enumerate()).map(move |(k, value)| {
+            let prior = if k >= SHARPNESS { prior } else { 0.0 };
+            let beyond = value - value.clamp(LIMITS[k][0], LIMITS[k][1]);
+            (prior * value + beyond.powi(3) / 3.0, prior + beyond * beyond)
+        })
+    }
+
     /// Adds `change`, which is in the order of [`parameters`](Self::parameters).
     pub(super) fn shift(&mut self, active: &[usize], change: &[f64]) {
         let (changes, affine_change) = change.split_at(5 * active.len());
         for (&k, change) in active.iter().zip(changes.chunks(5)) {
-            for ((value, change), [least, most]) in self.bends[k].iter_mut().zip(change).zip(LIMITS)
-            {
-                *value = (*value + change).clamp(least, most);
-            }
+            self.bends[k].iter_mut().zip(change).for_each(|(value, change)| *value += change);
         }
         self.affine.iter_mut().zip(affine_change).for_each(|(value, change)| *value += change);
     }

@@ -1,10 +1,10 @@
 //! Natural-gradient descent, with a guard that undoes a bad step.
 
 use fearless_simd::Level;
-use nalgebra::{DMatrix, DVector};
 use rand::SeedableRng;
 use rand::seq::index;
 
+use super::metric::Factor;
 use super::network::SHARPNESS;
 use super::{Batch, Network, Objective, Rng, knob};
 
@@ -18,58 +18,77 @@ pub(super) struct Stage {
     pub batch: usize,
     /// The learning rate at the first step and at the last.
     pub rates: [f64; 2],
-    /// The share of the steps over which the heat falls from 1 to 0.
-    pub annealing: f64,
+    /// The heat at the first step and at the last.
+    pub heats: [f64; 2],
 }
 
 /// One line of descent: its random numbers and its working memory.
 pub(super) struct Optimiser {
     pub rng: Rng,
     pub batch: Batch,
-}
-
-/// A quadratic model of the loss.
-pub(super) struct Quadratic {
-    pub loss: f64,
-    pub gradient: DVector<f64>,
-    pub metric: DMatrix<f64>,
+    trial: Batch,
 }
 
 impl Optimiser {
     pub fn new(seed: u64) -> Self {
-        Self { rng: Rng::seed_from_u64(seed), batch: Batch::default() }
+        Self { rng: Rng::seed_from_u64(seed), batch: Batch::default(), trial: Batch::default() }
     }
 
-    /// Draws and runs a batch. Returns the loss and its gradient, without the prior.
+    /// The loss on a batch that is the same for every network, with the prior.
+    pub fn judge(&mut self, objective: &dyn Objective, network: &Network) -> f64 {
+        let (compiled, batch) = (network.compile(), &mut self.trial);
+        batch.resize(objective.judged_points());
+        batch.cursor = 0;
+        objective.draw(&compiled, &mut Rng::seed_from_u64(0), batch);
+        batch.run(Level::new(), &compiled, &[]);
+        let penalty: f64 =
+            network.bends.iter().flat_map(|bend| &bend[SHARPNESS..]).map(|p| p * p).sum();
+        objective.weigh(batch, 0.0) + objective.prior() / 2.0 * penalty
+    }
+
+    /// Runs a fresh batch. Returns the loss, and its gradient for the `active` layers and the
+    /// affine map.
     pub fn probe(
         &mut self,
         objective: &dyn Objective,
         network: &Network,
         active: &[usize],
         heat: f64,
-    ) -> (f64, DVector<f64>) {
+    ) -> (f64, Vec<f64>) {
         let compiled = network.compile();
         objective.draw(&compiled, &mut self.rng, &mut self.batch);
         self.batch.run(Level::new(), &compiled, active);
-        (objective.weigh(&mut self.batch, heat), self.batch.fold_weights())
+        let (loss, mut gradient) =
+            (objective.weigh(&mut self.batch, heat), self.batch.fold_weights());
+        for (gradient, (force, _)) in
+            gradient.iter_mut().zip(network.springs(active, objective.prior()))
+        {
+            *gradient += force;
+        }
+        (loss, gradient)
     }
 
-    /// The loss near `network`, as a function of its `active` layers and its affine map.
-    pub fn survey(
-        &mut self,
+    /// The factorised metric of the last probe.
+    pub fn factor(
+        &self,
         objective: &dyn Objective,
         network: &Network,
         active: &[usize],
-        heat: f64,
-    ) -> Quadratic {
-        let (loss, mut gradient) = self.probe(objective, network, active, heat);
-        let mut metric = self.batch.metric(0..gradient.len());
-        let parameters = network.parameters(active);
-        for k in (0..5 * active.len()).filter(|k| k % 5 >= SHARPNESS) {
-            gradient[k] += objective.prior() * parameters[k];
-            metric[(k, k)] += objective.prior();
+        loss: f64,
+    ) -> Option<Factor> {
+        let mut metric = self.batch.metric(0..5 * active.len() + 5);
+        for (k, (_, stiffness)) in network.springs(active, objective.prior()).enumerate() {
+            *metric.at(k, k) += stiffness as f32;
         }
-        Quadratic { loss, gradient, metric }
+        metric.factorise(
+            (knob("damp", 1e-3)
+                + knob("ldamp", 0.05)
+                    * if network.direction == flow_nostd::Direction::DataToBase {
+                        0.0
+                    } else {
+                        loss.clamp(0.0, 1.0)
+                    }) as f32,
+        )
     }
 
     /// The layers to move: all of a shallow network, and a random choice from a deep one.
@@ -88,33 +107,26 @@ impl Optimiser {
         mut tell: impl FnMut(usize, f64),
     ) {
         self.batch.resize(stage.batch);
-        let mut active = Vec::new();
-        let mut velocity = DVector::zeros(0);
-        let mut average = DMatrix::zeros(0, 0);
+        let (mut active, mut velocity, mut factor) = (Vec::new(), Vec::new(), None);
         let mut last_good = (network.clone(), f64::INFINITY);
         let mut caution = 1.0;
+        let refresh = knob("refresh", 1.0) as usize;
         for step in 0..stage.steps {
             let done = step as f64 / stage.steps as f64;
-            let heat = if done < stage.annealing { 1.0 - done / stage.annealing } else { 0.0 };
-            let fresh = step == 0 || (step % 10 == 0 && network.bends.len() > WINDOW);
-            if fresh {
+            let heat = stage.heats[0] + (stage.heats[1] - stage.heats[0]) * done;
+            if step == 0 || (step % 12 == 0 && network.bends.len() > WINDOW) {
                 active = self.window(network);
-                velocity = DVector::zeros(5 * active.len() + 5);
+                velocity = vec![0.0; 5 * active.len() + 5];
             }
-            let Quadratic { loss, gradient, metric } =
-                self.survey(objective, network, &active, heat);
+            let (loss, gradient) = self.probe(objective, network, &active, heat);
             tell(step, loss);
-            let memory = knob("ema", 0.0);
-            average = if fresh || memory == 0.0 {
-                metric
-            } else {
-                average * memory + metric * (1.0 - memory)
-            };
+            if step % refresh == 0 || factor.is_none() {
+                factor = self.factor(objective, network, &active, loss);
+            }
             let is_sound =
-                loss < last_good.1 + 1.0 + heat * 10.0 && gradient.iter().all(|g| g.is_finite());
-            let Some(direction) = damped(average.clone(), knob("damp", 1e-3))
-                .filter(|_| is_sound)
-                .map(|m| m.solve(&gradient))
+                loss < last_good.1 + 1.0 + heat * 100.0 && gradient.iter().all(|g| g.is_finite());
+            let Some(direction) =
+                factor.as_ref().filter(|_| is_sound).map(|factor| factor.solve(&gradient))
             else {
                 network.clone_from(&last_good.0);
                 last_good.1 += 0.5;
@@ -125,24 +137,20 @@ impl Optimiser {
             last_good = (network.clone(), loss);
             caution = f64::min(caution * 1.1, 1.0);
             let rate = stage.rates[0] + (stage.rates[1] - stage.rates[0]) * done;
-            velocity = velocity * knob("mom", 0.0) - direction * rate;
-            let reach = (knob("trust", 0.01) / velocity.dot(&(&average * &velocity)))
+            let momentum = knob("mom", 0.0);
+            velocity.iter_mut().zip(direction).for_each(|(v, d)| *v = momentum * *v - rate * d);
+            let largest = velocity.iter().fold(0.0, |top, v| v.abs().max(top));
+            let reach = (knob("trust", 0.02) * rate * rate / self.batch.squared_length(&velocity))
                 .sqrt()
-                .min(knob("maxstep", 0.5) / velocity.amax());
-            velocity *= reach.min(1.0) * caution;
-            network.shift(&active, velocity.as_slice());
+                .min(knob("maxstep", 1.0) * rate / largest);
+            if knob("log", 0.0) > 1.0 {
+                eprintln!(
+                    "  {step} loss {loss:.4} len {:.4} big {largest:.3} caution {caution:.2}",
+                    self.batch.squared_length(&velocity)
+                );
+            }
+            velocity.iter_mut().for_each(|v| *v *= reach.min(1.0) * caution);
+            network.shift(&active, &velocity);
         }
     }
-}
-
-/// The factors of the metric, with `damping` added along its diagonal.
-pub(super) fn damped(
-    mut metric: DMatrix<f64>,
-    damping: f64,
-) -> Option<nalgebra::Cholesky<f64, nalgebra::Dyn>> {
-    let relative = 1.0 + knob("rel", 1e-4);
-    for k in 0..metric.nrows() {
-        metric[(k, k)] = metric[(k, k)] * relative + damping;
-    }
-    metric.cholesky()
 }

@@ -19,16 +19,6 @@ struct Search<'a, 'j> {
     journal: &'a mut Journal<'j>,
 }
 
-fn judge(objective: &dyn Objective, network: &Network) -> f64 {
-    let penalty: f64 =
-        network.bends.iter().flat_map(|bend| &bend[SHARPNESS..]).map(|p| p * p).sum();
-    let loss = network
-        .blueprint(&Frame::IDENTITY)
-        .draft()
-        .map_or(f64::NAN, |model| objective.judge(&model));
-    if loss.is_finite() { loss + objective.prior() / 2.0 * penalty } else { f64::INFINITY }
-}
-
 impl<'a, 'j> Search<'a, 'j> {
     fn new(
         objective: &'a dyn Objective,
@@ -51,7 +41,7 @@ impl<'a, 'j> Search<'a, 'j> {
         let run = |optimiser: &mut Optimiser, k: usize| {
             let mut network = start.clone();
             attempt(optimiser, &mut network, k);
-            let loss = judge(objective, &network);
+            let loss = optimiser.judge(objective, &network);
             (network, loss)
         };
         let [first, second] = &mut self.optimisers;
@@ -87,30 +77,37 @@ impl<'a, 'j> Search<'a, 'j> {
 
     fn refine(&mut self, layers: usize, until: usize) {
         let objective = self.objective;
-        let stage = |steps: f64| Stage {
-            steps: steps as usize,
-            batch: knob("batch", 512.0) as usize,
-            rates: [knob("r0", 0.5), knob("r1", 0.1)],
-            annealing: 0.0,
-        };
         let (a, b) = (knob("sa", 20.0), knob("sb", 20.0));
+        let heat = knob("rheat", 0.05).min(1.0);
         while self.journal.step < until {
-            self.round((a + b) as usize, false, |optimiser, network, _| {
-                let count = optimiser.rng.random_range(1..=knob("extra", 2.0) as usize);
-                if knob("first", 0.0) > 0.0 {
-                    for _ in 0..count.min(layers) {
-                        optimiser.prune(objective, network);
-                    }
-                    optimiser.descend(objective, network, stage(a), |_, _| {});
-                    optimiser.grow(objective, network, count.min(layers));
-                } else {
-                    optimiser.grow(objective, network, count);
-                    optimiser.descend(objective, network, stage(a), |_, _| {});
-                    while network.bends.len() > layers {
-                        optimiser.prune(objective, network);
-                    }
+            self.round(a as usize + b as usize, false, |optimiser, network, _| {
+                let count = optimiser.rng.random_range(1.0..1.0 + knob("extra", 2.0)) as usize;
+                optimiser.grow(objective, network, count, heat);
+                optimiser.descend(
+                    objective,
+                    network,
+                    Stage {
+                        steps: a as usize,
+                        batch: batch("batch", 512.0),
+                        rates: [knob("ra", 0.5); 2],
+                        heats: [heat; 2],
+                    },
+                    |_, _| {},
+                );
+                while network.bends.len() > layers {
+                    optimiser.prune(objective, network);
                 }
-                optimiser.descend(objective, network, stage(b), |_, _| {});
+                optimiser.descend(
+                    objective,
+                    network,
+                    Stage {
+                        steps: b as usize,
+                        batch: batch("batch", 512.0),
+                        rates: [knob("rb", 0.5), knob("r1", 0.1)],
+                        heats: [heat, 0.0],
+                    },
+                    |_, _| {},
+                );
             });
         }
     }
@@ -119,9 +116,9 @@ impl<'a, 'j> Search<'a, 'j> {
         let objective = self.objective;
         let stage = Stage {
             steps,
-            batch: knob("pbatch", 1024.0) as usize,
-            rates: [knob("pr", 0.2), 0.0],
-            annealing: 0.0,
+            batch: batch("pbatch", 1024.0),
+            rates: [knob("pr", 0.3), 0.0],
+            heats: [0.0; 2],
         };
         self.round(steps, false, |optimiser, network, _| {
             optimiser.descend(objective, network, stage, |_, _| {})
@@ -129,24 +126,52 @@ impl<'a, 'j> Search<'a, 'j> {
     }
 }
 
-fn grown(
-    optimiser: &mut Optimiser,
+pub(super) fn batch(name: &'static str, default: f64) -> usize {
+    (knob(name, default) / 128.0).round().max(1.0) as usize * 128
+}
+
+fn run(
     objective: &dyn Objective,
-    network: &mut Network,
-    layers: usize,
-    steps: usize,
-) {
-    let per = knob("per", 2.0) as usize;
-    let stage = Stage {
-        steps: steps / layers.div_ceil(per),
-        batch: knob("batch", 512.0) as usize,
-        rates: [knob("r0", 0.5), knob("r1", 0.1)],
-        annealing: 0.0,
-    };
-    while network.bends.len() < layers {
-        optimiser.grow(objective, network, per.min(layers - network.bends.len()));
-        optimiser.descend(objective, network, stage, |_, _| {});
+    direction: Direction,
+    options: &Options,
+    journal: &mut Journal,
+) -> Network {
+    let total = options.steps.unwrap_or(knob("steps", 1000.0) as usize);
+    let mut search = Search::new(objective, direction, options.seed, journal);
+    let steps = total.min(knob("start", 200.0) as usize);
+    let layers = options.layers;
+    for _ in 0..knob("starts", 1.0) as usize {
+        search.round(steps, false, |optimiser, network, _| {
+            *network = Network::empty(direction);
+            let per = knob("per", 2.0).round().max(1.0) as usize;
+            let tail = (steps as f64 * knob("tail", 0.3).min(0.8)) as usize;
+            let stage = Stage {
+                steps: (steps - tail) / layers.div_ceil(per),
+                batch: batch("sbatch", 512.0),
+                rates: [knob("r0", 0.7); 2],
+                heats: [1.0; 2],
+            };
+            while network.bends.len() < layers {
+                optimiser.grow(objective, network, per.min(layers - network.bends.len()), 1.0);
+                optimiser.descend(objective, network, stage, |_, _| {});
+            }
+            optimiser.descend(
+                objective,
+                network,
+                Stage {
+                    steps: tail,
+                    rates: [knob("r0", 0.7), knob("r1", 0.1)],
+                    heats: [1.0, 0.0],
+                    ..stage
+                },
+                |_, _| {},
+            );
+        });
     }
+    let polish = ((total - steps) as f64 * knob("polish", 0.1)) as usize;
+    search.refine(layers, total - polish);
+    search.polish(polish);
+    search.best.0
 }
 
 pub(crate) fn fit_divergence(
@@ -154,56 +179,7 @@ pub(crate) fn fit_divergence(
     options: &Options,
     journal: &mut Journal,
 ) -> Network {
-    let total = options.steps.unwrap_or(knob("steps", 1000.0) as usize);
-    let mut search = Search::new(objective, Direction::BaseToData, options.seed, journal);
-    let steps = total.min(knob("start", 200.0) as usize);
-    let layers = options.layers;
-    for _ in 0..knob("starts", 1.0) as usize {
-        search.round(steps, false, |optimiser, network, k| {
-            *network = Network::empty(Direction::BaseToData);
-            let mut stage = Stage {
-                steps,
-                batch: knob("batch", 512.0) as usize,
-                rates: [knob("r0", 0.5), knob("r1", 0.1)],
-                annealing: knob("anneal", 0.3),
-            };
-            let mode = knob(["m0", "m1"][k], 0.0) as usize;
-            if mode == 2 {
-                grown(optimiser, &objective.likelihood, network, layers, steps * 2 / 3);
-            } else {
-                for _ in 0..layers {
-                    let rng = &mut optimiser.rng;
-                    let mut normal = || rng.sample::<f64, _>(rand_distr::StandardNormal);
-                    let mut bend = [
-                        0.0,
-                        normal() * knob("iplace", 1.0),
-                        knob("isharp", 0.3) + normal() * 0.4,
-                        0.05 * normal(),
-                        0.05 * normal(),
-                    ];
-                    bend[0] = rng.random_range(0.0..PI);
-                    network.bends.push(bend);
-                }
-                if mode == 1 {
-                    optimiser.descend(
-                        &objective.likelihood,
-                        network,
-                        Stage { steps: steps * 2 / 3, annealing: 0.0, ..stage },
-                        |_, _| {},
-                    );
-                }
-            }
-            if mode > 0 {
-                stage.steps /= 3;
-                stage.annealing = 0.0;
-            }
-            optimiser.descend(objective, network, stage, |_, _| {});
-        });
-    }
-    let polish = (total - steps) / 8;
-    search.refine(layers, total - polish);
-    search.polish(polish);
-    search.best.0
+    run(objective, Direction::BaseToData, options, journal)
 }
 
 pub(crate) fn fit_likelihood(
@@ -212,14 +188,5 @@ pub(crate) fn fit_likelihood(
     options: &Options,
     journal: &mut Journal,
 ) -> Network {
-    let total = options.steps.unwrap_or(knob("steps", 2000.0) as usize);
-    let mut search = Search::new(objective, direction, options.seed, journal);
-    let steps = total.min(knob("start", 320.0) as usize);
-    search.round(steps, false, |optimiser, network, _| {
-        grown(optimiser, objective, network, options.layers, steps)
-    });
-    let polish = (total - steps) / 16;
-    search.refine(options.layers, total - polish);
-    search.polish(polish);
-    search.best.0
+    run(objective, direction, options, journal)
 }

@@ -2,18 +2,25 @@
 
 use std::f64::consts::PI;
 
-use nalgebra::{DMatrix, DVector, Matrix2, Vector2};
+use nalgebra::{Matrix2, Vector2};
 use rand::RngExt;
 
+use super::metric::Factor;
 use super::network::{ANGLE, Bend, PLACE, SHARPNESS, STRETCH, layer};
-use super::optimiser::{Optimiser, Quadratic, damped};
+use super::optimiser::Optimiser;
 use super::{Network, Objective, knob};
 use crate::number::WIDTH;
 
 impl Optimiser {
     /// Inserts `count` layers that do nothing yet: of many candidates, those that promise most.
-    pub fn grow(&mut self, objective: &dyn Objective, network: &mut Network, count: usize) {
-        self.batch.resize(knob("gbatch", 1024.0) as usize);
+    pub fn grow(
+        &mut self,
+        objective: &dyn Objective,
+        network: &mut Network,
+        count: usize,
+        heat: f64,
+    ) {
+        self.batch.resize(super::search::batch("gbatch", 1024.0));
         objective.draw(&network.compile(), &mut self.rng, &mut self.batch);
         let mut candidates: Vec<(usize, Bend)> = (0..(knob("cands", 64.0) as usize).max(2 * count))
             .map(|_| self.candidate(network))
@@ -22,13 +29,13 @@ impl Optimiser {
 
         let mut crowded = network.clone();
         let places = crowded.insert(&candidates);
-        let (_, gradient) = self.probe(objective, &crowded, &places, 0.0);
+        let (_, gradient) = self.probe(objective, &crowded, &places, heat);
         let promise = |k: usize| {
             let row = 5 * k + STRETCH;
-            let metric: Matrix2<f64> =
-                self.batch.metric(row..row + 2).fixed_view::<2, 2>(0, 0).into();
+            let mut metric = self.batch.metric(row..row + 2);
+            let metric = Matrix2::from_fn(|i, j| f64::from(*metric.at(i.max(j), i.min(j))));
             let ridge = Matrix2::identity() * (objective.prior() + knob("gridge", 1e-3));
-            squared_length(gradient.fixed_rows::<2>(row).into(), metric + ridge)
+            squared_length(effect(&gradient, k), metric + ridge)
         };
         let shortlist = best(
             &candidates,
@@ -43,7 +50,7 @@ impl Optimiser {
         active.retain(|k| !places.contains(k));
         let first = active.len();
         active.extend(&places);
-        let chosen = match self.optimum(objective, &crowded, &active) {
+        let chosen = match self.optimum(objective, &crowded, &active, heat) {
             Some(optimum) => {
                 best(&shortlist, (first..active.len()).map(|k| optimum.worth(k)), count)
             }
@@ -54,20 +61,29 @@ impl Optimiser {
 
     /// Removes the layer that the others can best make up for, and has them start to.
     pub fn prune(&mut self, objective: &dyn Objective, network: &mut Network) {
-        self.batch.resize(knob("gbatch", 1024.0) as usize);
+        self.batch.resize(super::search::batch("gbatch", 1024.0));
         let active = self.window(network);
         let mut weakest = 0;
-        if let Some(optimum) = self.optimum(objective, network, &active) {
+        if let Some(optimum) = self.optimum(objective, network, &active, 0.0) {
             let noise = knob("pnoise", 1.0);
             let worths = (0..active.len())
                 .map(|k| optimum.worth(k) * (noise * self.rng.random::<f64>()).exp());
             weakest = worths.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(k, _)| k);
-            let row = 5 * weakest + STRETCH;
-            let own = Vector2::from_row_slice(&network.bends[active[weakest]][STRETCH..]);
-            if let Some(stiffness) = optimum.freedom(weakest).try_inverse() {
-                let amends =
-                    optimum.covariance.columns(row, 2) * (stiffness * own) * -knob("amend", 1.0);
-                network.shift(&active, amends.as_slice());
+            let (columns, freedom) = optimum.freedom(weakest);
+            if let Some(stiffness) = freedom.try_inverse() {
+                let force =
+                    stiffness * effect(&network.parameters(&active), weakest) * -knob("amend", 1.0);
+                let mut amends: Vec<f64> = columns[0]
+                    .iter()
+                    .zip(&columns[1])
+                    .map(|(a, b)| a * force.x + b * force.y)
+                    .collect();
+                amends[5 * weakest..][..5].fill(0.0);
+                let shrink = (knob("amax", 0.5)
+                    / amends.iter().fold(0.0, |top, a| a.abs().max(top)))
+                .min(1.0);
+                amends.iter_mut().for_each(|a| *a *= shrink);
+                network.shift(&active, &amends);
             }
         }
         network.bends.remove(active[weakest]);
@@ -93,31 +109,43 @@ impl Optimiser {
         objective: &dyn Objective,
         network: &Network,
         active: &[usize],
+        heat: f64,
     ) -> Option<Optimum> {
-        let Quadratic { gradient, metric, .. } = self.survey(objective, network, active, 0.0);
-        let covariance = damped(metric, knob("sdamp", 1e-3))?.inverse();
-        let parameters = DVector::from(network.parameters(active)) - &covariance * gradient;
-        Some(Optimum { parameters, covariance })
+        let (loss, gradient) = self.probe(objective, network, active, heat);
+        let factor = self.factor(objective, network, active, loss)?;
+        let mut parameters = network.parameters(active);
+        parameters.iter_mut().zip(factor.solve(&gradient)).for_each(|(value, step)| *value -= step);
+        Some(Optimum { parameters, factor })
     }
 }
 
 /// The bottom of a quadratic model of the loss.
 struct Optimum {
-    parameters: DVector<f64>,
-    /// The inverse of the metric.
-    covariance: DMatrix<f64>,
+    parameters: Vec<f64>,
+    factor: Factor,
 }
 
 impl Optimum {
-    /// The covariance of the stretch and slide of the `k`th active layer.
-    fn freedom(&self, k: usize) -> Matrix2<f64> {
-        self.covariance.fixed_view::<2, 2>(5 * k + STRETCH, 5 * k + STRETCH).into()
+    /// The inverse metric's columns for the effect of the `k`th active layer, and their own block.
+    fn freedom(&self, k: usize) -> ([Vec<f64>; 2], Matrix2<f64>) {
+        let columns = [0, 1].map(|offset| {
+            let mut unit = vec![0.0; self.parameters.len()];
+            unit[5 * k + STRETCH + offset] = 1.0;
+            self.factor.solve(&unit)
+        });
+        let block = Matrix2::from_columns(&[effect(&columns[0], k), effect(&columns[1], k)]);
+        (columns, block)
     }
 
     /// Twice the rise in loss if the `k`th active layer had to do nothing, and the rest adapted.
     fn worth(&self, k: usize) -> f64 {
-        squared_length(self.parameters.fixed_rows::<2>(5 * k + STRETCH).into(), self.freedom(k))
+        squared_length(effect(&self.parameters, k), self.freedom(k).1)
     }
+}
+
+/// The entries for the stretch and the slide of the `k`th active layer.
+fn effect(values: &[f64], k: usize) -> Vector2<f64> {
+    Vector2::from_row_slice(&values[5 * k + STRETCH..][..2])
 }
 
 /// vᵀ·matrix⁻¹·v, or zero if that is not a number.

@@ -75,6 +75,12 @@ impl<S: Simd> Lanes<S> {
         block
     }
 
+    /// 0, 1, 2 and so on.
+    #[inline(always)]
+    pub fn ranks(self) -> Self {
+        self.load(&Block(std::array::from_fn(|k| k as f32)))
+    }
+
     #[inline(always)]
     pub fn sum(self) -> f32 {
         (self.0[0] + self.0[1]).reduce_sum()

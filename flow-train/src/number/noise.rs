@@ -77,8 +77,7 @@ impl Spiral {
     #[inline(always)]
     pub fn block<S: Simd>(&self, index: usize, like: Lanes<S>) -> Vector2<Lanes<S>> {
         let first = index * WIDTH;
-        let rank = like.load(&Block(std::array::from_fn(|k| k as f32)))
-            + like.constant(first as f32 + self.shift);
+        let rank = like.ranks() + like.constant(first as f32 + self.shift);
         let twist = (first as f64 * GOLDEN_TURN + self.twist).fract() as f32;
         let tail = (rank / like.constant(self.count as f32)).min(like.constant(1.0));
         polar_normal(tail, like.load(&self.turns) + like.constant(twist))

@@ -1,0 +1,134 @@
+//! The metric: a small symmetric matrix in `f32`, and its Cholesky factor, on lanes.
+//!
+//! At 85 parameters nalgebra's factorisation and inverse cost as much as the flow itself.
+
+use fearless_simd::Simd;
+use flow_nostd::Real;
+
+use crate::number::{Block, Lanes, WIDTH, on_lanes};
+
+/// Added to each diagonal entry, as a share of it, to outweigh the rounding of `f32` sums.
+const SLACK: f32 = 1e-4;
+
+/// The lower triangle of a matrix, in columns that are padded to whole blocks.
+#[derive(Clone, Debug)]
+pub(super) struct Triangle {
+    size: usize,
+    blocks: Vec<Block>,
+}
+
+impl Triangle {
+    pub fn zeros(size: usize) -> Self {
+        Self { size, blocks: vec![Block::default(); size * size.div_ceil(WIDTH)] }
+    }
+
+    #[inline(always)]
+    fn height(&self) -> usize {
+        self.size.div_ceil(WIDTH)
+    }
+
+    #[inline(always)]
+    pub fn at(&mut self, row: usize, column: usize) -> &mut f32 {
+        let block = column * self.height() + row / WIDTH;
+        &mut self.blocks[block].0[row % WIDTH]
+    }
+
+    /// Factorises this symmetric matrix plus `damping` times the identity, if that is positive.
+    pub fn factorise(mut self, damping: f32) -> Option<Factor> {
+        let height = self.height();
+        let mut reciprocals = Vec::with_capacity(self.size);
+        on_lanes!(zero => for j in 0..self.size {
+            *self.at(j, j) = self.at(j, j).mul_add(1.0 + super::knob("rel", SLACK.into()) as f32, damping);
+            let (done, rest) = self.blocks.split_at_mut(j * height);
+            let (first, lane) = (j / WIDTH, j % WIDTH);
+            let mut scale = zero;
+            for block in first..height {
+                let mut sum = zero.load(&rest[block]);
+                for column in done.chunks_exact(height) {
+                    sum = zero.load(&column[block]).mul_add(zero.constant(-column[first].0[lane]), sum);
+                }
+                if block == first {
+                    reciprocals.push(sum.block().0[lane].sqrt().recip());
+                    scale = zero.constant(reciprocals[j]);
+                    sum = zero.constant(lane as f32).if_below(zero.ranks(), sum, zero);
+                }
+                rest[block] = (sum * scale).block();
+            }
+        });
+        reciprocals.iter().all(|r| r.is_finite()).then_some(Factor { below: self, reciprocals })
+    }
+}
+
+/// The L of L·Lᵀ.
+#[derive(Clone, Debug)]
+pub(super) struct Factor {
+    /// What lies below the diagonal, with zeros elsewhere.
+    below: Triangle,
+    /// One over each diagonal entry.
+    reciprocals: Vec<f32>,
+}
+
+impl Factor {
+    /// The x for which L·Lᵀ·x is `right`.
+    pub fn solve(&self, right: &[f64]) -> Vec<f64> {
+        let mut x = vec![Block::default(); self.below.height()];
+        for (k, &value) in right.iter().enumerate() {
+            x[k / WIDTH].0[k % WIDTH] = value as f32;
+        }
+        on_lanes!(zero => self.substitute(zero, &mut x));
+        x.iter().flat_map(|block| block.0).take(right.len()).map(f64::from).collect()
+    }
+
+    #[inline(always)]
+    fn substitute<S: Simd>(&self, zero: Lanes<S>, x: &mut [Block]) {
+        let columns = self.below.blocks.chunks_exact(x.len()).zip(&self.reciprocals).enumerate();
+        for (j, (column, reciprocal)) in columns.clone() {
+            let value = x[j / WIDTH].0[j % WIDTH] * reciprocal;
+            for (x, column) in x.iter_mut().zip(column).skip(j / WIDTH) {
+                *x = zero.load(column).mul_add(zero.constant(-value), zero.load(x)).block();
+            }
+        }
+        // Each x[j] is now L[j][j] times too large for L·x = right, which the next pass allows for.
+        for (j, (column, reciprocal)) in columns.rev() {
+            let mut sum = zero;
+            for (x, column) in x.iter().zip(column).skip(j / WIDTH) {
+                sum = zero.load(column).mul_add(zero.load(x), sum);
+            }
+            let value = &mut x[j / WIDTH].0[j % WIDTH];
+            *value = (*value * reciprocal - sum.sum()) * reciprocal;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::{DMatrix, DVector};
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn solves_as_nalgebra_does() {
+        let mut rng = crate::natural::Rng::seed_from_u64(1);
+        for size in [1, 5, 32, 33, 85] {
+            let scores = DMatrix::<f64>::from_fn(size, 200, |_, _| rng.random_range(-1.0..1.0));
+            let mut matrix = &scores * scores.transpose();
+            let mut triangle = Triangle::zeros(size);
+            for i in 0..size {
+                (0..=i).for_each(|j| *triangle.at(i, j) = matrix[(i, j)] as f32);
+                matrix[(i, i)] = matrix[(i, i)] * (1.0 + f64::from(SLACK)) + 0.5;
+            }
+            let right = DVector::from_fn(size, |_, _| rng.random());
+            let got = DVector::from(triangle.factorise(0.5).unwrap().solve(right.as_slice()));
+            let expected = matrix.cholesky().unwrap().solve(&right);
+            assert!((got - &expected).norm() < 1e-5 * expected.norm());
+        }
+    }
+
+    #[test]
+    fn refuses_a_matrix_that_is_not_positive() {
+        let mut triangle = Triangle::zeros(2);
+        *triangle.at(1, 0) = 3.0;
+        assert!(triangle.factorise(1.0).is_none());
+    }
+}
