@@ -1,12 +1,21 @@
 //! The affine map that carries the user's units.
 
-use nalgebra::Vector2;
+use core::f32::consts::LN_2;
+
 use serde::{Deserialize, Serialize};
 
-use crate::real::Real;
+use crate::LoadError;
+use crate::binary::{all_finite, careful_dot, exponent, scale};
+use crate::float::ln;
 
 /// The map y ↦ matrix·y + offset, from the layers' units to the user's.
+///
+/// ```
+/// // A pressure near 1000 against a strain near 0.001.
+/// let units = flow_nostd::Affine { matrix: [[5.0, 0.0], [0.0, 2e-4]], offset: [1000.0, 0.001] };
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Affine {
     /// The matrix, row by row.
     pub matrix: [[f32; 2]; 2],
@@ -19,43 +28,40 @@ impl Affine {
     pub const IDENTITY: Self = Self { matrix: [[1.0, 0.0], [0.0, 1.0]], offset: [0.0; 2] };
 }
 
-/// An affine map with its inverse and log-determinant worked out.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Units {
-    affine: Affine,
-    inverse: [[f32; 2]; 2],
-    pub(crate) log_det: f32,
+/// A matrix with a power of two taken out of each row, so that no choice of units can overflow
+/// its determinant.
+pub struct Balanced {
+    /// Each row's magnitudes sum to less than 1, and to about ½ or more.
+    pub matrix: [[f32; 2]; 2],
+    /// The inverse of `matrix`.
+    pub inverse: [[f32; 2]; 2],
+    /// The power taken out of each row.
+    pub powers: [i32; 2],
+    /// ln |det| of the whole, powers included.
+    pub log_det: f32,
 }
 
-impl Units {
-    /// `None` unless the map is finite and invertible.
-    pub(crate) fn new(affine: Affine) -> Option<Self> {
-        let [[a, b], [c, d]] = affine.matrix;
-        let det = a * d - b * c;
-        let inverse = [[d / det, -b / det], [-c / det, a / det]];
-        let finite = inverse.as_flattened().iter().chain(&affine.offset).all(|v| v.is_finite());
-        (det.is_normal() && finite).then(|| Self { affine, inverse, log_det: Real::ln(det.abs()) })
-    }
-
-    #[inline(always)]
-    pub(crate) fn to_user<T: Real>(self, y: Vector2<T>) -> Vector2<T> {
-        let [x0, y0] = self.affine.offset;
-        let moved = multiply(self.affine.matrix, y);
-        Vector2::new(moved.x + y.x.constant(x0), moved.y + y.x.constant(y0))
-    }
-
-    #[inline(always)]
-    pub(crate) fn to_layers<T: Real>(self, x: Vector2<T>) -> Vector2<T> {
-        let [x0, y0] = self.affine.offset;
-        multiply(self.inverse, Vector2::new(x.x - x.x.constant(x0), x.y - x.x.constant(y0)))
+impl Balanced {
+    pub const fn new(affine: &Affine) -> Result<Self, LoadError> {
+        if !all_finite(affine.matrix.as_flattened()) || !all_finite(&affine.offset) {
+            return Err(LoadError::NotFinite);
+        }
+        let ([a, b], top) = balance(affine.matrix[0]);
+        let ([c, d], bottom) = balance(affine.matrix[1]);
+        let det = careful_dot([a, b], [d, -c]);
+        if !det.is_normal() {
+            return Err(LoadError::NotInvertible);
+        }
+        Ok(Self {
+            matrix: [[a, b], [c, d]],
+            inverse: [[d / det, -b / det], [-c / det, a / det]],
+            powers: [top, bottom],
+            log_det: ln(det.abs()) + (top + bottom) as f32 * LN_2,
+        })
     }
 }
 
-#[inline(always)]
-fn multiply<T: Real>([[a, b], [c, d]]: [[f32; 2]; 2], v: Vector2<T>) -> Vector2<T> {
-    let like = v.x;
-    Vector2::new(
-        v.x.mul_add(like.constant(a), v.y * like.constant(b)),
-        v.x.mul_add(like.constant(c), v.y * like.constant(d)),
-    )
+const fn balance([a, b]: [f32; 2]) -> ([f32; 2], i32) {
+    let power = exponent(a.abs() + b.abs());
+    ([scale(a, -power), scale(b, -power)], power)
 }

@@ -3,7 +3,15 @@
 use core::fmt;
 
 /// Why a model file is refused.
+///
+/// ```
+/// use flow_nostd::{Flow, LoadError};
+/// let error = Flow::<16>::from_bytes(b"x,y").unwrap_err();
+/// assert_eq!(error, LoadError::NotAModel);
+/// assert_eq!(error.to_string(), "not a flow model");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum LoadError {
     /// The bytes do not start as a model file does.
@@ -18,6 +26,8 @@ pub enum LoadError {
     NotFinite,
     /// A layer or the affine map has no inverse.
     NotInvertible,
+    /// The model is valid, but too steep or too wide for this flow's numbers.
+    OutOfRange,
 }
 
 impl fmt::Display for LoadError {
@@ -29,6 +39,7 @@ impl fmt::Display for LoadError {
             Self::TooManyLayers => "the model has more layers than there is room for",
             Self::NotFinite => "the model holds a number that is not finite",
             Self::NotInvertible => "the model is not invertible",
+            Self::OutOfRange => "the model is too steep or too wide for this number type",
         })
     }
 }

@@ -1,17 +1,38 @@
 //! The model file. `docs/format.md` is its specification.
+//!
+//! ```
+//! use flow_nostd::file::{self, Header};
+//! use flow_nostd::{Affine, Direction, Layer, Vector2};
+//!
+//! let header = Header {
+//!     direction: Direction::BaseToData,
+//!     affine: Affine::IDENTITY,
+//!     threshold: -6.0,
+//!     names: [b"x", b"y"],
+//!     view: [-5.0, 5.0, -3.0, 3.0],
+//! };
+//! let layer = Layer::new(Vector2::new(4.0, 0.0), Vector2::new(2.0, 0.0), 0.0);
+//! let mut buffer = [0; 128];
+//! let bytes = file::encode(&header, &[layer], &mut buffer).unwrap();
+//! assert_eq!(bytes[4], file::VERSION);
+//! assert_eq!(file::decode(bytes, |_| Ok(())), Ok(header));
+//! ```
 
 use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
 use serde::{Deserialize, Serialize};
 
-use crate::{Affine, Direction, Layer, LoadError, MAX_LAYERS, Vector2};
+use crate::binary::all_finite;
+use crate::extent::Extent;
+use crate::{Affine, Direction, Layer, LoadError, MAX_LAYERS, Weights};
 
 const MAGIC: [u8; 4] = *b"FLOW";
 /// The format version that this release writes.
 pub const VERSION: u8 = 1;
 const CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
 
-/// What a model holds besides its layers.
+/// What a model holds besides its layers. The [module](self) has an example.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Header<'a> {
     /// Which way the layers run.
     pub direction: Direction,
@@ -25,23 +46,13 @@ pub struct Header<'a> {
     pub view: [f32; 4],
 }
 
-#[derive(Serialize, Deserialize)]
-struct StoredLayer {
-    w: [f32; 2],
-    u: [f32; 2],
-    b: f32,
-}
-
 /// Writes a model file into `buffer` and returns it, or `None` if it does not fit.
+/// The [module](self) has an example.
 pub fn encode<'b>(header: &Header, layers: &[Layer], buffer: &'b mut [u8]) -> Option<&'b [u8]> {
     let mut length = 0;
     put(&(MAGIC, VERSION, header.direction, header.affine, layers.len()), buffer, &mut length)?;
     for layer in layers {
-        put(
-            &StoredLayer { w: layer.w.into(), u: layer.u.into(), b: layer.b },
-            buffer,
-            &mut length,
-        )?;
+        put(&layer.weights(), buffer, &mut length)?;
     }
     put(&(header.threshold, header.names, header.view), buffer, &mut length)?;
     put(&CRC.checksum(buffer.get(..length)?).to_le_bytes(), buffer, &mut length)?;
@@ -54,32 +65,58 @@ fn put(value: &impl Serialize, buffer: &mut [u8], length: &mut usize) -> Option<
 }
 
 /// Checks a model file, hands its layers to `accept` in order, and returns the rest of it.
+///
+/// ```
+/// # let bytes = include_bytes!("../tests/models/split-ring.bin");
+/// let mut layers = Vec::new();
+/// let header = flow_nostd::file::decode(bytes, |layer| Ok(layers.push(layer)))?;
+/// assert_eq!((layers.len(), header.names[0]), (16, &b"x"[..]));
+/// # Ok::<(), flow_nostd::LoadError>(())
+/// ```
 pub fn decode<'a>(
     bytes: &'a [u8],
-    mut accept: impl FnMut(Layer) -> Result<(), LoadError>,
+    accept: impl FnMut(Layer) -> Result<(), LoadError>,
 ) -> Result<Header<'a>, LoadError> {
+    let contents = read(bytes)?;
+    contents.layers().map(|weights| weights.layer()).try_for_each(accept)?;
+    Ok(contents.header)
+}
+
+/// A model file that has passed its checks.
+pub(crate) struct Contents<'a> {
+    pub header: Header<'a>,
+    pub extent: Extent,
+    layers: &'a [u8],
+}
+
+impl Contents<'_> {
+    pub fn layers(&self) -> impl Iterator<Item = Weights> {
+        let mut rest = self.layers;
+        core::iter::from_fn(move || take(&mut rest).ok())
+    }
+}
+
+pub(crate) fn read(bytes: &[u8]) -> Result<Contents<'_>, LoadError> {
     let mut rest = open(bytes)?;
     let (direction, affine, count): (Direction, Affine, u32) = take(&mut rest)?;
     if count > MAX_LAYERS as u32 {
         return Err(LoadError::TooManyLayers);
     }
-    for _ in 0..count {
-        let StoredLayer { w, u, b } = take(&mut rest)?;
-        let layer = Layer::new(Vector2::from(w), Vector2::from(u), b);
-        require_finite(&[w[0], w[1], u[0], u[1], b, layer.c])?;
-        if layer.c <= -1.0 {
-            return Err(LoadError::NotInvertible);
-        }
-        accept(layer)?;
-    }
+    let length = count as usize * size_of::<Weights>();
+    let (layers, mut rest) = rest.split_at_checked(length).ok_or(LoadError::Damaged)?;
     let (threshold, names, view): (f32, [&[u8]; 2], [f32; 4]) = take(&mut rest)?;
     if !rest.is_empty() {
         return Err(LoadError::Damaged);
     }
-    for numbers in [affine.matrix.as_flattened(), &affine.offset, &[threshold], &view] {
-        require_finite(numbers)?;
+    let numbers = [affine.matrix.as_flattened(), &affine.offset, &[threshold], &view];
+    if !numbers.into_iter().all(all_finite) {
+        return Err(LoadError::NotFinite);
     }
-    Ok(Header { direction, affine, threshold, names, view })
+    let header = Header { direction, affine, threshold, names, view };
+    let (contents, mut extent) =
+        (Contents { header, extent: Extent::EMPTY, layers }, Extent::EMPTY);
+    contents.layers().try_for_each(|layer| extent.include(&layer))?;
+    Ok(Contents { extent, ..contents })
 }
 
 /// What lies between the version and the checksum, once both are found good.
@@ -102,8 +139,4 @@ fn take<'a, T: Deserialize<'a>>(rest: &mut &'a [u8]) -> Result<T, LoadError> {
     let (value, after) = postcard::take_from_bytes(rest).map_err(|_| LoadError::Damaged)?;
     *rest = after;
     Ok(value)
-}
-
-fn require_finite(numbers: &[f32]) -> Result<(), LoadError> {
-    numbers.iter().all(|v| v.is_finite()).then_some(()).ok_or(LoadError::NotFinite)
 }

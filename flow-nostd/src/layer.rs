@@ -1,13 +1,59 @@
 //! The planar layer f(z) = z + u·tanh(w·z + b), forward and inverse.
 
 use nalgebra::Vector2;
+use serde::{Deserialize, Serialize};
 
-use crate::real::{Real, dot};
+use crate::binary::careful_dot;
+use crate::real::Real;
 
 /// A bound on the solve. The flattest layer that a file may hold needs about half as many.
 const MAX_ITERATIONS: usize = 24;
 
-/// One planar layer. It is invertible while `c > -1`.
+/// A layer as a file or an exported model stores it.
+///
+/// ```
+/// let weights = flow_nostd::Weights { w: [1.0, 2.0], u: [0.5, 0.25], b: 0.0 };
+/// assert_eq!(weights.layer().c, 1.0);
+/// assert_eq!(weights.layer().weights(), weights);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Weights {
+    /// As [`Layer::w`].
+    pub w: [f32; 2],
+    /// As [`Layer::u`].
+    pub u: [f32; 2],
+    /// As [`Layer::b`].
+    pub b: f32,
+}
+
+impl Weights {
+    pub(crate) const fn c(&self) -> f32 {
+        careful_dot(self.w, self.u)
+    }
+
+    /// The layer with these weights. The [type](Self) has an example.
+    pub const fn layer(&self) -> Layer {
+        let Self { w, u, b } = *self;
+        Layer { w: Vector2::new(w[0], w[1]), u: Vector2::new(u[0], u[1]), b, c: self.c() }
+    }
+}
+
+/// One planar layer, f(z) = z + u·tanh(w·z + b). It is invertible while `c > -1`.
+///
+/// The example uses each of its methods.
+///
+/// ```
+/// use flow_nostd::{Layer, Vector2};
+///
+/// let layer = Layer::new(Vector2::new(2.0f32, 0.0), Vector2::new(1.5, -1.0), 0.5).lift(0.0f64);
+/// let z = Vector2::new(0.25, 1.0);
+/// let (image, det) = layer.forward(z);
+/// assert!((image - layer.displace(z, layer.activation(z).tanh())).norm() < 1e-12);
+///
+/// let (back, same_det) = layer.inverse(image);
+/// assert!((back - z).norm() < 1e-12 && (same_det - det).abs() < 1e-12);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Layer<T = f32> {
     /// The normal of the line along which the layer bends the plane.
@@ -21,6 +67,16 @@ pub struct Layer<T = f32> {
 }
 
 /// All that is not linear in a layer. It depends on the activation a and on c alone.
+///
+/// ```
+/// use flow_nostd::Response;
+///
+/// let (a, c) = (0.5f32, 5.0);
+/// let response = Response::new(a, c);
+/// assert_eq!(response, Response::from_tanh(response.t, c));
+/// let solved = Response::solve(a + c * response.t, c);
+/// assert!((solved.t - response.t).abs() < 1e-5);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Response<T> {
     /// tanh a.
@@ -36,7 +92,7 @@ impl<T: Real> Response<T> {
         Self::from_tanh(a.tanh(), c)
     }
 
-    /// The response where tanh a is known to be `t`.
+    /// The response where tanh a is `t`.
     #[inline(always)]
     pub fn from_tanh(t: T, c: T) -> Self {
         let one = t.constant(1.0);
@@ -50,25 +106,25 @@ impl<T: Real> Response<T> {
     #[inline(always)]
     pub fn solve(y: T, c: T) -> Self {
         let (zero, one) = (y.constant(0.0), y.constant(1.0));
-        // tanh is odd, and is 1 long before this bound.
-        let goal = y.abs().min(c.abs() + y.constant(10.0));
-        // Of the two asymptotes, start on the one from which the steps cannot cycle.
-        let (central, outer) = (goal / (one + c), goal - c);
-        let mut a = c.if_below(zero, central.min(outer), central.max(outer));
-        let tolerance = y.constant(1e-4) * (one + c).min(one);
+        // Start from the solution for tanh a = clamp(a, -1, 1), whence the steps cannot cycle.
+        let central = y / (one + c);
+        let mut a = central.abs().if_below(one, central, y.if_below(zero, y + c, y - c));
         let mut t = zero;
         for _ in 0..MAX_ITERATIONS {
-            let at = Self::new(a, c);
-            let slope = one - at.t * at.t;
-            let excess = c.mul_add(at.t, a - goal);
-            let step = excess * at.det / at.det.mul_add(at.det, excess * c * at.t * slope);
-            a = a - step;
-            t = at.t - slope * step * at.t.mul_add(step, one);
-            if !(step * step).any_above(tolerance) {
+            t = a.tanh();
+            let slope = one - t * t;
+            let det = c.mul_add(slope, one);
+            let newton = c.mul_add(t, a - y) / det;
+            // How far the equation is from linear here: the step errs by about bend·step³.
+            let bend = c * slope / det;
+            let step = newton / (newton * bend).mul_add(t, one);
+            if !(bend * step * step).abs().any_above(y.constant(T::SOLVE_TOLERANCE)) {
+                t = t - slope * step * t.mul_add(step, one);
                 break;
             }
+            a = a - step;
         }
-        Self::from_tanh(y.if_below(zero, -t, t), c)
+        Self::from_tanh(t, c)
     }
 }
 
@@ -76,7 +132,7 @@ impl<T: Real> Layer<T> {
     /// The layer with these parameters.
     #[inline(always)]
     pub fn new(w: Vector2<T>, u: Vector2<T>, b: T) -> Self {
-        Self { w, u, b, c: dot(w, u) }
+        Self { w, u, b, c: T::careful_dot(w, u) }
     }
 
     /// w·z + b.
@@ -110,11 +166,14 @@ impl Layer {
     /// This layer in numbers of the same kind as `like`.
     #[inline(always)]
     pub fn lift<T: Real>(&self, like: T) -> Layer<T> {
-        Layer {
-            w: Vector2::new(like.constant(self.w.x), like.constant(self.w.y)),
-            u: Vector2::new(like.constant(self.u.x), like.constant(self.u.y)),
-            b: like.constant(self.b),
-            c: like.constant(self.c),
-        }
+        let w = Vector2::new(like.constant(self.w.x), like.constant(self.w.y));
+        let u = Vector2::new(like.constant(self.u.x), like.constant(self.u.y));
+        let c = if T::WIDER_THAN_F32 { T::careful_dot(w, u) } else { like.constant(self.c) };
+        Layer { w, u, b: like.constant(self.b), c }
+    }
+
+    /// What a file stores of this layer. [`Weights`] has an example.
+    pub fn weights(&self) -> Weights {
+        Weights { w: self.w.into(), u: self.u.into(), b: self.b }
     }
 }

@@ -1,1 +1,3 @@
-//! What the command-line and firmware tests share.
+//! What the tests and the chip's benchmark share.
+
+pub mod models;

@@ -1,0 +1,65 @@
+//! Bounds on what a model's layers can do, from which each arithmetic chooses its scales.
+
+use crate::LoadError;
+use crate::binary::{all_finite, exponent, largest};
+use crate::layer::Weights;
+
+/// A summary of the layers seen so far.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    /// Σ|u| along each axis.
+    travel: [f32; 2],
+    /// The largest component of any w.
+    pub steepest: f32,
+    /// How many bits the product of all determinants can grow by.
+    growth: u32,
+    /// How many it can shrink by.
+    shrinkage: u32,
+    /// The most that one layer adds to either.
+    widest: u32,
+}
+
+impl Extent {
+    pub const EMPTY: Self =
+        Self { travel: [0.0; 2], steepest: 0.0, growth: 0, shrinkage: 0, widest: 1 };
+
+    /// Takes in one more layer, if it is a valid one.
+    pub const fn include(&mut self, layer: &Weights) -> Result<(), LoadError> {
+        let Weights { w, u, b } = *layer;
+        let c = layer.c();
+        if !all_finite(&[w[0], w[1], u[0], u[1], b, c]) {
+            return Err(LoadError::NotFinite);
+        }
+        if c <= -1.0 {
+            return Err(LoadError::NotInvertible);
+        }
+        self.travel = [self.travel[0] + u[0].abs(), self.travel[1] + u[1].abs()];
+        self.steepest = largest([self.steepest, largest(w)]);
+
+        // A layer's determinant lies between 1 and 1 + c.
+        let (total, bits) = match exponent(1.0 + c) {
+            power @ 1.. => (&mut self.growth, power as u32),
+            power => (&mut self.shrinkage, (1 - power) as u32),
+        };
+        *total += bits;
+        if bits > self.widest {
+            self.widest = bits;
+        }
+        Ok(())
+    }
+
+    /// The farthest that the layers can move a point along either axis.
+    pub const fn travel(&self) -> f32 {
+        largest(self.travel)
+    }
+
+    /// How many determinants can be multiplied with the product sure to be a normal `f32`.
+    pub const fn safe_run(&self) -> usize {
+        const BITS: u32 = 125;
+        match BITS.checked_div(self.widest) {
+            _ if self.growth <= BITS && self.shrinkage <= BITS => usize::MAX,
+            Some(run @ 1..) => run as usize,
+            _ => 1,
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Fixed-point numbers. An integer n "at point p" stands for n·2⁻ᵖ; a fraction is a `u32` at 32.
+//!
+//! A Cortex-M0 multiplies only to 32 bits, so a product is put together from three of 16 by 16.
+//! That leaves it about one unit low, which callers make good.
+
+use core::ops::RangeInclusive;
+
+use crate::binary::{exponent, shift};
+
+/// The points at which conversion from and to `f32` can neither overflow nor underflow.
+pub const POINTS: RangeInclusive<i32> = -96..=125;
+
+/// The finest point at which an `i32` holds numbers up to `bound`, with a little to spare.
+pub const fn point_for(bound: f32) -> i32 {
+    31 - exponent(bound * 1.001)
+}
+
+/// `value` at `point`, or `None` if it does not fit or is not finite.
+#[inline(always)]
+pub const fn from_float(value: f32, point: i32) -> Option<i32> {
+    let mantissa = (value.to_bits() << 8) | (1 << 31);
+    let magnitude = match 32 - exponent(value) - point {
+        ..=0 => return None,
+        places @ 1..32 => (mantissa >> places) as i32,
+        32.. => 0,
+    };
+    Some(if value.is_sign_negative() { -magnitude } else { magnitude })
+}
+
+/// `value`, which is known to fit, at `point`.
+#[inline(never)]
+pub const fn quantise(value: f32, point: i32) -> i32 {
+    match from_float(value, point) {
+        Some(number) => number,
+        None => 0,
+    }
+}
+
+/// What `number` at `point` stands for.
+#[inline(always)]
+pub fn to_float(number: i32, point: i32) -> f32 {
+    if number == 0 { 0.0 } else { shift(number as f32, -point) }
+}
+
+/// a·b·2⁻³².
+#[inline(always)]
+pub fn product(a: u32, b: u32) -> u32 {
+    (a >> 16) * (b >> 16) + (((a >> 16) * (b & 0xffff)) >> 16) + (((a & 0xffff) * (b >> 16)) >> 16)
+}
+
+/// a²·2⁻³².
+#[inline(always)]
+pub fn square(a: u32) -> u32 {
+    (a >> 16) * (a >> 16) + (((a >> 16) * (a & 0xffff)) >> 15)
+}
+
+/// An `i32` split ahead of time for multiplying: high·2¹⁶ + low.
+#[derive(Clone, Copy, Debug)]
+pub struct Factor {
+    high: i16,
+    low: i16,
+}
+
+impl Factor {
+    /// `number` must be short of `i32::MAX` by 2¹⁵, as [`point_for`] makes it.
+    #[inline(always)]
+    pub const fn new(number: i32) -> Self {
+        Self { high: ((number + 0x8000) >> 16) as i16, low: number as i16 }
+    }
+
+    #[inline(always)]
+    pub fn get(self) -> i32 {
+        (i32::from(self.high) << 16).wrapping_add(self.low.into())
+    }
+
+    /// self·number·2⁻³².
+    #[inline(always)]
+    pub fn times(self, number: i32) -> i32 {
+        self.times_halves(number >> 16, number & 0xffff)
+    }
+
+    /// self·fraction.
+    #[inline(always)]
+    pub fn times_fraction(self, fraction: u32) -> i32 {
+        self.times_halves((fraction >> 16) as i32, (fraction & 0xffff) as i32)
+    }
+
+    #[inline(always)]
+    fn times_halves(self, high: i32, low: i32) -> i32 {
+        let (own_high, own_low) = (i32::from(self.high), i32::from(self.low));
+        own_high * high + ((own_high * low) >> 16) + ((own_low * high) >> 16)
+    }
+}

@@ -1,0 +1,44 @@
+//! One cell of an integer table: a rising, concave piece of a function.
+
+/// A cell rises by less than 2⁻⁵ of the table's full scale, which is 1.
+const RISE_BITS: u32 = 5;
+
+/// x ↦ start + x·(rise + bend·(1 − x)) for x from 0 to 1.
+///
+/// Every product is 16 bits by 16, which is all that a Cortex-M0 has.
+#[derive(Clone, Copy)]
+pub struct Parabola {
+    /// The value at x = 0, in units of 2⁻³².
+    pub start: u32,
+    rise: u16,
+    bend: u16,
+}
+
+impl Parabola {
+    /// As near to 1 as there is, throughout.
+    pub const FULL: Self = Self { start: u32::MAX, rise: 0, bend: 0 };
+
+    /// The parabola with these values at x = 0, ½ and 1.
+    pub const fn through(start: f64, middle: f64, end: f64) -> Self {
+        const UNIT: f64 = (1u32 << (16 + RISE_BITS)) as f64;
+        Self {
+            start: (start * (1u64 << 32) as f64 + 0.5) as u32,
+            rise: ((end - start) * UNIT + 0.5) as u16,
+            bend: ((4.0 * middle - 2.0 * (start + end)) * UNIT + 0.5) as u16,
+        }
+    }
+
+    /// The value at `x` (in units of 2⁻¹⁶), in units of 2⁻³².
+    #[inline(always)]
+    pub fn at(&self, x: u16) -> u32 {
+        let slope = u32::from(self.rise) + ((u32::from(self.bend) * u32::from(!x)) >> 16);
+        self.start + ((slope * u32::from(x)) >> RISE_BITS)
+    }
+
+    /// The p and q of start + p·x − q·x², in units of 2⁻³².
+    #[inline(always)]
+    pub fn coefficients(&self) -> (u32, u32) {
+        let [rise, bend] = [self.rise, self.bend].map(|v| u32::from(v) << (16 - RISE_BITS));
+        (rise + bend, bend)
+    }
+}

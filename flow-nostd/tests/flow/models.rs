@@ -1,0 +1,50 @@
+//! Models to test on, made without the trainer.
+
+use flow_nostd::file::{self, Header};
+use flow_nostd::{Affine, Arithmetic, Direction, GenericFlow, Layer, Vector2, Weights};
+use rand_core::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro128PlusPlus;
+
+pub const DIRECTIONS: [Direction; 2] = [Direction::BaseToData, Direction::DataToBase];
+pub const SKEWED: Affine = Affine { matrix: [[2.0, 0.5], [-0.25, 0.75]], offset: [3.0, -1.0] };
+
+pub fn header(direction: Direction, affine: Affine) -> Header<'static> {
+    Header { direction, affine, threshold: -6.0, names: [b"x", b"y"], view: [-4.0, 4.0, -2.0, 2.0] }
+}
+
+pub fn encode(header: &Header, layers: &[Weights]) -> Vec<u8> {
+    let layers: Vec<Layer> = layers.iter().map(Weights::layer).collect();
+    file::encode(header, &layers, &mut [0; 8192]).unwrap().to_vec()
+}
+
+pub fn load<A: Arithmetic>(bytes: &[u8]) -> GenericFlow<A, 256> {
+    GenericFlow::from_bytes(bytes).unwrap()
+}
+
+pub fn rng(seed: u64) -> Xoshiro128PlusPlus {
+    Xoshiro128PlusPlus::seed_from_u64(seed)
+}
+
+/// The layer with this w, b and c, and this much u across w.
+pub fn layer(w: Vector2<f32>, b: f32, c: f32, shear: f32) -> Weights {
+    let u = w * (c / w.norm_squared()) + Vector2::new(-w.y, w.x).normalize() * shear;
+    Weights { w: w.into(), u: u.into(), b }
+}
+
+/// Layers at all angles, which bend the plane about as much in all, however many there are.
+pub fn random_layers(count: usize, seed: u64) -> Vec<Weights> {
+    let mut rng = rng(seed);
+    let mut uniform = || rng.next_u32() as i32 as f32 / 2f32.powi(31);
+    let strength = 3.0 / (count.max(9) as f32).sqrt();
+    let one = |_| {
+        let (sin, cos) = (4.0 * uniform()).sin_cos();
+        let w = Vector2::new(cos, sin) * (1.5 + uniform());
+        layer(w, 2.0 * uniform(), (strength * uniform()).exp_m1(), strength * uniform() / 2.0)
+    };
+    (0..count).map(one).collect()
+}
+
+/// The same random layers, running each way.
+pub fn both_ways(count: usize, seed: u64, affine: Affine) -> [Vec<u8>; 2] {
+    DIRECTIONS.map(|direction| encode(&header(direction, affine), &random_layers(count, seed)))
+}
