@@ -2,7 +2,7 @@
 
 use core::f32::consts::LN_2;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::LoadError;
 use crate::binary::{all_finite, careful_dot, exponent, scale};
@@ -14,7 +14,7 @@ use crate::float::ln;
 /// // A pressure near 1000 against a strain near 0.001.
 /// let units = flow_nostd::Affine { matrix: [[5.0, 0.0], [0.0, 2e-4]], offset: [1000.0, 0.001] };
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Affine {
     /// The matrix, row by row.
@@ -61,6 +61,7 @@ impl Balanced {
     }
 }
 
+#[inline(never)]
 const fn balance([a, b]: [f32; 2]) -> ([f32; 2], i32) {
     let power = exponent(a.abs() + b.abs());
     ([scale(a, -power), scale(b, -power)], power)

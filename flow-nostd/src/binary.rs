@@ -13,6 +13,7 @@ pub const fn shift(value: f32, power: i32) -> f32 {
 }
 
 /// value·2ᵖᵒʷᵉʳ for any value, and a power within ±252.
+#[inline(never)]
 pub const fn scale(value: f32, power: i32) -> f32 {
     value * shift(1.0, power / 2) * shift(1.0, power - power / 2)
 }

@@ -43,8 +43,8 @@ impl<L> Chain<'_, L> {
         let mut rest = self.layers;
         if towards == self.direction {
             loop {
-                let (now, later) = rest.split_at(run.min(rest.len()));
-                for layer in now {
+                let (mut now, later) = rest.split_at(run.min(rest.len()));
+                while let Some(layer) = now.split_off_first() {
                     traveller.forward(layer);
                 }
                 traveller.settle();
@@ -53,8 +53,8 @@ impl<L> Chain<'_, L> {
             }
         } else {
             loop {
-                let (later, now) = rest.split_at(rest.len().saturating_sub(run));
-                for layer in now.iter().rev() {
+                let (later, mut now) = rest.split_at(rest.len().saturating_sub(run));
+                while let Some(layer) = now.split_off_last() {
                     traveller.inverse(layer);
                 }
                 traveller.settle();

@@ -4,6 +4,14 @@ use crate::LoadError;
 use crate::binary::{all_finite, exponent, largest};
 use crate::layer::Weights;
 
+/// How many bits a layer's determinant can add to a product.
+pub const fn growth(c: f32) -> u32 {
+    match exponent(1.0 + c) {
+        power @ 0.. => power as u32,
+        _ => 0,
+    }
+}
+
 /// A summary of the layers seen so far.
 #[derive(Clone, Copy, Debug)]
 pub struct Extent {
@@ -12,7 +20,7 @@ pub struct Extent {
     /// The largest component of any w.
     pub steepest: f32,
     /// How many bits the product of all determinants can grow by.
-    growth: u32,
+    pub growth: u32,
     /// How many it can shrink by.
     shrinkage: u32,
     /// The most that one layer adds to either.
@@ -37,13 +45,12 @@ impl Extent {
         self.steepest = largest([self.steepest, largest(w)]);
 
         // A layer's determinant lies between 1 and 1 + c.
-        let (total, bits) = match exponent(1.0 + c) {
-            power @ 1.. => (&mut self.growth, power as u32),
-            power => (&mut self.shrinkage, (1 - power) as u32),
-        };
-        *total += bits;
-        if bits > self.widest {
-            self.widest = bits;
+        let growth = growth(c);
+        let shrinkage = if growth == 0 { (1 - exponent(1.0 + c)) as u32 } else { 0 };
+        self.growth += growth;
+        self.shrinkage += shrinkage;
+        if growth + shrinkage > self.widest {
+            self.widest = growth + shrinkage;
         }
         Ok(())
     }

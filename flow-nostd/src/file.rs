@@ -86,37 +86,43 @@ pub fn decode<'a>(
 pub(crate) struct Contents<'a> {
     pub header: Header<'a>,
     pub extent: Extent,
+    pub count: usize,
     layers: &'a [u8],
 }
 
 impl Contents<'_> {
     pub fn layers(&self) -> impl Iterator<Item = Weights> {
         let mut rest = self.layers;
-        core::iter::from_fn(move || take(&mut rest).ok())
+        (0..self.count).map_while(move |_| take_layer(&mut rest).ok())
     }
 }
 
+fn take_layer(rest: &mut &[u8]) -> Result<Weights, LoadError> {
+    let [wx, wy, ux, uy, b] = take_floats(rest)?;
+    Ok(Weights { w: [wx, wy], u: [ux, uy], b })
+}
+
+#[inline(never)]
 pub(crate) fn read(bytes: &[u8]) -> Result<Contents<'_>, LoadError> {
-    let mut rest = open(bytes)?;
-    let (direction, affine, count): (Direction, Affine, u32) = take(&mut rest)?;
-    if count > MAX_LAYERS as u32 {
+    let rest = &mut open(bytes)?;
+    let direction = take(rest)?;
+    let [a, b, c, d, x, y] = take_floats(rest)?;
+    let affine = Affine { matrix: [[a, b], [c, d]], offset: [x, y] };
+    let count = take::<u32>(rest)? as usize;
+    if count > MAX_LAYERS {
         return Err(LoadError::TooManyLayers);
     }
-    let length = count as usize * size_of::<Weights>();
-    let (layers, mut rest) = rest.split_at_checked(length).ok_or(LoadError::Damaged)?;
-    let (threshold, names, view): (f32, [&[u8]; 2], [f32; 4]) = take(&mut rest)?;
+    let (layers, mut extent) = (*rest, Extent::EMPTY);
+    for _ in 0..count {
+        extent.include(&take_layer(rest)?)?;
+    }
+    let [threshold] = take_floats(rest)?;
+    let names = [take(rest)?, take(rest)?];
+    let header = Header { direction, affine, threshold, names, view: take_floats(rest)? };
     if !rest.is_empty() {
         return Err(LoadError::Damaged);
     }
-    let numbers = [affine.matrix.as_flattened(), &affine.offset, &[threshold], &view];
-    if !numbers.into_iter().all(all_finite) {
-        return Err(LoadError::NotFinite);
-    }
-    let header = Header { direction, affine, threshold, names, view };
-    let (contents, mut extent) =
-        (Contents { header, extent: Extent::EMPTY, layers }, Extent::EMPTY);
-    contents.layers().try_for_each(|layer| extent.include(&layer))?;
-    Ok(Contents { extent, ..contents })
+    Ok(Contents { header, extent, count, layers })
 }
 
 /// What lies between the version and the checksum, once both are found good.
@@ -135,8 +141,23 @@ fn open(bytes: &[u8]) -> Result<&[u8], LoadError> {
     }
 }
 
+#[inline(never)]
 fn take<'a, T: Deserialize<'a>>(rest: &mut &'a [u8]) -> Result<T, LoadError> {
     let (value, after) = postcard::take_from_bytes(rest).map_err(|_| LoadError::Damaged)?;
     *rest = after;
     Ok(value)
+}
+
+/// Finite floats. Parsing them in one loop, not a field at a time, saves a kilobyte of flash.
+fn take_floats<const N: usize>(rest: &mut &[u8]) -> Result<[f32; N], LoadError> {
+    #[inline(never)]
+    fn fill(numbers: &mut [f32], rest: &mut &[u8]) -> Result<(), LoadError> {
+        for number in &mut *numbers {
+            *number = take(rest)?;
+        }
+        all_finite(numbers).then_some(()).ok_or(LoadError::NotFinite)
+    }
+    let mut numbers = [0.0; N];
+    fill(&mut numbers, rest)?;
+    Ok(numbers)
 }

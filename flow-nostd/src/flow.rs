@@ -52,7 +52,7 @@ impl<A: Engine> Arithmetic for A {}
 /// whatever capacities a program uses.
 pub trait Engine: Clone + Debug {
     /// A layer, ready to run.
-    type Layer: Clone + Debug;
+    type Layer: Copy + Debug + Default;
 
     fn plan(affine: &Affine, extent: &Extent) -> Result<Self, LoadError>;
     fn prepare(&self, layer: &Weights) -> Result<Self::Layer, LoadError>;
@@ -76,11 +76,48 @@ pub trait Engine: Clone + Debug {
 /// # Ok::<(), flow_nostd::LoadError>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct GenericFlow<A: Arithmetic, const N: usize> {
+pub struct GenericFlow<A: Arithmetic, const N: usize, S = heapless::Vec<<A as Engine>::Layer, N>> {
     pub(crate) engine: A,
     direction: Direction,
     threshold: f32,
-    layers: heapless::Vec<A::Layer, N>,
+    layers: S,
+}
+
+/// A flow whose layers live in a slice of yours, for when their number is not known at compile
+/// time. It has the methods of [`GenericFlow`].
+///
+/// ```
+/// use flow_nostd::{BorrowedFlow, Fixed, Vector2};
+/// # let bytes = include_bytes!("../tests/models/split-ring.bin");
+/// let mut room = [Default::default(); 20];
+/// let flow = BorrowedFlow::<Fixed>::from_bytes_in(bytes, &mut room)?;
+/// assert!(flow.is_anomaly(Vector2::new(9.0, 0.0)));
+/// # Ok::<(), flow_nostd::LoadError>(())
+/// ```
+pub type BorrowedFlow<'a, A> = GenericFlow<A, 0, &'a [<A as Engine>::Layer]>;
+
+impl<'a, A: Arithmetic> BorrowedFlow<'a, A> {
+    /// Loads a model file into `room`. [`BorrowedFlow`] has an example.
+    pub fn from_bytes_in(bytes: &[u8], room: &'a mut [A::Layer]) -> Result<Self, LoadError> {
+        let contents = file::read(bytes)?;
+        let file::Header { direction, ref affine, threshold, .. } = contents.header;
+        let engine = A::plan(affine, &contents.extent)?;
+        let layers = room.get_mut(..contents.count).ok_or(LoadError::TooManyLayers)?;
+        fill(layers, &engine, &contents)?;
+        Ok(Self::assemble(engine, direction, threshold, layers))
+    }
+}
+
+#[inline(never)]
+fn fill<A: Arithmetic>(
+    layers: &mut [A::Layer],
+    engine: &A,
+    contents: &file::Contents,
+) -> Result<(), LoadError> {
+    for (layer, weights) in layers.iter_mut().zip(contents.layers()) {
+        *layer = engine.prepare(&weights)?;
+    }
+    Ok(())
 }
 
 impl<A: Arithmetic, const N: usize> GenericFlow<A, N> {
@@ -92,25 +129,28 @@ impl<A: Arithmetic, const N: usize> GenericFlow<A, N> {
     /// assert!(Flow::<16>::from_bytes(bytes).is_ok());
     /// assert_eq!(Flow::<8>::from_bytes(bytes).err(), Some(LoadError::TooManyLayers));
     /// ```
-    #[inline(always)] // so that the flow is built in the caller's frame, and not copied there
+    #[inline(always)]
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let contents = file::read(bytes)?;
-        let file::Header { direction, affine, threshold, .. } = contents.header;
-        let engine = A::plan(&affine, &contents.extent)?;
-        let mut flow = Self::assemble(engine, direction, threshold, heapless::Vec::new());
-        for layer in contents.layers() {
-            let layer = flow.engine.prepare(&layer)?;
-            flow.layers.push(layer).map_err(|_| LoadError::TooManyLayers)?;
+        let file::Header { direction, ref affine, threshold, .. } = contents.header;
+        let engine = A::plan(affine, &contents.extent)?;
+        // The layers are filled in where they will stay: a move would double the stack.
+        let mut result = Ok(Self::assemble(engine, direction, threshold, heapless::Vec::new()));
+        if let Ok(Self { engine, layers, .. }) = &mut result {
+            layers.resize_default(contents.count).map_err(|_| LoadError::TooManyLayers)?;
+            fill(layers, engine, &contents)?;
         }
-        Ok(flow)
+        result
     }
+}
 
+impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     #[inline(always)]
     pub(crate) const fn assemble(
         engine: A,
         direction: Direction,
         threshold: f32,
-        layers: heapless::Vec<A::Layer, N>,
+        layers: S,
     ) -> Self {
         // What cannot be scored gets f32::MIN, and must be an anomaly.
         let threshold = if threshold == f32::MIN { threshold.next_up() } else { threshold };
@@ -119,7 +159,7 @@ impl<A: Arithmetic, const N: usize> GenericFlow<A, N> {
 
     #[inline(always)]
     pub(crate) fn chain(&self) -> Chain<'_, A::Layer> {
-        Chain { direction: self.direction, layers: &self.layers }
+        Chain { direction: self.direction, layers: self.layers.as_ref() }
     }
 
     /// Draws a point.
@@ -139,7 +179,7 @@ impl<A: Arithmetic, const N: usize> GenericFlow<A, N> {
 
     /// Draws a point, from exactly two calls to any source of random bits.
     ///
-    /// Each call gives one coordinate of the base, within 4e-5 of an exact normal quantile and out
+    /// Each call gives one coordinate of the base, within 2e-4 of an exact normal quantile and out
     /// to 6.33 sigma. All 32 bits must be random; the top ones matter most.
     ///
     /// ```
@@ -259,7 +299,8 @@ macro_rules! const_constructor {
                     i += 1;
                 }
                 let Ok(engine) = $engine::new(&affine, &extent) else { return None };
-                let (mut layers, mut i) = ([$engine::BLANK; N], 0);
+                let Ok(blank) = engine.layer(&$crate::Weights::IDENTITY) else { return None };
+                let (mut layers, mut i) = ([blank; N], 0);
                 while i < N {
                     let Ok(layer) = engine.layer(&weights[i]) else { return None };
                     layers[i] = layer;

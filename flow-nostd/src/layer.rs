@@ -1,7 +1,7 @@
 //! The planar layer f(z) = z + u·tanh(w·z + b), forward and inverse.
 
 use nalgebra::Vector2;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::binary::careful_dot;
 use crate::real::Real;
@@ -16,7 +16,7 @@ const MAX_ITERATIONS: usize = 24;
 /// assert_eq!(weights.layer().c, 1.0);
 /// assert_eq!(weights.layer().weights(), weights);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Weights {
     /// As [`Layer::w`].
@@ -28,6 +28,8 @@ pub struct Weights {
 }
 
 impl Weights {
+    pub(crate) const IDENTITY: Self = Self { w: [0.0; 2], u: [0.0; 2], b: 0.0 };
+
     pub(crate) const fn c(&self) -> f32 {
         careful_dot(self.w, self.u)
     }
@@ -105,20 +107,20 @@ impl<T: Real> Response<T> {
     /// The response at the a that solves a + c·tanh a = y, by Halley's method.
     #[inline(always)]
     pub fn solve(y: T, c: T) -> Self {
-        let (zero, one) = (y.constant(0.0), y.constant(1.0));
+        let one = y.constant(1.0);
         // Start from the solution for tanh a = clamp(a, -1, 1), whence the steps cannot cycle.
         let central = y / (one + c);
-        let mut a = central.abs().if_below(one, central, y.if_below(zero, y + c, y - c));
-        let mut t = zero;
+        let mut t = ((central + one).abs() - (central - one).abs()) * y.constant(0.5);
+        let mut a = y - c * t;
         for _ in 0..MAX_ITERATIONS {
             t = a.tanh();
             let slope = one - t * t;
             let det = c.mul_add(slope, one);
             let newton = c.mul_add(t, a - y) / det;
-            // How far the equation is from linear here: the step errs by about bend·step³.
-            let bend = c * slope / det;
-            let step = newton / (newton * bend).mul_add(t, one);
-            if !(bend * step * step).abs().any_above(y.constant(T::SOLVE_TOLERANCE)) {
+            // How far from linear the equation is over the step, which errs by about bend·step².
+            let bend = newton * (c * slope) / det;
+            let step = newton / bend.mul_add(t, one);
+            if !(bend * step).abs().any_above(y.constant(T::SOLVE_TOLERANCE)) {
                 t = t - slope * step * t.mul_add(step, one);
                 break;
             }
@@ -175,5 +177,12 @@ impl Layer {
     /// What a file stores of this layer. [`Weights`] has an example.
     pub fn weights(&self) -> Weights {
         Weights { w: self.w.into(), u: self.u.into(), b: self.b }
+    }
+}
+
+/// The layer that changes nothing.
+impl Default for Layer {
+    fn default() -> Self {
+        Weights::IDENTITY.layer()
     }
 }

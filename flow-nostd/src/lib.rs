@@ -21,7 +21,7 @@ pub use chain::Direction;
 pub use error::LoadError;
 pub use fixed::{Fixed, FixedFlow};
 pub use float::{Float, Flow};
-pub use flow::{Arithmetic, GenericFlow, Sample};
+pub use flow::{Arithmetic, BorrowedFlow, GenericFlow, Sample};
 pub use layer::{Layer, Response, Weights};
 pub use nalgebra::Vector2;
 pub use normal::base_log_prob;

@@ -24,14 +24,14 @@ pub fn base_log_prob<T: Real>(z: Vector2<T>) -> T {
     dot(z, z).mul_add(z.x.constant(-0.5), z.x.constant(-LN_TAU))
 }
 
-/// 1 − z/8 against the tail probability, with eight cells for each of its 32 octaves below ½.
-static QUANTILES: [Parabola; 256] = {
-    let mut table = [Parabola::FULL; 256];
+/// 1 − z/8 against the tail probability, with four cells for each of its 32 octaves below ½.
+static QUANTILES: [Parabola; 128] = {
+    let mut table = [Parabola::FULL; 128];
     let (mut cell, mut end) = (table.len(), 0.0);
     while cell > 0 {
         cell -= 1;
-        let width = 1.0 / (1u64 << (36 - cell / 8)) as f64;
-        let tail = (8 + cell % 8) as f64 * width;
+        let width = 1.0 / (1u64 << (35 - cell / 4)) as f64;
+        let tail = (4 + cell % 4) as f64 * width;
         let middle = exact::normal_quantile(tail + width / 2.0, end);
         let start = exact::normal_quantile(tail, 2.0 * middle - end);
         table[cell] = Parabola::through(1.0 - start / 8.0, 1.0 - middle / 8.0, 1.0 - end / 8.0);
@@ -43,15 +43,15 @@ static QUANTILES: [Parabola; 256] = {
 /// Turns 32 random bits into a standard normal draw, by the inverse of its distribution function.
 ///
 /// The top bit is the sign and the rest the tail probability, so draws reach ±6.33. Each is within
-/// 4e-5 of the exact quantile.
+/// 2e-4 of the exact quantile.
 #[inline(always)]
 pub fn draw(bits: u32) -> i32 {
     let tail = (bits << 1) | 1;
     let zeros = tail.leading_zeros();
     let scaled = tail << zeros;
-    // The leading one adds 8, and the three bits after it count the cells of the octave.
-    let cell = (scaled >> 28).wrapping_add(240).wrapping_sub(8 * zeros) as u8;
-    let magnitude = (!QUANTILES[usize::from(cell)].at((scaled >> 12) as u16) >> 1) as i32;
+    // The leading one adds 4, and the two bits after it count the cells of the octave.
+    let cell = ((scaled >> 29) + 4 * (31 - zeros) - 4) as usize % QUANTILES.len();
+    let magnitude = (!QUANTILES[cell].at((scaled >> 13) as u16) >> 1) as i32;
     if bits >> 31 == 0 { -magnitude } else { magnitude }
 }
 
@@ -69,7 +69,7 @@ mod tests {
         for bits in octaves.map(|(bits, shift): (u32, u32)| bits >> shift).chain(edges).chain([0]) {
             let exact = Normal::standard().inverse_cdf((f64::from(bits) + 0.5) / 2f64.powi(32));
             let z = f64::from(draw(bits)) / 2f64.powi(POINT);
-            assert!((z - exact).abs() < 4e-5, "{bits}: {z} for {exact}");
+            assert!((z - exact).abs() < 2e-4, "{bits}: {z} for {exact}");
             assert_eq!(draw(bits | 1 << 31), -draw(bits));
         }
         assert!(f64::from(draw(0)) / 2f64.powi(POINT) < -6.33);

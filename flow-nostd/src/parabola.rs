@@ -8,15 +8,15 @@ const RISE_BITS: u32 = 5;
 /// Every product is 16 bits by 16, which is all that a Cortex-M0 has.
 #[derive(Clone, Copy)]
 pub struct Parabola {
-    /// The value at x = 0, in units of 2⁻³².
+    /// In units of 2⁻³².
     pub start: u32,
     rise: u16,
     bend: u16,
 }
 
 impl Parabola {
-    /// As near to 1 as there is, throughout.
-    pub const FULL: Self = Self { start: u32::MAX, rise: 0, bend: 0 };
+    /// Just under 1, throughout.
+    pub const FULL: Self = Self { start: u32::MAX - 3, rise: 0, bend: 0 };
 
     /// The parabola with these values at x = 0, ½ and 1.
     pub const fn through(start: f64, middle: f64, end: f64) -> Self {
@@ -31,11 +31,12 @@ impl Parabola {
     /// The value at `x` (in units of 2⁻¹⁶), in units of 2⁻³².
     #[inline(always)]
     pub fn at(&self, x: u16) -> u32 {
-        let slope = u32::from(self.rise) + ((u32::from(self.bend) * u32::from(!x)) >> 16);
-        self.start + ((slope * u32::from(x)) >> RISE_BITS)
+        let (x, rise, bend) = (u32::from(x), u32::from(self.rise), u32::from(self.bend));
+        let chord = rise + bend - ((bend * x) >> 16);
+        self.start + ((chord * x) >> RISE_BITS)
     }
 
-    /// The p and q of start + p·x − q·x², in units of 2⁻³².
+    /// The slope and the bend of start + slope·x − bend·x², in units of 2⁻³².
     #[inline(always)]
     pub fn coefficients(&self) -> (u32, u32) {
         let [rise, bend] = [self.rise, self.bend].map(|v| u32::from(v) << (16 - RISE_BITS));

@@ -35,7 +35,7 @@ pub trait Real:
     const WIDER_THAN_F32: bool = false;
 
     /// The solve ends on a step whose square, weighted by the equation's bend, is below this.
-    const SOLVE_TOLERANCE: f32 = if Self::WIDER_THAN_F32 { 1e-11 } else { 2e-4 };
+    const SOLVE_TOLERANCE: f32 = if Self::WIDER_THAN_F32 { 1e-11 } else { 6e-5 };
 
     /// `value` as a number of the same kind as `self`. Lanes can only be made from other lanes.
     fn constant(self, value: f32) -> Self;

@@ -21,47 +21,45 @@ static TANH: [Parabola; 256] = {
     table
 };
 
-/// tanh a as a fraction, within 2e-6, for `a` at a `point` from 6 to 27.
+/// tanh a as a fraction, within 2e-6, for `a` at point 26, and below 8 or all ones.
 #[inline(always)]
-pub fn tanh(a: u32, point: u32) -> u32 {
-    let places = point - CELL_BITS;
-    TANH[(a >> places).min(255) as usize].at(((a << (32 - places)) >> 16) as u16)
+pub fn tanh(a: u32) -> u32 {
+    TANH[usize::from((a >> 21) as u8)].at((a >> 5) as u16)
 }
 
 /// tanh a for the a that solves a + c·tanh a = y, with `y` and `c` both at `point`.
 ///
-/// It bisects, 24 times whatever the input: a core without a divider has no faster way.
+/// It bisects, 24 times whatever the input, which needs no divider.
 #[inline(always)]
-pub fn solve(y: u32, c: Factor, point: u32) -> u32 {
+pub fn solve(y: i32, c: Factor, point: u32) -> u32 {
     let width = 1 << (point - CELL_BITS);
-    let (mut cell, mut left) = (0, y as i32);
+    let rest = |cell: usize| y - cell as i32 * width - c.times_fraction(TANH[cell].start);
+    let mut cell = 0;
     for bit in (0..8).rev() {
-        let trial = cell | (1 << bit);
-        let rest = y as i32
-            - c.times_fraction(TANH[usize::from(trial)].start)
-            - 1
-            - i32::from(trial) * width;
-        if rest >= 0 {
-            (cell, left) = (trial, rest);
+        if rest(cell + (1 << bit)) >= 0 {
+            cell += 1 << bit;
         }
     }
-    if cell == u8::MAX {
-        return u32::MAX;
+    if cell == 255 {
+        return TANH[cell].start;
     }
 
-    // Within the cell, slope·x − bend·x² = left: find x bit by bit, as in a long square root.
-    let parabola = &TANH[usize::from(cell)];
-    let (slope, bend) = parabola.coefficients();
-    let (mut slope, mut bend) = (width + c.times_fraction(slope) + 1, c.times_fraction(bend));
-    let mut x = 0u16;
-    for _ in 0..16 {
-        (x, left, bend) = (x << 1, left.wrapping_mul(2), bend >> 1);
-        let chord = slope - bend;
-        if left >= chord {
-            (x, left, slope) = (x + 1, left.wrapping_sub(chord), chord - bend);
+    // Within the cell, slope·x − bend·x² = rest. Step towards x by ½, ¼, … as a long division does,
+    // with the rest and the bend counted in steps. After six, the bend no longer shows.
+    let (slope, bend) = TANH[cell].coefficients();
+    let (mut slope, mut bend) = (width + c.times_fraction(slope), c.times_fraction(bend));
+    let (mut x, mut rest) = (0, rest(cell));
+    for step in 0..16 {
+        let sign = rest >> 31;
+        x = 2 * x + (sign | 1);
+        rest = 2 * rest - (slope ^ sign);
+        if step < 6 {
+            slope -= bend ^ sign;
+            bend >>= 1;
+            rest += bend;
         }
     }
-    parabola.at(x)
+    TANH[cell].at(x as u16)
 }
 
 /// A quarter of log₂ from 1 to 2.
@@ -89,7 +87,7 @@ pub fn ln(mut mantissa: u32, mut power: i32) -> i32 {
         }
     }
     let fraction = LOG2[(mantissa >> 27) as usize % 16].at((mantissa >> 11) as u16) >> 14;
-    Factor::new(((power + 31) << 16) + fraction as i32).times_fraction(LN_2) + 1
+    Factor::new(((power + 31) << 16) + fraction as i32).times_fraction(LN_2)
 }
 
 #[cfg(test)]
@@ -102,20 +100,17 @@ mod tests {
 
     #[test]
     fn tanh_keeps_its_stated_error() {
-        for point in [6, 21, 27] {
-            for a in (0..10 << point).step_by(1 + (1 << point) / 300_007).chain([1 << 31]) {
-                let error = real(tanh(a, point), 32) - real(a, point as i32).tanh();
-                assert!(error.abs() < 2e-6, "{error} for {a} at {point}");
-            }
+        for a in (0..8 << 26).step_by(127).chain([u32::MAX]) {
+            assert!((real(tanh(a), 32) - real(a, 26).tanh()).abs() < 2e-6, "at {a}");
         }
     }
 
     #[test]
     fn solve_undoes_the_layer() {
-        for (c, point) in [(-0.98, 27), (-0.5, 27), (0.0, 27), (5.0, 26), (1000.0, 20)] {
+        for (c, point) in [(-0.98, 26), (-0.5, 26), (0.0, 26), (5.0, 26), (1000.0, 20)] {
             let factor = Factor::new((c * 2f64.powi(point)) as i32);
             for a in (0..9000).map(|i| f64::from(i) / 1000.0) {
-                let y = ((a + c * a.tanh()) * 2f64.powi(point)) as u32;
+                let y = ((a + c * a.tanh()) * 2f64.powi(point)) as i32;
                 let error = real(solve(y, factor, point as u32), 32) - a.tanh();
                 assert!(error.abs() < 4e-6 / f64::min(1.0 + c, 1.0), "{error} at {a}, c = {c}");
             }

@@ -4,60 +4,79 @@ use super::elementary::{ln, solve, tanh};
 use super::number::{Factor, point_for, product, quantise, square};
 use crate::binary::{largest, shift};
 use crate::chain::Traveller;
+use crate::extent::growth;
 use crate::{LoadError, Weights};
 
-/// Activations any coarser would cost the log-density its second decimal.
-const COARSEST_ACTIVATION: i32 = 10;
-/// So would a determinant, which for this point means a c of 65,000.
-const COARSEST_DETERMINANT: i32 = 15;
+/// An activation's point lies between these. Any coarser would cost the log-density its second
+/// decimal.
+const COARSEST: i32 = 11;
+const FINEST: i32 = 26;
+/// The determinant has enough bits while 1 + c is below 2 to this power.
+const MOST_GROWTH: u32 = 15;
 
 /// A layer with scales of its own, chosen so that no state can overflow it.
-#[derive(Clone, Copy, Debug)]
+///
+/// It is kept to 32 bytes, since loading puts two copies of a flow on the stack.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Layer {
     /// Takes a state to an activation.
     w: [Factor; 2],
-    /// At the state's point.
+    /// Takes t, at point 31, to a state.
     u: [Factor; 2],
     /// At the activation's point.
     b: i32,
-    /// At the determinant's point.
+    /// At the activation's point.
     c: Factor,
-    activation_point: u8,
-    det_point: u8,
+    /// Takes an activation to the finest point. On a Cortex-M0 that is cheaper than a shift.
+    gain: u16,
+    /// The top half of c at the determinant's point, which is 31 − [`growth`].
+    short_c: i16,
+    /// 1 + c at the determinant's point.
+    peak: u32,
 }
 
 impl Layer {
-    pub const BLANK: Self = {
-        let zero = Factor::new(0);
-        Self { w: [zero; 2], u: [zero; 2], b: 0, c: zero, activation_point: 27, det_point: 30 }
-    };
-
     pub const fn new(weights: &Weights, state_point: i32) -> Result<Self, LoadError> {
         let (Weights { w, u, b }, c) = (*weights, weights.c());
         let range = shift(1.0, 31 - state_point);
         // Beyond this bias the layer is saturated everywhere, in both directions.
-        let saturated = (w[0].abs() + w[1].abs()) * range + c.abs() + 9.0;
-        let b = if b.abs() < saturated { b } else { saturated.copysign(b) };
+        let saturated = (w[0].abs() + w[1].abs()) * range + c.abs() + 16.0;
+        let b = if b.abs().to_bits() < saturated.to_bits() { b } else { saturated.copysign(b) };
         // The second bound is the one that keeps w itself within 32 bits.
-        let point = point_for(largest([saturated + b.abs(), 2.0 * largest(w) * range]));
-        let det_point = point_for(largest([1.0, 1.0 + c]));
-        if point < COARSEST_ACTIVATION || det_point < COARSEST_DETERMINANT {
+        let point = point_for(largest([saturated + b.abs(), largest(w) * shift(range, 1)]));
+        let growth = growth(c);
+        if point < COARSEST || growth > MOST_GROWTH {
             return Err(LoadError::OutOfRange);
         }
-        let w_point = point + 32 - state_point;
+
+        let (one, long_c) = (1u32 << (31 - growth), quantise(c, 31 - growth as i32));
+        let short_c = (long_c.saturating_add(0x8000) >> 16) as i16;
+        // Either way round, the rounding of c must not fall on the determinant's small end.
+        let rise = if short_c > 0 { (short_c as i32) << 16 } else { long_c };
+        let (w_point, u_point) = (point + 32 - state_point, state_point + 1);
         Ok(Self {
-            w: [Factor::new(quantise(w[0], w_point)), Factor::new(quantise(w[1], w_point))],
-            u: [Factor::new(quantise(u[0], state_point)), Factor::new(quantise(u[1], state_point))],
-            b: quantise(b, point) + 2,
-            c: Factor::new(quantise(c, det_point)),
-            activation_point: point as u8,
-            det_point: det_point as u8,
+            w: [Factor::at(w[0], w_point), Factor::at(w[1], w_point)],
+            u: [Factor::at(u[0], u_point), Factor::at(u[1], u_point)],
+            b: quantise(b, point),
+            c: Factor::at(c, point),
+            gain: 1 << (FINEST - point),
+            short_c,
+            peak: one.wrapping_add_signed(rise),
         })
     }
 
+    /// The activation's magnitude, and its sign as 0 or −1.
     #[inline(always)]
-    fn activation(&self, [x, y]: [i32; 2]) -> i32 {
-        self.w[0].times(x) + self.w[1].times(y) + self.b
+    fn activation(&self, [x, y]: [i32; 2]) -> (u32, i32) {
+        let a = self.w[0].times(x) + self.w[1].times(y) + self.b;
+        ((a ^ (a >> 31)) as u32, a >> 31)
+    }
+
+    /// 1 + c − c·t².
+    #[inline(always)]
+    fn det(&self, t: u32) -> u32 {
+        let (c, t2) = (i32::from(self.short_c), square(t));
+        self.peak.wrapping_sub((c * (t2 >> 16) as i32 + ((c * (t2 & 0xffff) as i32) >> 16)) as u32)
     }
 }
 
@@ -69,9 +88,11 @@ pub struct State {
 }
 
 impl State {
+    /// The state before `count` layers with this `growth` in all. The points of their
+    /// determinants are allowed for here, once.
     #[inline(always)]
-    pub fn new(z: [i32; 2]) -> Self {
-        Self { z, mantissa: 1 << 31, power: -31 }
+    pub fn new(z: [i32; 2], count: usize, growth: u32) -> Self {
+        Self { z, mantissa: 1 << 31, power: count as i32 + growth as i32 - 31 }
     }
 
     /// The logarithm of the determinants' product, at point 16.
@@ -80,16 +101,12 @@ impl State {
         ln(self.mantissa, self.power)
     }
 
-    /// Moves by u·t, or by −u·t, and takes in the determinant 1 + c(1 − t²).
+    /// Moves by u·t and takes in the determinant. `sign` is t's, as 0 or −1.
     #[inline(always)]
-    fn advance(&mut self, layer: &Layer, t: u32, backwards: bool) {
-        for (z, u) in self.z.iter_mut().zip(layer.u) {
-            let step = u.times_fraction(t) + 1;
-            *z += if backwards { -step } else { step };
-        }
-        let det = (1 << layer.det_point) + layer.c.times_fraction(!square(t));
-        self.mantissa = product(self.mantissa, det as u32) + 2;
-        self.power += 32 - i32::from(layer.det_point);
+    fn advance(&mut self, layer: &Layer, magnitude: u32, sign: i32) {
+        let t = (magnitude >> 1) as i32 ^ sign;
+        self.z = [self.z[0] + layer.u[0].times(t), self.z[1] + layer.u[1].times(t)];
+        self.mantissa = product(self.mantissa, layer.det(magnitude)) + 1;
         // The mantissa is not zero, so this runs seven times at most.
         while self.mantissa >> 28 == 0 {
             self.mantissa <<= 4;
@@ -101,14 +118,16 @@ impl State {
 impl Traveller<Layer> for State {
     #[inline(always)]
     fn forward(&mut self, layer: &Layer) {
-        let a = layer.activation(self.z);
-        self.advance(layer, tanh(a.unsigned_abs(), layer.activation_point.into()), a < 0);
+        let ((a, sign), gain) = (layer.activation(self.z), u32::from(layer.gain));
+        // a·gain may overflow, so its top bits say whether a is below 8.
+        let below_eight = ((a >> 14) * gain) >> (FINEST + 3 - 14) == 0;
+        self.advance(layer, tanh(if below_eight { a * gain } else { u32::MAX }), sign);
     }
 
     #[inline(always)]
     fn inverse(&mut self, layer: &Layer) {
-        let y = layer.activation(self.z);
-        let c = Factor::new(layer.c.get() >> (layer.det_point - layer.activation_point));
-        self.advance(layer, solve(y.unsigned_abs(), c, layer.activation_point.into()), y >= 0);
+        let (y, sign) = layer.activation(self.z);
+        let point = FINEST as u32 - layer.gain.trailing_zeros();
+        self.advance(layer, solve(y as i32, layer.c, point), !sign);
     }
 }

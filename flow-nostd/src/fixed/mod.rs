@@ -59,12 +59,12 @@ pub struct Fixed {
     limit: u32,
     /// ln 2π plus the affine map's log-determinant.
     log_norm: i32,
+    /// The sum of the layers' [`growth`](crate::extent::growth).
+    growth: u32,
     units: Units,
 }
 
 impl Fixed {
-    const BLANK: Layer = Layer::BLANK;
-
     const fn new(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
         let balanced = match Balanced::new(affine) {
             Ok(balanced) => balanced,
@@ -79,7 +79,7 @@ impl Fixed {
         let limit = (i32::MAX - quantise(travel, point)) as u32;
         let log_norm = quantise(normal::LN_TAU + balanced.log_det, LOG_POINT);
         match Units::new(affine, &balanced, point) {
-            Ok(units) => Ok(Self { point, limit, log_norm, units }),
+            Ok(units) => Ok(Self { point, limit, log_norm, growth: extent.growth, units }),
             Err(error) => Err(error),
         }
     }
@@ -90,19 +90,27 @@ impl Fixed {
 
     #[inline(always)]
     fn in_range(&self, z: &[i32; 2]) -> bool {
-        z.iter().all(|z| z.unsigned_abs() <= self.limit)
+        z[0].unsigned_abs().max(z[1].unsigned_abs()) <= self.limit
+    }
+
+    /// The point at the other end, and the layers' log-determinant.
+    #[inline(never)]
+    fn walk(&self, chain: &Chain<Layer>, towards: Direction, z: [i32; 2]) -> ([i32; 2], i32) {
+        let mut state = State::new(z, chain.layers.len(), self.growth);
+        chain.walk(towards, usize::MAX, &mut state);
+        (state.z, state.log_det())
     }
 
     #[inline(always)]
     fn push(&self, chain: Chain<Layer>, base: [i32; 2]) -> Sample {
-        let (z, log_det) = walk(&chain, Direction::BaseToData, base);
+        let (z, log_det) = self.walk(&chain, Direction::BaseToData, base);
         Sample { point: self.units.to_user(z), log_prob: self.density(&chain, base, log_det) }
     }
 
     #[inline(always)]
     fn pull(&self, chain: &Chain<Layer>, point: Vector2<f32>) -> Option<([i32; 2], i32)> {
         let z = self.units.to_layers(point).filter(|z| self.in_range(z))?;
-        Some(walk(chain, Direction::DataToBase, z))
+        Some(self.walk(chain, Direction::DataToBase, z))
     }
 
     #[inline(always)]
@@ -118,17 +126,10 @@ impl Fixed {
     }
 }
 
-/// The point at the other end, and the layers' log-determinant.
-#[inline(never)]
-fn walk(chain: &Chain<Layer>, towards: Direction, z: [i32; 2]) -> ([i32; 2], i32) {
-    let mut state = State::new(z);
-    chain.walk(towards, usize::MAX, &mut state);
-    (state.z, state.log_det())
-}
-
 impl Engine for Fixed {
     type Layer = Layer;
 
+    #[inline(never)]
     fn plan(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
         Self::new(affine, extent)
     }

@@ -1,7 +1,6 @@
 //! Fixed-point numbers. An integer n "at point p" stands for n·2⁻ᵖ; a fraction is a `u32` at 32.
 //!
 //! A Cortex-M0 multiplies only to 32 bits, so a product is put together from three of 16 by 16.
-//! That leaves it about one unit low, which callers make good.
 
 use core::ops::RangeInclusive;
 
@@ -42,44 +41,47 @@ pub fn to_float(number: i32, point: i32) -> f32 {
     if number == 0 { 0.0 } else { shift(number as f32, -point) }
 }
 
-/// a·b·2⁻³².
+/// a·b·2⁻³², about one unit low.
 #[inline(always)]
 pub fn product(a: u32, b: u32) -> u32 {
     (a >> 16) * (b >> 16) + (((a >> 16) * (b & 0xffff)) >> 16) + (((a & 0xffff) * (b >> 16)) >> 16)
 }
 
-/// a²·2⁻³².
+/// a²·2⁻³², up to two units low.
 #[inline(always)]
 pub fn square(a: u32) -> u32 {
     (a >> 16) * (a >> 16) + (((a >> 16) * (a & 0xffff)) >> 15)
 }
 
-/// An `i32` split ahead of time for multiplying: high·2¹⁶ + low.
-#[derive(Clone, Copy, Debug)]
+/// An `i32` split ahead of time for multiplying, into signed halves: high·2¹⁶ − low.
+///
+/// The minus makes the two shifts in a product round opposite ways, so that it has no bias.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Factor {
     high: i16,
     low: i16,
 }
 
 impl Factor {
-    /// `number` must be short of `i32::MAX` by 2¹⁵, as [`point_for`] makes it.
+    /// `number` must be 2¹⁵ short of the ends of `i32`, as [`point_for`] makes it.
     #[inline(always)]
     pub const fn new(number: i32) -> Self {
-        Self { high: ((number + 0x8000) >> 16) as i16, low: number as i16 }
+        Self { high: ((number + 0x7fff) >> 16) as i16, low: -number as i16 }
     }
 
-    #[inline(always)]
-    pub fn get(self) -> i32 {
-        (i32::from(self.high) << 16).wrapping_add(self.low.into())
+    /// `value`, which is known to fit, at `point`.
+    #[inline(never)]
+    pub const fn at(value: f32, point: i32) -> Self {
+        Self::new(quantise(value, point))
     }
 
-    /// self·number·2⁻³².
+    /// self·number·2⁻³², within two units.
     #[inline(always)]
     pub fn times(self, number: i32) -> i32 {
         self.times_halves(number >> 16, number & 0xffff)
     }
 
-    /// self·fraction.
+    /// self·fraction, within two units.
     #[inline(always)]
     pub fn times_fraction(self, fraction: u32) -> i32 {
         self.times_halves((fraction >> 16) as i32, (fraction & 0xffff) as i32)
@@ -88,6 +90,6 @@ impl Factor {
     #[inline(always)]
     fn times_halves(self, high: i32, low: i32) -> i32 {
         let (own_high, own_low) = (i32::from(self.high), i32::from(self.low));
-        own_high * high + ((own_high * low) >> 16) + ((own_low * high) >> 16)
+        own_high * high + ((own_high * low) >> 16) - ((own_low * high) >> 16)
     }
 }

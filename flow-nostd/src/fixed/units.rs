@@ -2,25 +2,58 @@
 
 use nalgebra::Vector2;
 
-use super::number::{POINTS, from_float, point_for, quantise, to_float};
+use super::number::{Factor, POINTS, from_float, point_for, quantise, to_float};
 use crate::affine::Balanced;
-use crate::binary::largest;
+use crate::binary::{largest, scale};
 use crate::{Affine, LoadError};
 
 /// A map nearer to singular than this point allows would magnify rounding too much.
 const COARSEST_INVERSE: i32 = 14;
 
-type Matrix = [[i32; 2]; 2];
-
 #[derive(Clone, Debug)]
 pub struct Units {
-    /// At point 31.
-    matrix: Matrix,
-    inverse: Matrix,
+    axes: [Axis; 2],
+    /// Takes readings less their offsets to a state at `inverse_point` more than its own.
+    inverse: [[i32; 2]; 2],
     inverse_point: u32,
-    /// The point of each reading, once its offset is off.
-    points: [i32; 2],
-    offset: [f32; 2],
+}
+
+/// One of the user's two readings.
+#[derive(Clone, Debug)]
+struct Axis {
+    /// The balanced matrix's row, at point 30.
+    row: [Factor; 2],
+    /// The reading's point, which leaves room for the offset.
+    point: i32,
+    offset: i32,
+    /// How many bits that room costs: from 1 to 31.
+    spare: u32,
+}
+
+impl Axis {
+    /// `centred_point` is the point of the reading less its offset.
+    #[inline(never)]
+    const fn new(row: [f32; 2], offset: f32, centred_point: i32) -> Option<Self> {
+        let point = point_for(scale(1.0, 31 - centred_point) + offset.abs());
+        if point < *POINTS.start() || point > *POINTS.end() {
+            return None;
+        }
+        let spare = if centred_point - point < 31 { centred_point - point } else { 31 };
+        let row = [Factor::at(row[0], 30), Factor::at(row[1], 30)];
+        Some(Self { row, point, offset: quantise(offset, point), spare: spare as u32 })
+    }
+
+    #[inline(always)]
+    fn reading(&self, [x, y]: [i32; 2]) -> f32 {
+        let centred = (self.row[0].times(x) + self.row[1].times(y)) << 1;
+        to_float((centred >> (self.spare - 1)) + self.offset, self.point)
+    }
+
+    #[inline(always)]
+    fn centre(&self, reading: f32) -> Option<i32> {
+        let centred = from_float(reading, self.point)?.checked_sub(self.offset)?;
+        Some(centred << self.spare).filter(|wide| wide >> self.spare == centred)
+    }
 }
 
 impl Units {
@@ -29,50 +62,35 @@ impl Units {
         balanced: &Balanced,
         state_point: i32,
     ) -> Result<Self, LoadError> {
-        let Balanced { matrix, inverse, powers, .. } = *balanced;
-        let points = [state_point - powers[0], state_point - powers[1]];
+        let Balanced { matrix, inverse: [[a, b], [c, d]], powers, .. } = *balanced;
         // With a bit to spare, so that two products can be added.
-        let inverse_point = point_for(largest([largest(inverse[0]), largest(inverse[1])])) - 1;
-        if inverse_point < COARSEST_INVERSE || !converts(points[0]) || !converts(points[1]) {
+        let point = point_for(largest([largest([a, b]), largest([c, d])])) - 1;
+        let (Some(x), Some(y), COARSEST_INVERSE..) = (
+            Axis::new(matrix[0], affine.offset[0], state_point - powers[0]),
+            Axis::new(matrix[1], affine.offset[1], state_point - powers[1]),
+            point,
+        ) else {
             return Err(LoadError::OutOfRange);
-        }
-        let (matrix, inverse) = (quantise_all(matrix, 31), quantise_all(inverse, inverse_point));
-        Ok(Self {
-            matrix,
-            inverse,
-            inverse_point: inverse_point as u32,
-            points,
-            offset: affine.offset,
-        })
+        };
+        let inverse =
+            [[quantise(a, point), quantise(b, point)], [quantise(c, point), quantise(d, point)]];
+        Ok(Self { axes: [x, y], inverse, inverse_point: point as u32 })
     }
 
     #[inline(always)]
     pub fn to_user(&self, z: [i32; 2]) -> Vector2<f32> {
-        let reading = |i: usize| {
-            to_float((dot(self.matrix[i], z) >> 31) as i32, self.points[i]) + self.offset[i]
-        };
-        Vector2::new(reading(0), reading(1))
+        Vector2::new(self.axes[0].reading(z), self.axes[1].reading(z))
     }
 
     /// `None` if the state cannot hold the point.
     #[inline(always)]
     pub fn to_layers(&self, point: Vector2<f32>) -> Option<[i32; 2]> {
-        let centred = |i: usize| from_float(point[i] - self.offset[i], self.points[i]);
-        let centred = [centred(0)?, centred(1)?];
-        let coordinate = |row| i32::try_from(dot(row, centred) >> (self.inverse_point % 32)).ok();
+        let (x, y) = (self.axes[0].centre(point.x)?, self.axes[1].centre(point.y)?);
+        // The density is at its steepest on this side, so these products keep all their bits.
+        let coordinate = |[a, b]: [i32; 2]| {
+            let wide = i64::from(a) * i64::from(x) + i64::from(b) * i64::from(y);
+            i32::try_from(wide >> (self.inverse_point % 32)).ok()
+        };
         Some([coordinate(self.inverse[0])?, coordinate(self.inverse[1])?])
     }
-}
-
-const fn converts(point: i32) -> bool {
-    *POINTS.start() <= point && point <= *POINTS.end()
-}
-
-const fn quantise_all([[a, b], [c, d]]: [[f32; 2]; 2], point: i32) -> Matrix {
-    [[quantise(a, point), quantise(b, point)], [quantise(c, point), quantise(d, point)]]
-}
-
-#[inline(always)]
-fn dot(a: [i32; 2], b: [i32; 2]) -> i64 {
-    i64::from(a[0]) * i64::from(b[0]) + i64::from(a[1]) * i64::from(b[1])
 }

@@ -63,8 +63,6 @@ impl<const N: usize> Flow<N> {
 }
 
 impl Float {
-    const BLANK: Layer = Weights { w: [0.0; 2], u: [0.0; 2], b: 0.0 }.layer();
-
     const fn new(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
         let balanced = match Balanced::new(affine) {
             Ok(balanced) => balanced,
@@ -112,6 +110,7 @@ impl Float {
 impl Engine for Float {
     type Layer = Layer;
 
+    #[inline(never)]
     fn plan(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
         Self::new(affine, extent)
     }

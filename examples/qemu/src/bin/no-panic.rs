@@ -1,0 +1,89 @@
+//! Links only if nothing in flow-nostd's public interface can panic: the panic handler calls a
+//! symbol that does not exist. `black_box` hides every input from the optimiser.
+//!
+//! It is built, never run.
+
+#![no_std]
+#![no_main]
+
+use core::fmt::Write;
+use core::hint::black_box;
+
+#[cfg(target_arch = "arm")]
+use cortex_m_rt::entry;
+use flow_nostd::{Arithmetic, BorrowedFlow, Fixed, FixedFlow, Float, Flow, GenericFlow};
+use flow_nostd::{Layer, Response, Vector2, base_log_prob, dot, file};
+use programs::{Generator, MODEL};
+use rand_core::SeedableRng;
+#[cfg(target_arch = "riscv32")]
+use riscv_rt::entry;
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    unsafe extern "C" {
+        safe fn flow_nostd_can_panic() -> !;
+    }
+    flow_nostd_can_panic()
+}
+
+#[entry]
+fn main() -> ! {
+    loop {
+        let bytes = black_box(MODEL);
+        load::<Float>(bytes);
+        load::<Fixed>(bytes);
+        parts(bytes);
+        // The tests set this, to see the link fail.
+        if option_env!("FLOW_PANIC").is_some() {
+            black_box(bytes[black_box(0)]);
+        }
+    }
+}
+
+fn point() -> Vector2<f32> {
+    black_box(Vector2::zeros())
+}
+
+fn load<A: Arithmetic>(bytes: &[u8]) {
+    match GenericFlow::<A, 16>::from_bytes(bytes) {
+        Ok(flow) => use_flow(&flow),
+        Err(error) => _ = black_box(write!(Sink, "{error}")),
+    }
+    let mut room = [A::Layer::default(); 16];
+    if let Ok(flow) = BorrowedFlow::<A>::from_bytes_in(bytes, black_box(&mut room[..])) {
+        use_flow(&flow);
+    }
+}
+
+fn use_flow<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>>(flow: &GenericFlow<A, N, S>) {
+    let flow = black_box(flow);
+    black_box(flow.sample(&mut Generator::seed_from_u64(black_box(0))));
+    black_box(flow.sample_with(|| black_box(0)));
+    black_box((flow.log_prob(point()), flow.is_anomaly(point()), flow.threshold()));
+    black_box((flow.to_data(point()), flow.to_base(point())));
+}
+
+fn parts(bytes: &[u8]) {
+    let layer = black_box(Layer::new(point(), point(), point().x).lift(0f32));
+    black_box((layer.forward(point()), layer.inverse(point()), layer.weights().layer()));
+    black_box((Response::new(point().x, layer.c), Response::solve(point().x, layer.c)));
+    black_box((base_log_prob(point()), dot(point(), point())));
+
+    let Ok(header) = file::decode(bytes, |layer| black_box((layer, Ok(()))).1) else { return };
+    black_box(file::encode(&header, black_box(&[layer][..]), black_box(&mut [0; 128][..])));
+    let file::Header { direction, affine, threshold, .. } = header;
+    let weights = black_box([layer.weights(); 3]);
+    black_box(FixedFlow::from_parts(direction, affine, threshold, &weights));
+    if let Some(flow) = black_box(Flow::from_parts(direction, affine, threshold, &weights)) {
+        black_box((flow.push(point()), flow.pull(point())));
+    }
+}
+
+struct Sink;
+
+impl Write for Sink {
+    fn write_str(&mut self, text: &str) -> core::fmt::Result {
+        black_box(text);
+        Ok(())
+    }
+}
