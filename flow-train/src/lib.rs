@@ -8,6 +8,7 @@ mod constraint;
 mod data;
 mod energy;
 mod error;
+pub mod export;
 mod formula;
 mod frame;
 mod link;

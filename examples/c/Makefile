@@ -1,0 +1,38 @@
+# make run [CORE=m0] [MODEL=flow.bin] [PROGRAM=benchmark]
+CORE ?= m4f
+MODEL ?= ../../flow-nostd/tests/models/split-ring.bin
+PROGRAM ?= sampler
+BUILD ?= ../target/c/$(CORE)
+FLOW_TRAIN ?= cargo run -q --manifest-path ../../Cargo.toml -p flow-train --
+
+LIBRARY := ../../flow-nostd/c
+FIRMWARE := $(BUILD)/$(notdir $(PROGRAM)).elf
+
+ifeq ($(CORE),m4f)
+  TARGET := thumbv7em-none-eabihf
+  CPU := -mcpu=cortex-m4 -mfpu=fpv4-sp-d16 -mfloat-abi=hard
+  MACHINE := mps2-an386
+else ifeq ($(CORE),m0)
+  TARGET := thumbv6m-none-eabi
+  CPU := -mcpu=cortex-m0
+  MACHINE := microbit
+else
+  $(error CORE is m4f or m0)
+endif
+
+CFLAGS := -std=c11 -O2 -Wall -Wextra -Werror -mthumb $(CPU) -I$(LIBRARY)/include -I$(BUILD)
+LDFLAGS := -Tlink.ld -nostartfiles --specs=nano.specs --specs=rdimon.specs -u _printf_float \
+  -Wl,--gc-sections,-z,noexecstack
+
+.PHONY: run firmware
+
+run: firmware
+	qemu-system-arm -M $(MACHINE) -nographic -semihosting-config enable=on,target=native \
+	  -icount shift=7 -kernel $(FIRMWARE)
+
+firmware:
+	mkdir -p $(BUILD)
+	cargo build -q --release --manifest-path $(LIBRARY)/Cargo.toml --target $(TARGET) --target-dir ../target
+	$(FLOW_TRAIN) export "$(MODEL)" --c --out $(BUILD)/model.h
+	arm-none-eabi-gcc $(CFLAGS) $(LDFLAGS) startup.c $(PROGRAM).c ../target/$(TARGET)/release/libflow.a \
+	  -o $(FIRMWARE)
