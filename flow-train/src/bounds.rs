@@ -67,7 +67,10 @@ impl Bounds {
     }
 
     /// A box that shows `points` well in a plot.
-    pub(crate) fn view_of(points: &[[f64; 2]]) -> Self {
+    ///
+    /// # Panics
+    /// If there are no points.
+    pub fn view_of(points: &[[f64; 2]]) -> Self {
         Self::of_bulk(points, 0.003).widened(0.2)
     }
 

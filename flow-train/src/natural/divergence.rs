@@ -21,6 +21,8 @@ pub(crate) struct Divergence<'a> {
     units: Frame,
     /// What turns minus the energy into a log-density in standard units.
     log_scale: f64,
+    /// The share of KL(p‖q) in the loss when it is cold.
+    coverage: f32,
     /// Draws from the target.
     pub(super) target: Likelihood,
 }
@@ -34,11 +36,11 @@ fn sources(blocks: usize) -> [Range<usize>; 3] {
 }
 
 impl<'a> Divergence<'a> {
-    pub fn new(landscape: Landscape<'a>, survey: &Survey, units: Frame) -> Self {
+    pub fn new(landscape: Landscape<'a>, survey: &Survey, units: Frame, coverage: f32) -> Self {
         let inverse = units.inverse();
         let draws: Vec<[f64; 2]> = survey.draws.iter().map(|&draw| inverse.apply(draw)).collect();
         let target = Likelihood::new(&draws, knob("lprior", 1e-4));
-        Self { landscape, units, log_scale: units.log_det() - survey.log_z, target }
+        Self { landscape, units, log_scale: units.log_det() - survey.log_z, coverage, target }
     }
 
     /// The target's log-density at each output.
@@ -91,8 +93,9 @@ impl Objective for Divergence<'_> {
             knob("cap", 1e4) as f32,
             knob("stiff", 0.5) as f32,
         );
-        let forward =
-            1.0 - (1.0 - heat.powf(knob("hpow", 1.0)) as f32) * (1.0 - knob("alpha", 0.02) as f32);
+        let forward = 1.0
+            - (1.0 - heat.powf(knob("hpow", 1.0)) as f32)
+                * (1.0 - knob("alpha", self.coverage.into()) as f32);
         let cap = if knob("capheat", 0.0) > 0.0 {
             cap.min(knob("capheat", 0.0) as f32 / forward)
         } else {
