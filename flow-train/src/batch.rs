@@ -45,7 +45,7 @@ impl Model {
             for (k, point) in chunk.iter().enumerate() {
                 (x.0[k], y.0[k]) = (point.x, point.y);
             }
-            let (_, log_prob) = self.flow().pull(Vector2::new(zero.load(&x), zero.load(&y)));
+            let (_, log_prob) = self.flow().pull(zero.load_point(&[x, y]));
             log_probs.extend_from_slice(&log_prob.block().0[..chunk.len()]);
         });
         log_probs

@@ -3,21 +3,23 @@
 use std::f64::consts::TAU;
 use std::time::Instant;
 
-use flow_nostd::{Direction, Vector2};
+use flow_nostd::Vector2;
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::frame::Frame;
-use crate::natural::{Likelihood, fit_likelihood, knob};
+use crate::journal::Journal;
+use crate::natural::{Likelihood, knob, search};
 use crate::readings::Column;
-use crate::report::Journal;
 use crate::{Bounds, DataReport, Fit, Options, Progress, Readings, Recipe, TrainError};
 
-/// The share of the rows that the fit does not see.
-const HELD_OUT: f64 = 0.25;
-/// Few rows are repeated up to this many, each time with fresh dither.
-const LEAST_POOL: usize = 4096;
+/// Three quarters of the rows are fitted, up to this many. The rest are held out.
+const MOST_FITTED: usize = 1 << 16;
+/// Fewer rows than this are repeated, each time with fresh dither.
+const LEAST_POOL: usize = 1 << 14;
+/// The weight of the stray points, in rows.
+const STRAYS: f64 = 25.0;
 
 /// Fits a flow to readings. The model scores in closed form.
 ///
@@ -52,16 +54,16 @@ fn fit(
     let (mut rows, columns) = readings.usable(options.bounds)?;
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(options.seed);
     rows.shuffle(&mut rng);
-    let (held_out, fitted) = rows.split_at((knob("held", HELD_OUT) * rows.len() as f64) as usize);
+    let (fitted, held_out) = rows.split_at((rows.len() * 3).div_ceil(4).min(MOST_FITTED));
 
-    let mut pool = dithered(fitted, &columns, &mut rng);
+    let pool = dithered(fitted, &columns, &mut rng);
     let units = Frame::of_gaussian(pool.iter().map(|&point| (point, 1.0)))
         .representable(readings.names())?;
     let (inverse, view) = (units.inverse(), Bounds::view_of(&pool));
-    pool.iter_mut().for_each(|point| *point = inverse.apply(*point));
-    let objective = Likelihood::new(&pool, knob("dprior", 12.0) / fitted.len() as f64);
-    let blueprint =
-        fit_likelihood(&objective, Direction::DataToBase, options, &mut journal).blueprint(&units);
+    let mut pool: Vec<_> = pool.into_iter().map(|point| inverse.apply(point)).collect();
+    stray(&mut pool, fitted.len(), &mut rng);
+    journal.offset = units.log_det();
+    let blueprint = search(&Likelihood::new(pool, fitted.len()), &units, options, &mut journal);
 
     let points: Vec<_> = held_out.iter().map(|&row| Vector2::from(row).cast()).collect();
     let mut log_probs: Vec<f64> =
@@ -96,6 +98,18 @@ fn dithered(
     repeated
         .map(|row| [0, 1].map(|k| row[k] + columns[k].step * rng.random_range(-0.5..0.5)))
         .collect()
+}
+
+/// Moves a few points, in standard units, well away from their rows. Otherwise the density would
+/// drop like a cliff past the outermost row, and the next such row would score absurdly low.
+fn stray(pool: &mut [[f64; 2]], rows: usize, rng: &mut Xoshiro256PlusPlus) {
+    let share = (knob("stray", STRAYS) / rows as f64).min(0.25);
+    for point in pool {
+        if rng.random_bool(share) {
+            let reach = rng.random_range(-2.0..0.0f64).exp();
+            *point = point.map(|at| at + reach * rng.sample::<f64, _>(rand_distr::StandardNormal));
+        }
+    }
 }
 
 /// The log-density that a share `false_alarm` of fresh rows fall below, and whether that lies

@@ -12,6 +12,7 @@ pub mod export;
 mod formula;
 mod frame;
 mod import;
+mod journal;
 mod link;
 mod model;
 mod natural;

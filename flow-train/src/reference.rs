@@ -10,9 +10,9 @@ use crate::constraint::softplus_layer;
 use crate::energy::Landscape;
 use crate::formula::Machine;
 use crate::frame::Frame;
+use crate::journal::Journal;
 use crate::link::{Jacobian, Partials, Trace, chain, differentiate};
 use crate::number::{Block, Dual, Lanes, Noise, WIDTH, on_lanes};
-use crate::report::Journal;
 use crate::{Bounds, Energy, Options, TrainError};
 
 const STEPS: usize = 3000;
@@ -36,15 +36,14 @@ pub(crate) fn train(
     on_lanes!(zero => {
         let mut sweep = Sweep::new(zero, landscape, Noise::new(rng.random()));
         for step in 1..=journal.planned {
-            let wants_loss = step % LOSS_INTERVAL == 0 || step == 1;
+            let wants_loss = step % LOSS_INTERVAL == 0 || step == 1 || step == journal.planned;
             let (gradient, loss) = sweep.gradient(&parameters, wants_loss);
             if !gradient.iter().all(|g| g.is_finite()) {
                 return Err(TrainError::Diverged);
             }
             adam.step(parameters.as_flattened_mut(), &gradient);
-            journal.step = step;
             if wants_loss {
-                journal.record(loss);
+                journal.record(step, loss);
             }
         }
         Ok(())

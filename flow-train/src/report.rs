@@ -86,25 +86,3 @@ pub struct DataReport {
     /// The time of training alone, without reading the rows.
     pub seconds: f64,
 }
-
-/// Counts steps, keeps the training curve, and tells the caller.
-pub(crate) struct Journal<'a> {
-    pub step: usize,
-    pub planned: usize,
-    pub curve: Vec<Progress>,
-    listener: &'a mut dyn FnMut(Progress),
-}
-
-impl<'a> Journal<'a> {
-    pub fn new(listener: &'a mut dyn FnMut(Progress)) -> Self {
-        Self { step: 0, planned: 0, curve: Vec::new(), listener }
-    }
-
-    pub fn record(&mut self, loss: f64) {
-        let progress = Progress { step: self.step, steps: self.planned.max(self.step), loss };
-        if self.curve.last().is_none_or(|last| self.step - last.step >= self.planned / 2000) {
-            self.curve.push(progress);
-        }
-        (self.listener)(progress);
-    }
-}

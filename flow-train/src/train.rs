@@ -6,15 +6,15 @@ use crate::assess::assess;
 use crate::blueprint::PLAIN_NAMES;
 use crate::energy::Landscape;
 use crate::frame::Frame;
-use crate::natural::{Divergence, fit_divergence};
-use crate::report::Journal;
+use crate::journal::Journal;
+use crate::natural::{Divergence, search};
 use crate::survey::Survey;
 use crate::{
     Bounds, Energy, EnergyReport, Fit, Options, Picture, Progress, Recipe, TrainError, reference,
 };
 
 /// The share of KL(p‖q) in the loss. A little keeps light modes from being dropped.
-const ENERGY_COVERAGE: f32 = 0.02;
+const ENERGY_COVERAGE: f32 = 0.01;
 /// A picture should be shown whole, even at the price of some blur.
 const PICTURE_COVERAGE: f32 = 0.8;
 
@@ -82,7 +82,7 @@ fn fit(
         Recipe::Reference => reference::train(landscape, options, &mut journal)?,
         Recipe::Default => {
             let objective = Divergence::new(landscape, survey, units, coverage);
-            fit_divergence(&objective, options, &mut journal).blueprint(&units)
+            search(&objective, &units, options, &mut journal)
         }
     };
     let seconds = start.elapsed().as_secs_f64();

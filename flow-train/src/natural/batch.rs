@@ -12,7 +12,7 @@ use crate::number::{Block, Lanes, WIDTH, on_lanes};
 const RUN: usize = 12;
 
 #[derive(Default)]
-pub(super) struct Batch {
+pub(crate) struct Batch {
     /// The points that enter the first layer.
     pub inputs: Vec<[Block; 2]>,
     /// The points that leave the affine map.
@@ -70,8 +70,7 @@ impl Batch {
         let (inverse, affine_log_det) = (affine.inverse(), zero.constant(affine.log_det() as f32));
         let mut traces = Vec::with_capacity(layers.len());
         for block in 0..self.inputs.len() {
-            let input =
-                Vector2::new(zero.load(&self.inputs[block][0]), zero.load(&self.inputs[block][1]));
+            let input = zero.load_point(&self.inputs[block]);
             let mut z = input;
             traces.clear();
             for layer in layers {

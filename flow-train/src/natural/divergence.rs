@@ -1,19 +1,30 @@
-//! KL(q‖p): the objective for energies.
+//! KL(q‖p), with a share of KL(p‖q): the objective for energies and pictures.
 //!
 //! The flow's own samples alone would make a poor guide. They never show a mode that it has lost,
 //! and seldom the thin bridges between modes, where much of the divergence arises. So a batch mixes
 //! three sources, and weights each point by the density of the whole mixture.
 
+use std::f32::consts::PI;
 use std::ops::Range;
 
 use fearless_simd::Simd;
-use flow_nostd::{Real, Vector2, base_log_prob};
+use flow_nostd::{Direction, Real, Vector2, base_log_prob, dot};
 
-use super::{Batch, Compiled, Likelihood, Objective, Rng, knob};
+use super::strata::Strata;
+use super::{Batch, Compiled, Needs, Objective, Rng, knob};
 use crate::energy::Landscape;
 use crate::frame::Frame;
 use crate::number::{Block, Lanes, Math, Spiral, WIDTH, on_lanes};
 use crate::survey::Survey;
+
+/// The base is sampled this much wider than it is, to reach into its tails.
+const WIDE: f32 = 1.45;
+/// Half of the points strewn over the plane fall within this many standard units of its centre.
+const STREWN: f32 = 1.4;
+/// What stands in for log q − log p where p is zero.
+const WALL: f32 = 10.0;
+/// The pull of a target's point halves where q is this many nats below p: it may be out of reach.
+const PATIENCE: f32 = 7.0;
 
 pub(crate) struct Divergence<'a> {
     landscape: Landscape<'a>,
@@ -23,24 +34,14 @@ pub(crate) struct Divergence<'a> {
     log_scale: f64,
     /// The share of KL(p‖q) in the loss when it is cold.
     coverage: f32,
-    /// Draws from the target.
-    pub(super) target: Likelihood,
-}
-
-/// The blocks of a batch that come from the base, from a broad normal over the data's plane, and
-/// from the target.
-fn sources(blocks: usize) -> [Range<usize>; 3] {
-    let first = (blocks as f64 * knob("nb", 0.5).min(0.9)).round() as usize;
-    let second = blocks.min(first + (blocks as f64 * knob("ng", 0.25)).round() as usize);
-    [0..first, first..second, second..blocks]
+    draws: Strata,
 }
 
 impl<'a> Divergence<'a> {
     pub fn new(landscape: Landscape<'a>, survey: &Survey, units: Frame, coverage: f32) -> Self {
         let inverse = units.inverse();
-        let draws: Vec<[f64; 2]> = survey.draws.iter().map(|&draw| inverse.apply(draw)).collect();
-        let target = Likelihood::new(&draws, knob("lprior", 1e-4));
-        Self { landscape, units, log_scale: units.log_det() - survey.log_z, coverage, target }
+        let draws = Strata::new(survey.draws.iter().map(|&draw| inverse.apply(draw)).collect());
+        Self { landscape, units, log_scale: units.log_det() - survey.log_z, coverage, draws }
     }
 
     /// The target's log-density at each output.
@@ -57,86 +58,101 @@ impl<'a> Divergence<'a> {
     }
 }
 
-/// Spreads points evenly over a normal of this deviation.
-fn scatter(points: &mut [[Block; 2]], deviation: f32, rng: &mut Rng) {
-    let spiral = Spiral::new(points.len(), rng);
-    on_lanes!(zero => for (k, point) in points.iter_mut().enumerate() {
-        let (z, scale) = (spiral.block(k, zero), zero.constant(deviation));
-        *point = [(z.x * scale).block(), (z.y * scale).block()];
-    });
-}
-
-/// The log-density of a normal of this deviation.
-#[inline(always)]
-fn log_normal<S: Simd>(zero: Lanes<S>, [x, y]: &[Block; 2], deviation: f32) -> Lanes<S> {
-    let shrink = zero.constant(deviation.recip());
-    base_log_prob(Vector2::new(zero.load(x) * shrink, zero.load(y) * shrink))
-        + zero.constant(-2.0 * deviation.ln())
+/// The blocks of a batch that come from the base, from all over the plane, and from the target.
+fn sources(blocks: usize) -> [Range<usize>; 3] {
+    let [first, second] = [9, 13].map(|sixteenths| blocks * sixteenths / 16);
+    [0..first, first..second, second..blocks]
 }
 
 impl Objective for Divergence<'_> {
-    fn draw(&self, network: &Compiled, rng: &mut Rng, batch: &mut Batch) {
-        let [base, broad, target] = sources(batch.inputs.len());
-        scatter(&mut batch.inputs[base], knob("wide", 1.3) as f32, rng);
-        scatter(&mut batch.inputs[broad.clone()], knob("broad", 1.2) as f32, rng);
-        self.target.next(&mut batch.cursor, &mut batch.inputs[target]);
-        network.pull_back(&mut batch.inputs[broad.start..]);
+    fn needs(&self) -> Needs {
+        Needs {
+            direction: Direction::BaseToData,
+            prior: knob("prior", 1e-5),
+            batch: 512,
+            steps: 600,
+            retry_above: if knob("retry", 1.0) > 0.0 { &[0.004, 0.01, 0.02] } else { &[] },
+        }
     }
 
-    fn weigh(&self, batch: &mut Batch, heat: f64) -> f64 {
+    fn draw(&self, network: &Compiled, rng: &mut Rng, batch: &mut Batch) {
+        let [base, plane, target] = sources(batch.inputs.len());
+        let spirals = [Spiral::new(base.len(), rng), Spiral::new(plane.len(), rng)];
+        on_lanes!(zero => {
+            for (k, input) in batch.inputs[base].iter_mut().enumerate() {
+                let (tail, direction) = spirals[0].block(k, zero);
+                *input = polar((tail.ln() * zero.constant(-2.0 * WIDE * WIDE)).sqrt(), direction);
+            }
+            // Student's t with two degrees of freedom, whose tails find mass that was flung far.
+            for (k, input) in batch.inputs[plane.clone()].iter_mut().enumerate() {
+                let (tail, direction) = spirals[1].block(k, zero);
+                *input = polar(((zero.constant(1.0) - tail) / tail).sqrt() * zero.constant(STREWN), direction);
+            }
+        });
+        self.draws.next(&mut batch.cursor, &mut batch.inputs[target]);
+        network.pull_back(&mut batch.inputs[plane.start..]);
+    }
+
+    fn weigh(&self, batch: &mut Batch, heat: f32) -> f64 {
         let log_p = self.log_p(batch);
         let counts = sources(batch.inputs.len()).map(|blocks| (blocks.len() * WIDTH) as f32);
-        let (wide, broad, wall, cap, stiff) = (
-            knob("wide", 1.3) as f32,
-            knob("broad", 1.2) as f32,
-            knob("wall", 10.0) as f32,
-            knob("cap", 1e4) as f32,
-            knob("stiff", 0.5) as f32,
-        );
-        let forward = 1.0
-            - (1.0 - heat.powf(knob("hpow", 1.0)) as f32)
-                * (1.0 - knob("alpha", self.coverage.into()) as f32);
-        let cap = if knob("capheat", 0.0) > 0.0 {
-            cap.min(knob("capheat", 0.0) as f32 / forward)
-        } else {
-            cap
-        };
-        let fcap = knob("fcap", 10.0) as f32;
+        let coverage = self.coverage + (1.0 - self.coverage) * heat;
+        let cap = knob("cap", 40.0) as f32 / coverage;
         on_lanes!(zero => {
             let (one, mut loss) = (zero.constant(1.0), zero);
-            let (forward, reverse) = (zero.constant(forward), zero.constant(1.0 - forward));
+            let (forward, reverse) = (zero.constant(coverage), zero.constant(1.0 - coverage));
             for (k, log_p) in log_p.iter().enumerate() {
                 let (log_p, log_q) = (zero.load(log_p), zero.load(&batch.log_q[k]));
-                // Each source's density, as the logarithm of its ratio to q.
-                let ratios = [
-                    log_normal(zero, &batch.inputs[k], wide) - log_normal(zero, &batch.inputs[k], 1.0),
-                    log_normal(zero, &batch.outputs[k], broad) - log_q,
-                    log_p - log_q,
-                ];
-                let top = ratios[0].max(ratios[1]).max(ratios[2]);
-                let mut mixture = zero;
-                for (ratio, count) in ratios.iter().zip(counts) {
-                    mixture = (*ratio - top).exp().mul_add(zero.constant(count), mixture);
-                }
-                let (of_q, of_p) = ((-top).exp() / mixture, (ratios[2] - top).exp() / mixture);
-                let excess = log_p.if_below(zero.constant(f32::MIN), zero.constant(wall), (-ratios[2]).min(zero.constant(cap)));
-                let gap = ratios[2].max(zero.constant(-1e4));
-                // Forward pull fades where q is hopelessly far below p.
-                let fade = one / (one + gap.max(zero) / zero.constant(fcap));
-                loss = loss + reverse * (of_q * (excess - one) + of_p) + forward * (of_p * (gap.min(zero.constant(fcap)) - one) + of_q);
+                let (input, output) = (zero.load_point(&batch.inputs[k]), zero.load_point(&batch.outputs[k]));
+                let [of_q, of_p] = shares(input, output, log_q, log_p, counts);
+                // While hot, a few points on a bridge must not outweigh all the rest.
+                let excess = (log_q - log_p).min(zero.constant(cap));
+                let excess = log_p.if_below(zero.constant(f32::MIN), zero.constant(WALL), excess);
+                let fade = one / (one + (-excess).max(zero) / zero.constant(PATIENCE));
+                // Adding p − q leaves each sum as it is, and makes every term positive.
+                let shortfall = (-excess).min(zero.constant(PATIENCE));
+                loss = loss + reverse * (of_q * excess + of_p - of_q) + forward * (of_p * shortfall + of_q - of_p);
                 batch.pulls[k] = (reverse * of_q * excess + forward * (of_q - of_p * fade)).block();
-                let stiffness = excess.max(zero).mul_add(zero.constant(stiff), one);
+                // KL(q‖p) curves more steeply where the flow puts mass that should not be there.
+                let stiffness = one + excess.max(zero);
                 batch.weights[k] = (reverse * of_q * stiffness + forward * of_p * fade * fade).block();
             }
             loss.sum().into()
         })
     }
 
-    fn judged_points(&self) -> usize {
-        super::search::batch("judged", 4096.0)
+    /// The gradient's noise grows with the divergence.
+    fn damping(&self, loss: f64) -> f64 {
+        1.5e-3 + knob("ldamp", 0.1) * loss.clamp(0.0, 1.0)
     }
+}
 
-    fn prior(&self) -> f64 {
-        knob("prior", 1e-6)
+#[inline(always)]
+fn polar<S: Simd>(radius: Lanes<S>, direction: Vector2<Lanes<S>>) -> [Block; 2] {
+    [(radius * direction.x).block(), (radius * direction.y).block()]
+}
+
+/// The weights that turn a sum over the batch into a mean over q, and into one over p.
+#[inline(always)]
+fn shares<T: Math>(
+    input: Vector2<T>,
+    output: Vector2<T>,
+    log_q: T,
+    log_p: T,
+    counts: [f32; 3],
+) -> [T; 2] {
+    let (one, shrink) = (log_q.constant(1.0), log_q.constant(WIDE.recip()));
+    let wide = base_log_prob(Vector2::new(input.x * shrink, input.y * shrink))
+        + one.constant(-2.0 * WIDE.ln());
+    let spread = dot(output, output).mul_add(one.constant(STREWN.powi(-2)), one);
+    let strewn =
+        spread.ln().mul_add(one.constant(-2.0), one.constant(-(PI * STREWN * STREWN).ln()));
+    // Each source's density, as the logarithm of its ratio to q.
+    let ratios = [wide - base_log_prob(input), strewn - log_q, log_p - log_q];
+    let top = ratios[0].max(ratios[1]).max(ratios[2]);
+    let mut mixture = one.constant(0.0);
+    for (ratio, count) in ratios.into_iter().zip(counts) {
+        mixture = (ratio - top).exp().mul_add(one.constant(count), mixture);
     }
+    [(-top).exp() / mixture, (ratios[2] - top).exp() / mixture]
 }

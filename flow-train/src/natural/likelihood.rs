@@ -1,62 +1,58 @@
-//! The negative log-likelihood of a set of points: the objective for data and pictures.
+//! The negative log-likelihood: the objective for data.
 
 use flow_nostd::{Direction, Real};
 
-use super::{Batch, Compiled, Objective, Rng};
+use super::strata::Strata;
+use super::{Batch, Compiled, Needs, Objective, Rng, knob};
 use crate::number::{Block, WIDTH, on_lanes};
 
-/// The most points that networks are compared on.
-const JUDGED: usize = 1 << 14;
+/// The prior's precision, times the number of rows. It is what keeps a flow from fitting noise.
+const PRIOR: f64 = 12.0;
 
 pub(crate) struct Likelihood {
-    blocks: Vec<[Block; 2]>,
-    prior: f64,
+    points: Strata,
+    rows: usize,
 }
 
 impl Likelihood {
-    /// `points` are in standard units and in random order. `prior` is as in [`Objective::prior`].
-    pub fn new(points: &[[f64; 2]], prior: f64) -> Self {
-        let block =
-            |chunk: &[[f64; 2]; WIDTH]| [0, 1].map(|axis| Block(chunk.map(|p| p[axis] as f32)));
-        Self { blocks: points.as_chunks().0.iter().map(block).collect(), prior }
-    }
-
-    /// Fills `blocks` with the points that follow `cursor`.
-    pub(super) fn next(&self, cursor: &mut usize, blocks: &mut [[Block; 2]]) {
-        for block in blocks {
-            *cursor = (*cursor + 1) % self.blocks.len();
-            *block = self.blocks[*cursor];
-        }
+    /// `points` are in standard units and in random order, and stand for this many `rows`.
+    pub fn new(points: Vec<[f64; 2]>, rows: usize) -> Self {
+        Self { points: Strata::new(points), rows }
     }
 }
 
 impl Objective for Likelihood {
-    fn draw(&self, network: &Compiled, _: &mut Rng, batch: &mut Batch) {
-        self.next(&mut batch.cursor, &mut batch.inputs);
-        if network.direction == Direction::BaseToData {
-            network.pull_back(&mut batch.inputs);
+    fn needs(&self) -> Needs {
+        let prior = knob("dprior", PRIOR) / self.rows as f64;
+        Needs {
+            direction: Direction::DataToBase,
+            prior,
+            batch: 1024,
+            steps: 2600,
+            retry_above: &[],
         }
     }
 
-    fn weigh(&self, batch: &mut Batch, _: f64) -> f64 {
+    fn draw(&self, _: &Compiled, _: &mut Rng, batch: &mut Batch) {
+        self.points.next(&mut batch.cursor, &mut batch.inputs);
+    }
+
+    fn weigh(&self, batch: &mut Batch, _: f32) -> f64 {
         let share = (batch.len() as f32).recip();
         batch.pulls.fill(Block([-share; WIDTH]));
         batch.weights.fill(Block([share; WIDTH]));
         let total = on_lanes!(zero => {
             let mut sum = zero;
             for log_q in &batch.log_q {
-                sum = sum + zero.load(log_q).max(zero.constant(-100.0));
+                // One hopeless point must not set off the optimiser's guard.
+                sum = sum + zero.load(log_q).max(zero.constant(-300.0));
             }
             sum.sum()
         });
         f64::from(-total * share)
     }
 
-    fn judged_points(&self) -> usize {
-        JUDGED.min(self.blocks.len() * WIDTH)
-    }
-
-    fn prior(&self) -> f64 {
-        self.prior
+    fn damping(&self, _: f64) -> f64 {
+        knob("ddamp", 2e-3)
     }
 }

@@ -8,11 +8,11 @@ use flow_nostd::Real;
 use crate::number::{Block, Lanes, WIDTH, on_lanes};
 
 /// Added to each diagonal entry, as a share of it, to outweigh the rounding of `f32` sums.
-const SLACK: f32 = 1e-4;
+const SLACK: f32 = 5e-5;
 
 /// The lower triangle of a matrix, in columns that are padded to whole blocks.
 #[derive(Clone, Debug)]
-pub(super) struct Triangle {
+pub(crate) struct Triangle {
     size: usize,
     blocks: Vec<Block>,
 }
@@ -38,7 +38,7 @@ impl Triangle {
         let height = self.height();
         let mut reciprocals = Vec::with_capacity(self.size);
         on_lanes!(zero => for j in 0..self.size {
-            *self.at(j, j) = self.at(j, j).mul_add(1.0 + super::knob("rel", SLACK.into()) as f32, damping);
+            *self.at(j, j) = self.at(j, j).mul_add(1.0 + SLACK, damping);
             let (done, rest) = self.blocks.split_at_mut(j * height);
             let (first, lane) = (j / WIDTH, j % WIDTH);
             let mut scale = zero;
@@ -61,7 +61,7 @@ impl Triangle {
 
 /// The L of L·Lᵀ.
 #[derive(Clone, Debug)]
-pub(super) struct Factor {
+pub(crate) struct Factor {
     /// What lies below the diagonal, with zeros elsewhere.
     below: Triangle,
     /// One over each diagonal entry.
@@ -77,6 +77,13 @@ impl Factor {
         }
         on_lanes!(zero => self.substitute(zero, &mut x));
         x.iter().flat_map(|block| block.0).take(right.len()).map(f64::from).collect()
+    }
+
+    /// A column of the inverse of L·Lᵀ.
+    pub fn inverse_column(&self, column: usize) -> Vec<f64> {
+        let mut unit = vec![0.0; self.below.size];
+        unit[column] = 1.0;
+        self.solve(&unit)
     }
 
     #[inline(always)]

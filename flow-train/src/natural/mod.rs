@@ -8,32 +8,46 @@ mod metric;
 mod network;
 mod optimiser;
 mod search;
+mod strata;
 mod surgery;
 
-pub(crate) use divergence::Divergence;
-pub(crate) use likelihood::Likelihood;
-pub(crate) use network::Network;
-pub(crate) use search::{fit_divergence, fit_likelihood};
-
 use batch::Batch;
-use network::Compiled;
+pub(crate) use divergence::Divergence;
+use flow_nostd::Direction;
+pub(crate) use likelihood::Likelihood;
+use network::{Compiled, Network};
+pub(crate) use search::search;
 
 type Rng = rand_xoshiro::Xoshiro256PlusPlus;
 
 /// A loss whose gradient is a weighted sum of the scores ∂ log q/∂θ at some points.
-trait Objective: Sync {
+pub(crate) trait Objective: Sync {
+    fn needs(&self) -> Needs;
+
     /// Chooses the batch's inputs.
     fn draw(&self, network: &Compiled, rng: &mut Rng, batch: &mut Batch);
 
-    /// Sets each point's pull and weight, once the batch has run. Returns a steady estimate of the
-    /// loss. `heat` goes from 0, for the target itself, to 1, for a stand-in with a single mode.
-    fn weigh(&self, batch: &mut Batch, heat: f64) -> f64;
+    /// Sets each point's pull and weight once the batch has run, and returns the loss. As `heat`
+    /// goes from 0 to 1, covering all of the target's mass takes over from fitting it closely.
+    fn weigh(&self, batch: &mut Batch, heat: f32) -> f64;
 
-    /// The size of the batch that networks are compared on.
-    fn judged_points(&self) -> usize;
+    /// What to add along the metric's diagonal at this loss.
+    fn damping(&self, loss: f64) -> f64;
+}
 
+/// What an objective asks of the search.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Needs {
+    pub direction: Direction,
     /// The precision of the normal prior on each layer's sharpness, stretch and slide.
-    fn prior(&self) -> f64;
+    pub prior: f64,
+    /// The points in a batch, at first.
+    pub batch: usize,
+    /// The steps of the first attempt.
+    pub steps: usize,
+    /// Unless the user gives the steps, there is a further attempt for each of these losses that
+    /// the best so far is above.
+    pub retry_above: &'static [f64],
 }
 
 pub(crate) fn knob(name: &'static str, default: f64) -> f64 {

@@ -1,6 +1,6 @@
 //! The trainable form of a flow: layers, then a triangular affine map, in standard units.
 
-use flow_nostd::{Direction, Layer, Vector2};
+use flow_nostd::{Direction, FixedFlow, Layer, MAX_LAYERS, Vector2};
 
 use crate::blueprint::Blueprint;
 use crate::frame::Frame;
@@ -15,14 +15,12 @@ pub(super) const ANGLE: usize = 0;
 pub(super) const PLACE: usize = 1;
 /// ln s.
 pub(super) const SHARPNESS: usize = 2;
-/// About ln(1 + c). With this and the slide at zero, the layer does nothing.
+/// About ln(1 + c). With this and the slide v, which follows, at zero, the layer does nothing.
 pub(super) const STRETCH: usize = 3;
-/// v.
-pub(super) const SLIDE: usize = 4;
 
 /// The least 1 + c. A chip's numbers lose their accuracy in flatter layers.
 const FLATTEST: f64 = 0.025;
-/// The range of each parameter, which keeps a model within what `FixedFlow` can hold.
+/// Beyond these a parameter meets a soft wall. A hard one would break steps that move several.
 const LIMITS: [[f64; 2]; 5] =
     [[f64::MIN, f64::MAX], [-500.0, 500.0], [-3.0, 5.5], [-5.0, 6.5], [-200.0, 200.0]];
 
@@ -34,15 +32,21 @@ pub(super) fn layer<T: Math>([angle, place, sharpness, stretch, slide]: [T; 5]) 
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Network {
-    pub(super) direction: Direction,
-    pub(super) bends: Vec<Bend>,
+pub(super) struct Network {
+    pub direction: Direction,
+    pub bends: Vec<Bend>,
     /// The logarithms of the two scales, the shear, and the offset.
-    pub(super) affine: [f64; 5],
+    pub affine: [f64; 5],
+}
+
+/// The derivatives of a term in the loss that depends on one parameter.
+pub(super) struct Spring {
+    pub slope: f64,
+    pub curvature: f64,
 }
 
 /// A network as the lanes run it.
-pub(super) struct Compiled {
+pub(crate) struct Compiled {
     pub direction: Direction,
     pub layers: Vec<Layer>,
     pub jacobians: Vec<Jacobian>,
@@ -53,20 +57,20 @@ impl Compiled {
     /// Replaces points on the output side with the inputs that lead to them.
     pub fn pull_back(&self, points: &mut [[Block; 2]]) {
         let inverse = self.affine.inverse();
-        on_lanes!(zero => for [x, y] in points {
-            let mut z = inverse.apply_on(Vector2::new(zero.load(x), zero.load(y)));
+        on_lanes!(zero => for point in points {
+            let mut z = inverse.apply_on(zero.load_point(point));
             for layer in self.layers.iter().rev() {
                 z = layer.lift(zero).inverse(z).0;
             }
-            (*x, *y) = (z.x.block(), z.y.block());
+            *point = [z.x.block(), z.y.block()];
         });
     }
 }
 
 impl Network {
-    /// The standard normal.
-    pub(super) fn empty(direction: Direction) -> Self {
-        Self { direction, bends: Vec::new(), affine: [0.0; 5] }
+    /// The standard normal, with this many layers that do nothing.
+    pub fn idle(direction: Direction, layers: usize) -> Self {
+        Self { direction, bends: vec![[0.0; 5]; layers], affine: [0.0; 5] }
     }
 
     fn frame(&self) -> Frame {
@@ -74,28 +78,37 @@ impl Network {
         Frame::new([log_x.exp(), log_y.exp()], shear, [x, y])
     }
 
-    pub(super) fn compile(&self) -> Compiled {
+    pub fn compile(&self) -> Compiled {
         let (layers, jacobians) = self.bends.iter().map(|&bend| differentiate(bend, layer)).unzip();
         Compiled { direction: self.direction, layers, jacobians, affine: self.frame() }
     }
 
-    /// The parameters of the `active` layers, then of the affine map.
-    pub(super) fn parameters(&self, active: &[usize]) -> Vec<f64> {
-        active.iter().flat_map(|&k| self.bends[k]).chain(self.affine).collect()
+    /// What the prior adds to the loss.
+    pub fn penalty(&self, prior: f64) -> f64 {
+        prior / 2.0
+            * self.bends.iter().flat_map(|bend| &bend[SHARPNESS..]).map(|p| p * p).sum::<f64>()
     }
 
-    /// The slope and the curvature that the prior and the limits add to the loss, for each
-    /// parameter of the `active` layers.
-    pub(super) fn springs(&self, active: &[usize], prior: f64) -> impl Iterator<Item = (f64, f64)> {
+    /// What the prior and the limits add, for each parameter of the `active` layers.
+    pub fn springs(&self, active: &[usize], prior: f64) -> impl Iterator<Item = Spring> {
         active.iter().flat_map(|&k| self.bends[k].into_iter().enumerate()).map(move |(k, value)| {
             let prior = if k >= SHARPNESS { prior } else { 0.0 };
             let beyond = value - value.clamp(LIMITS[k][0], LIMITS[k][1]);
-            (prior * value + beyond.powi(3) / 3.0, prior + beyond * beyond)
+            Spring {
+                slope: prior * value + beyond.powi(3) / 3.0,
+                curvature: prior + beyond * beyond,
+            }
         })
     }
 
-    /// Adds `change`, which is in the order of [`parameters`](Self::parameters).
-    pub(super) fn shift(&mut self, active: &[usize], change: &[f64]) {
+    /// Whether its model file would load on integers too.
+    pub fn suits_every_chip(&self) -> bool {
+        let model = self.blueprint(&Frame::IDENTITY).draft();
+        model.is_ok_and(|model| FixedFlow::<MAX_LAYERS>::from_bytes(model.bytes()).is_ok())
+    }
+
+    /// Adds `change` to the parameters of the `active` layers, and then of the affine map.
+    pub fn shift(&mut self, active: &[usize], change: &[f64]) {
         let (changes, affine_change) = change.split_at(5 * active.len());
         for (&k, change) in active.iter().zip(changes.chunks(5)) {
             self.bends[k].iter_mut().zip(change).for_each(|(value, change)| *value += change);

@@ -5,152 +5,130 @@ use rand::SeedableRng;
 use rand::seq::index;
 
 use super::metric::Factor;
-use super::network::SHARPNESS;
-use super::{Batch, Network, Objective, Rng, knob};
+use super::{Batch, Network, Objective, Rng, knob, surgery};
 
 /// The most layers that move at once. A step's cost grows as the cube of their number.
-const WINDOW: usize = 32;
+pub(super) const WINDOW: usize = 32;
+/// The steps for which a deep network keeps one choice of moving layers.
+const WINDOW_STEPS: usize = 8;
+/// At a rate of 1, the most that stepᵀ·metric·step may be.
+const TRUST: f64 = 0.025;
+/// A step that raises the batch loss by this many nats is undone.
+const SETBACK: f64 = 1.0;
 
-/// A run of steps.
+/// A run of steps. The pairs hold at its first step and at its last.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Stage {
     pub steps: usize,
     pub batch: usize,
-    /// The learning rate at the first step and at the last.
     pub rates: [f64; 2],
-    /// The heat at the first step and at the last.
     pub heats: [f64; 2],
 }
 
 /// One line of descent: its random numbers and its working memory.
-pub(super) struct Optimiser {
+pub(super) struct Optimiser<'a> {
+    pub objective: &'a dyn Objective,
     pub rng: Rng,
     pub batch: Batch,
-    trial: Batch,
+    /// The batch loss at each step since this was last emptied.
+    pub losses: Vec<f64>,
 }
 
-impl Optimiser {
-    pub fn new(seed: u64) -> Self {
-        Self { rng: Rng::seed_from_u64(seed), batch: Batch::default(), trial: Batch::default() }
+impl<'a> Optimiser<'a> {
+    pub fn new(objective: &'a dyn Objective, seed: u64) -> Self {
+        Self {
+            objective,
+            rng: Rng::seed_from_u64(seed),
+            batch: Batch::default(),
+            losses: Vec::new(),
+        }
     }
 
-    /// The loss on a batch that is the same for every network, with the prior.
-    pub fn judge(&mut self, objective: &dyn Objective, network: &Network) -> f64 {
-        let (compiled, batch) = (network.compile(), &mut self.trial);
-        batch.resize(objective.judged_points());
-        batch.cursor = 0;
-        objective.draw(&compiled, &mut Rng::seed_from_u64(0), batch);
-        batch.run(Level::new(), &compiled, &[]);
-        let penalty: f64 =
-            network.bends.iter().flat_map(|bend| &bend[SHARPNESS..]).map(|p| p * p).sum();
-        objective.weigh(batch, 0.0) + objective.prior() / 2.0 * penalty
+    /// The loss, with the prior, on `points` that are the same for every network. A network that
+    /// some chip could not load has an infinite loss.
+    pub fn judge(&mut self, network: &Network, points: usize) -> f64 {
+        let (compiled, cursor) = (network.compile(), std::mem::take(&mut self.batch.cursor));
+        self.batch.resize(points);
+        self.objective.draw(&compiled, &mut Rng::seed_from_u64(0), &mut self.batch);
+        self.batch.cursor = cursor;
+        self.batch.run(Level::new(), &compiled, &[]);
+        let loss = self.objective.weigh(&mut self.batch, 0.0)
+            + network.penalty(self.objective.needs().prior);
+        if loss.is_finite() && network.suits_every_chip() { loss } else { f64::INFINITY }
     }
 
     /// Runs a fresh batch. Returns the loss, and its gradient for the `active` layers and the
     /// affine map.
-    pub fn probe(
-        &mut self,
-        objective: &dyn Objective,
-        network: &Network,
-        active: &[usize],
-        heat: f64,
-    ) -> (f64, Vec<f64>) {
+    pub fn probe(&mut self, network: &Network, active: &[usize], heat: f64) -> (f64, Vec<f64>) {
         let compiled = network.compile();
-        objective.draw(&compiled, &mut self.rng, &mut self.batch);
+        self.objective.draw(&compiled, &mut self.rng, &mut self.batch);
         self.batch.run(Level::new(), &compiled, active);
-        let (loss, mut gradient) =
-            (objective.weigh(&mut self.batch, heat), self.batch.fold_weights());
-        for (gradient, (force, _)) in
-            gradient.iter_mut().zip(network.springs(active, objective.prior()))
+        let loss = self.objective.weigh(&mut self.batch, heat as f32);
+        let mut gradient = self.batch.fold_weights();
+        for (gradient, spring) in
+            gradient.iter_mut().zip(network.springs(active, self.objective.needs().prior))
         {
-            *gradient += force;
+            *gradient += spring.slope;
         }
         (loss, gradient)
     }
 
-    /// The factorised metric of the last probe.
-    pub fn factor(
-        &self,
-        objective: &dyn Objective,
-        network: &Network,
-        active: &[usize],
-        loss: f64,
-    ) -> Option<Factor> {
+    /// The factorised metric of the last probe, whose loss was `loss`.
+    pub fn factor(&self, network: &Network, active: &[usize], loss: f64) -> Option<Factor> {
         let mut metric = self.batch.metric(0..5 * active.len() + 5);
-        for (k, (_, stiffness)) in network.springs(active, objective.prior()).enumerate() {
-            *metric.at(k, k) += stiffness as f32;
+        for (k, spring) in network.springs(active, self.objective.needs().prior).enumerate() {
+            *metric.at(k, k) += spring.curvature as f32;
         }
-        metric.factorise(
-            (knob("damp", 1e-3)
-                + knob("ldamp", 0.05)
-                    * if network.direction == flow_nostd::Direction::DataToBase {
-                        0.0
-                    } else {
-                        loss.clamp(0.0, 1.0)
-                    }) as f32,
-        )
+        metric.factorise(self.objective.damping(loss) as f32)
     }
 
-    /// The layers to move: all of a shallow network, and a random choice from a deep one.
-    pub fn window(&mut self, network: &Network) -> Vec<usize> {
+    /// The layers to move: all of a shallow network, or a random choice from a deep one. Those in
+    /// `first` are always among them, and come first.
+    pub fn window(&mut self, network: &Network, first: &[usize]) -> Vec<usize> {
         let depth = network.bends.len();
-        let mut active = index::sample(&mut self.rng, depth, depth.min(WINDOW)).into_vec();
-        active.sort_unstable();
-        active
+        let others = index::sample(&mut self.rng, depth, depth.min(WINDOW)).into_iter();
+        first.iter().copied().chain(others.filter(|layer| !first.contains(layer))).collect()
     }
 
-    pub fn descend(
-        &mut self,
-        objective: &dyn Objective,
-        network: &mut Network,
-        stage: Stage,
-        mut tell: impl FnMut(usize, f64),
-    ) {
+    /// Takes the stage's steps. Over them a `fading` layer comes to do nothing.
+    pub fn descend(&mut self, network: &mut Network, stage: Stage, fading: Option<usize>) {
         self.batch.resize(stage.batch);
-        let (mut active, mut velocity, mut factor) = (Vec::new(), Vec::new(), None);
-        let mut last_good = (network.clone(), f64::INFINITY);
-        let mut caution = 1.0;
-        let refresh = knob("refresh", 1.0) as usize;
+        let (mut active, mut caution) = (Vec::new(), 1.0);
+        let (mut last_good, mut last_loss) = (network.clone(), f64::INFINITY);
         for step in 0..stage.steps {
-            let done = step as f64 / stage.steps as f64;
-            let heat = stage.heats[0] + (stage.heats[1] - stage.heats[0]) * done;
-            if step == 0 || (step % 12 == 0 && network.bends.len() > WINDOW) {
-                active = self.window(network);
-                velocity = vec![0.0; 5 * active.len() + 5];
+            let [rate, heat] = [stage.rates, stage.heats]
+                .map(|[from, to]| from + (to - from) * step as f64 / stage.steps as f64);
+            if step % WINDOW_STEPS == 0 {
+                active = self.window(network, fading.as_slice());
             }
-            let (loss, gradient) = self.probe(objective, network, &active, heat);
-            tell(step, loss);
-            if step % refresh == 0 || factor.is_none() {
-                factor = self.factor(objective, network, &active, loss);
-            }
-            let is_sound =
-                loss < last_good.1 + 1.0 + heat * 100.0 && gradient.iter().all(|g| g.is_finite());
-            let Some(direction) =
-                factor.as_ref().filter(|_| is_sound).map(|factor| factor.solve(&gradient))
+            let (loss, gradient) = self.probe(network, &active, heat);
+            self.losses.push(loss);
+            let is_sound = loss < last_loss + SETBACK && gradient.iter().all(|g| g.is_finite());
+            let Some(factor) = is_sound.then(|| self.factor(network, &active, loss)).flatten()
             else {
-                network.clone_from(&last_good.0);
-                last_good.1 += 0.5;
-                velocity.fill(0.0);
-                caution *= 0.5;
+                network.clone_from(&last_good);
+                // The last loss may itself have been a lucky batch's.
+                (last_loss, caution) = (last_loss + SETBACK / 2.0, caution / 2.0);
                 continue;
             };
-            last_good = (network.clone(), loss);
-            caution = f64::min(caution * 1.1, 1.0);
-            let rate = stage.rates[0] + (stage.rates[1] - stage.rates[0]) * done;
-            let momentum = knob("mom", 0.0);
-            velocity.iter_mut().zip(direction).for_each(|(v, d)| *v = momentum * *v - rate * d);
-            let largest = velocity.iter().fold(0.0, |top, v| v.abs().max(top));
-            let reach = (knob("trust", 0.02) * rate * rate / self.batch.squared_length(&velocity))
+            last_good.clone_from(network);
+            (last_loss, caution) = (loss, f64::min(1.1 * caution, 1.0));
+
+            let mut change = factor.solve(&gradient);
+            // The metric is blind where the batch has no points, so each parameter has a limit too.
+            let reach = (knob("trust", TRUST) / self.batch.squared_length(&change))
                 .sqrt()
-                .min(knob("maxstep", 1.0) * rate / largest);
-            if knob("log", 0.0) > 1.0 {
-                eprintln!(
-                    "  {step} loss {loss:.4} len {:.4} big {largest:.3} caution {caution:.2}",
-                    self.batch.squared_length(&velocity)
-                );
+                .min(knob("maxstep", 1.2) / largest(&change));
+            change.iter_mut().for_each(|value| *value *= -rate * caution * reach.min(1.0));
+            if let Some(layer) = fading {
+                surgery::fade(&mut change, &factor, &network.bends[layer], stage.steps - step);
             }
-            velocity.iter_mut().for_each(|v| *v *= reach.min(1.0) * caution);
-            network.shift(&active, &velocity);
+            network.shift(&active, &change);
         }
     }
+}
+
+/// The largest magnitude among `values`.
+pub(super) fn largest(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |top, value| value.abs().max(top))
 }

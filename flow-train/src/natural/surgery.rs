@@ -1,4 +1,7 @@
-//! Adding a layer where it would help most, and removing the one that helps least.
+//! Adding layers where they would help most, and removing the one that helps least.
+//!
+//! A layer's effect is its stretch and its slide. With both at zero it does nothing, so it can be
+//! added or removed freely, and the metric tells what changing them is worth.
 
 use std::f64::consts::PI;
 
@@ -7,90 +10,60 @@ use rand::RngExt;
 
 use super::metric::Factor;
 use super::network::{ANGLE, Bend, PLACE, SHARPNESS, STRETCH, layer};
-use super::optimiser::Optimiser;
-use super::{Network, Objective, knob};
+use super::optimiser::{Optimiser, Stage, largest};
+use super::{Network, knob};
 use crate::number::WIDTH;
 
-impl Optimiser {
+/// The batch that layers are ranked on.
+const BATCH: usize = 1024;
+const CANDIDATES: usize = 72;
+/// How many more candidates than needed get a close look.
+const RUNNERS_UP: usize = 8;
+
+/// A layer, and the number of old layers that would come before it.
+type Newcomer = (usize, Bend);
+
+impl Optimiser<'_> {
     /// Inserts `count` layers that do nothing yet: of many candidates, those that promise most.
-    pub fn grow(
-        &mut self,
-        objective: &dyn Objective,
-        network: &mut Network,
-        count: usize,
-        heat: f64,
-    ) {
-        self.batch.resize(super::search::batch("gbatch", 1024.0));
-        objective.draw(&network.compile(), &mut self.rng, &mut self.batch);
-        let mut candidates: Vec<(usize, Bend)> = (0..(knob("cands", 64.0) as usize).max(2 * count))
-            .map(|_| self.candidate(network))
-            .collect();
+    pub fn grow(&mut self, network: &mut Network, count: usize, heat: f64) {
+        self.batch.resize(BATCH);
+        self.objective.draw(&network.compile(), &mut self.rng, &mut self.batch);
+        let mut candidates: Vec<Newcomer> =
+            (0..CANDIDATES + count).map(|_| self.candidate(network)).collect();
         candidates.sort_by_key(|&(depth, _)| depth);
 
-        let mut crowded = network.clone();
-        let places = crowded.insert(&candidates);
-        let (_, gradient) = self.probe(objective, &crowded, &places, heat);
+        let (crowded, places) = network.with(&candidates);
+        let (_, gradient) = self.probe(&crowded, &places, heat);
+        let ridge = Matrix2::identity() * (self.objective.needs().prior + 3e-3);
         let promise = |k: usize| {
-            let row = 5 * k + STRETCH;
-            let mut metric = self.batch.metric(row..row + 2);
+            let mut metric = self.batch.metric(5 * k + STRETCH..5 * k + STRETCH + 2);
             let metric = Matrix2::from_fn(|i, j| f64::from(*metric.at(i.max(j), i.min(j))));
-            let ridge = Matrix2::identity() * (objective.prior() + knob("gridge", 1e-3));
             squared_length(effect(&gradient, k), metric + ridge)
         };
-        let shortlist = best(
-            &candidates,
-            (0..candidates.len()).map(promise),
-            count + knob("short", 8.0) as usize,
-        );
+        let shortlist = best(&candidates, (0..candidates.len()).map(promise), count + RUNNERS_UP);
 
-        // Much of that promise the other layers could keep themselves. Rank by what is left.
-        let mut crowded = network.clone();
-        let places = crowded.insert(&shortlist);
-        let mut active = self.window(&crowded);
-        active.retain(|k| !places.contains(k));
-        let first = active.len();
-        active.extend(&places);
-        let chosen = match self.optimum(objective, &crowded, &active, heat) {
-            Some(optimum) => {
-                best(&shortlist, (first..active.len()).map(|k| optimum.worth(k)), count)
-            }
-            None => shortlist[..count].to_vec(),
-        };
-        network.insert(&chosen);
+        // Much of that promise the old layers could keep themselves. Rank by what is left.
+        let (crowded, places) = network.with(&shortlist);
+        let active = self.window(&crowded, &places);
+        let worths = self.worths(&crowded, &active, heat, places.len());
+        *network = network.with(&best(&shortlist, worths.into_iter(), count)).0;
     }
 
-    /// Removes the layer that the others can best make up for, and has them start to.
-    pub fn prune(&mut self, objective: &dyn Objective, network: &mut Network) {
-        self.batch.resize(super::search::batch("gbatch", 1024.0));
-        let active = self.window(network);
-        let mut weakest = 0;
-        if let Some(optimum) = self.optimum(objective, network, &active, 0.0) {
-            let noise = knob("pnoise", 1.0);
-            let worths = (0..active.len())
-                .map(|k| optimum.worth(k) * (noise * self.rng.random::<f64>()).exp());
-            weakest = worths.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(k, _)| k);
-            let (columns, freedom) = optimum.freedom(weakest);
-            if let Some(stiffness) = freedom.try_inverse() {
-                let force =
-                    stiffness * effect(&network.parameters(&active), weakest) * -knob("amend", 1.0);
-                let mut amends: Vec<f64> = columns[0]
-                    .iter()
-                    .zip(&columns[1])
-                    .map(|(a, b)| a * force.x + b * force.y)
-                    .collect();
-                amends[5 * weakest..][..5].fill(0.0);
-                let shrink = (knob("amax", 0.5)
-                    / amends.iter().fold(0.0, |top, a| a.abs().max(top)))
-                .min(1.0);
-                amends.iter_mut().for_each(|a| *a *= shrink);
-                network.shift(&active, &amends);
-            }
+    /// Fades out, over `stage`, a layer that the others can make up for, and removes it.
+    pub fn prune(&mut self, network: &mut Network, stage: Stage) {
+        self.batch.resize(BATCH);
+        let active = self.window(network, &[]);
+        let worths = self.worths(network, &active, stage.heats[0], active.len());
+        // The worths are rough, so near ties go either way.
+        let blurred = worths.into_iter().map(|worth| worth * self.rng.random::<f64>().exp());
+        if let Some((_, weakest)) = blurred.zip(active).min_by(|a, b| a.0.total_cmp(&b.0)) {
+            self.descend(network, stage, Some(weakest));
+            network.bends.remove(weakest);
         }
-        network.bends.remove(active[weakest]);
     }
 
     /// A layer that does nothing, at any depth and angle, whose line passes through a batch point.
-    fn candidate(&mut self, network: &Network) -> (usize, Bend) {
+    fn candidate(&mut self, network: &Network) -> Newcomer {
         let depth = self.rng.random_range(0..=network.bends.len());
         let at = self.rng.random_range(0..self.batch.len());
         let input = Vector2::from(
@@ -100,50 +73,55 @@ impl Optimiser {
         let mut bend = [0.0; 5];
         bend[ANGLE] = self.rng.random_range(0.0..PI);
         bend[PLACE] = point.x * bend[ANGLE].cos() + point.y * bend[ANGLE].sin();
-        bend[SHARPNESS] = self.rng.random_range(knob("smin", -0.4)..knob("smax", 2.5));
+        bend[SHARPNESS] = self.rng.random_range(-0.4..knob("smax", 2.5));
         (depth, bend)
     }
 
-    fn optimum(
-        &mut self,
-        objective: &dyn Objective,
-        network: &Network,
-        active: &[usize],
-        heat: f64,
-    ) -> Option<Optimum> {
-        let (loss, gradient) = self.probe(objective, network, active, heat);
-        let factor = self.factor(objective, network, active, loss)?;
-        let mut parameters = network.parameters(active);
-        parameters.iter_mut().zip(factor.solve(&gradient)).for_each(|(value, step)| *value -= step);
-        Some(Optimum { parameters, factor })
+    /// For the first `count` active layers: twice the rise in a quadratic model of the loss, from
+    /// its bottom, if that layer had to do nothing and the rest adapted.
+    fn worths(&mut self, network: &Network, active: &[usize], heat: f64, count: usize) -> Vec<f64> {
+        let (loss, gradient) = self.probe(network, active, heat);
+        let Some(factor) = self.factor(network, active, loss) else { return vec![0.0; count] };
+        let descent = factor.solve(&gradient);
+        let worth = |k: usize| {
+            let at_bottom = effect(&network.bends[active[k]], 0) - effect(&descent, k);
+            squared_length(at_bottom, Freedom::of(&factor, k).own)
+        };
+        (0..count).map(worth).collect()
     }
 }
 
-/// The bottom of a quadratic model of the loss.
-struct Optimum {
-    parameters: Vec<f64>,
-    factor: Factor,
+/// Amends a step so that the first active layer, `bend`, loses an even share of its effect over the
+/// `steps` that are left, and the other parameters make up for it.
+pub(super) fn fade(change: &mut [f64], factor: &Factor, bend: &Bend, steps: usize) {
+    let wanted = -effect(bend, 0) / steps as f64;
+    let Freedom { columns: [by_stretch, by_slide], own } = Freedom::of(factor, 0);
+    let force = own.try_inverse().unwrap_or_default() * (wanted - effect(change, 0));
+    let amends: Vec<f64> =
+        by_stretch.iter().zip(by_slide).map(|(a, b)| a * force.x + b * force.y).collect();
+    let shrink = (0.5 / largest(&amends)).min(1.0);
+    change.iter_mut().zip(amends).for_each(|(value, amend)| *value += shrink * amend);
+    change[STRETCH..][..2].copy_from_slice(wanted.as_slice());
 }
 
-impl Optimum {
-    /// The inverse metric's columns for the effect of the `k`th active layer, and their own block.
-    fn freedom(&self, k: usize) -> ([Vec<f64>; 2], Matrix2<f64>) {
-        let columns = [0, 1].map(|offset| {
-            let mut unit = vec![0.0; self.parameters.len()];
-            unit[5 * k + STRETCH + offset] = 1.0;
-            self.factor.solve(&unit)
-        });
-        let block = Matrix2::from_columns(&[effect(&columns[0], k), effect(&columns[1], k)]);
-        (columns, block)
-    }
+/// How the parameters give way to a push on one layer's effect: two columns of the inverse metric.
+struct Freedom {
+    columns: [Vec<f64>; 2],
+    /// The rows for that effect itself.
+    own: Matrix2<f64>,
+}
 
-    /// Twice the rise in loss if the `k`th active layer had to do nothing, and the rest adapted.
-    fn worth(&self, k: usize) -> f64 {
-        squared_length(effect(&self.parameters, k), self.freedom(k).1)
+impl Freedom {
+    fn of(factor: &Factor, k: usize) -> Self {
+        let columns = [0, 1].map(|offset| factor.inverse_column(5 * k + STRETCH + offset));
+        Self {
+            own: Matrix2::from_columns(&[effect(&columns[0], k), effect(&columns[1], k)]),
+            columns,
+        }
     }
 }
 
-/// The entries for the stretch and the slide of the `k`th active layer.
+/// The entries for the effect of the `k`th active layer.
 fn effect(values: &[f64], k: usize) -> Vector2<f64> {
     Vector2::from_row_slice(&values[5 * k + STRETCH..][..2])
 }
@@ -154,11 +132,7 @@ fn squared_length(v: Vector2<f64>, matrix: Matrix2<f64>) -> f64 {
 }
 
 /// The `count` candidates with the highest marks, still in order.
-fn best(
-    candidates: &[(usize, Bend)],
-    marks: impl Iterator<Item = f64>,
-    count: usize,
-) -> Vec<(usize, Bend)> {
+fn best(candidates: &[Newcomer], marks: impl Iterator<Item = f64>, count: usize) -> Vec<Newcomer> {
     let mut ranked: Vec<(usize, f64)> = marks.enumerate().collect();
     ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
     ranked.truncate(count);
@@ -167,12 +141,13 @@ fn best(
 }
 
 impl Network {
-    /// Inserts layers, given in order of depth, and returns where they end up.
-    fn insert(&mut self, newcomers: &[(usize, Bend)]) -> Vec<usize> {
-        let place = |(earlier, &(depth, bend)): (usize, &(usize, Bend))| {
-            self.bends.insert(depth + earlier, bend);
-            depth + earlier
-        };
-        newcomers.iter().enumerate().map(place).collect()
+    /// This network with more layers, given in order of depth, and the places where they end up.
+    fn with(&self, newcomers: &[Newcomer]) -> (Self, Vec<usize>) {
+        let (mut network, mut places) = (self.clone(), Vec::new());
+        for (earlier, &(depth, bend)) in newcomers.iter().enumerate() {
+            network.bends.insert(depth + earlier, bend);
+            places.push(depth + earlier);
+        }
+        (network, places)
     }
 }

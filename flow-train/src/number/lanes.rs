@@ -8,7 +8,7 @@ use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, u32x16};
-use flow_nostd::Real;
+use flow_nostd::{Real, Vector2};
 
 use super::Math;
 
@@ -64,6 +64,12 @@ impl<S: Simd> Lanes<S> {
     pub fn load(self, block: &Block) -> Self {
         let (low, high) = block.0.split_at(WIDTH / 2);
         Self([f32x16::from_slice(self.simd(), low), f32x16::from_slice(self.simd(), high)])
+    }
+
+    /// The points whose coordinates are in `blocks`.
+    #[inline(always)]
+    pub fn load_point(self, [x, y]: &[Block; 2]) -> Vector2<Self> {
+        Vector2::new(self.load(x), self.load(y))
     }
 
     #[inline(always)]

@@ -20,12 +20,14 @@ impl Noise {
         Self(Xoshiro256PlusPlus::seed_from_u64(seed).random())
     }
 
-    /// Draws from the standard normal in two dimensions.
+    /// Draws from the standard normal in two dimensions, by Box and Muller's method.
     #[inline(always)]
     pub fn normal<S: Simd>(&mut self, like: Lanes<S>) -> Vector2<Lanes<S>> {
         let simd = like.simd();
         let tail = Lanes([self.uniform(simd), self.uniform(simd)]);
-        polar_normal(tail, Lanes([self.uniform(simd), self.uniform(simd)]))
+        let radius = (tail.ln() * tail.constant(-2.0)).sqrt();
+        let (sin, cos) = Lanes([self.uniform(simd), self.uniform(simd)]).sin_cos_turns();
+        Vector2::new(radius * cos, radius * sin)
     }
 
     /// Uniform above 0 and up to 1.
@@ -52,7 +54,7 @@ fn rotate_left<S: Simd>(bits: u32x16<S>, by: u32) -> u32x16<S> {
     (bits << by) | (bits >> (32 - by))
 }
 
-/// Points that cover the standard normal evenly, as seeds do a sunflower. Means over them are
+/// Points that cover a round distribution evenly, as seeds do a sunflower. Means over them are
 /// unbiased, and far less noisy than over independent draws.
 #[derive(Clone, Debug)]
 pub(crate) struct Spiral {
@@ -68,28 +70,21 @@ impl Spiral {
         let turns = Block(std::array::from_fn(|k| (k as f64 * GOLDEN_TURN).fract() as f32));
         Self {
             count: blocks * WIDTH,
-            shift: rng.random_range(1e-4..1.0),
+            shift: rng.random_range(1e-3..1.0),
             twist: rng.random(),
             turns,
         }
     }
 
+    /// For each point of a block: the share of the mass that lies farther out, and its direction.
     #[inline(always)]
-    pub fn block<S: Simd>(&self, index: usize, like: Lanes<S>) -> Vector2<Lanes<S>> {
+    pub fn block<S: Simd>(&self, index: usize, like: Lanes<S>) -> (Lanes<S>, Vector2<Lanes<S>>) {
         let first = index * WIDTH;
         let rank = like.ranks() + like.constant(first as f32 + self.shift);
         let twist = (first as f64 * GOLDEN_TURN + self.twist).fract() as f32;
-        let tail = (rank / like.constant(self.count as f32)).min(like.constant(1.0));
-        polar_normal(tail, like.load(&self.turns) + like.constant(twist))
+        let (sin, cos) = (like.load(&self.turns) + like.constant(twist)).sin_cos_turns();
+        (rank / like.constant(self.count as f32), Vector2::new(cos, sin))
     }
-}
-
-/// Box and Muller's map: the point at angle `turns` with a share `tail` of the normal beyond it.
-#[inline(always)]
-fn polar_normal<S: Simd>(tail: Lanes<S>, turns: Lanes<S>) -> Vector2<Lanes<S>> {
-    let radius = (tail.ln() * tail.constant(-2.0)).sqrt();
-    let (sin, cos) = turns.sin_cos_turns();
-    Vector2::new(radius * cos, radius * sin)
 }
 
 #[cfg(test)]

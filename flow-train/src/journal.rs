@@ -1,0 +1,42 @@
+//! Counts steps, keeps the training curve, and tells the caller.
+
+use crate::Progress;
+
+/// About the most entries in a curve.
+const ENTRIES: usize = 2000;
+
+pub(crate) struct Journal<'a> {
+    pub step: usize,
+    pub planned: usize,
+    /// What turns a loss in standard units into one in the user's.
+    pub offset: f64,
+    pub curve: Vec<Progress>,
+    listener: &'a mut dyn FnMut(Progress),
+    best: f64,
+}
+
+impl<'a> Journal<'a> {
+    pub fn new(listener: &'a mut dyn FnMut(Progress)) -> Self {
+        Self { step: 0, planned: 0, offset: 0.0, curve: Vec::new(), listener, best: f64::INFINITY }
+    }
+
+    pub fn record(&mut self, step: usize, loss: f64) {
+        self.step = step;
+        let progress = Progress { step, steps: self.planned, loss: loss + self.offset };
+        if self.curve.last().is_none_or(|last| step - last.step >= self.planned / ENTRIES) {
+            self.curve.push(progress);
+        }
+        (self.listener)(progress);
+    }
+
+    /// Records a round of a search that ended with `loss`, as the best loss so far. `course` is the
+    /// batch loss at each of its steps, if that is to be shown too.
+    pub fn advance(&mut self, steps: usize, course: &[f64], loss: f64) {
+        let start = self.step;
+        self.best = self.best.min(loss);
+        for (k, batch_loss) in course.iter().enumerate() {
+            self.record(start + k, batch_loss.max(self.best));
+        }
+        self.record(start + steps, self.best);
+    }
+}
