@@ -105,6 +105,7 @@ fn dithered(
 fn stray(pool: &mut [[f64; 2]], rows: usize, rng: &mut Xoshiro256PlusPlus) {
     let share = (knob("stray", STRAYS) / rows as f64).min(0.25);
     for point in pool {
+        *point = point.map(|at| at + 1e-3 * rng.sample::<f64, _>(rand_distr::StandardNormal));
         if rng.random_bool(share) {
             let reach = rng.random_range(-2.0..0.0f64).exp();
             *point = point.map(|at| at + reach * rng.sample::<f64, _>(rand_distr::StandardNormal));

@@ -68,7 +68,8 @@ impl Objective for Divergence<'_> {
     fn needs(&self) -> Needs {
         Needs {
             direction: Direction::BaseToData,
-            prior: knob("prior", 1e-5),
+            prior: 1.5e-4,
+            layer_cost: 0.0,
             batch: 512,
             steps: 600,
             retry_above: if knob("retry", 1.0) > 0.0 { &[0.004, 0.01, 0.02] } else { &[] },

@@ -8,6 +8,8 @@ use crate::number::{Block, WIDTH, on_lanes};
 
 /// The prior's precision, times the number of rows. It is what keeps a flow from fitting noise.
 const PRIOR: f64 = 12.0;
+/// About what a layer gains, in nats over all rows, by fitting noise alone.
+const LAYER_COST: f64 = 6.0;
 
 pub(crate) struct Likelihood {
     points: Strata,
@@ -27,7 +29,8 @@ impl Objective for Likelihood {
         Needs {
             direction: Direction::DataToBase,
             prior,
-            batch: 1024,
+            layer_cost: LAYER_COST / self.rows as f64,
+            batch: (knob("batch", 1024.0) / 32.0) as usize * 32,
             steps: 2600,
             retry_above: &[],
         }

@@ -41,6 +41,8 @@ pub(crate) struct Needs {
     pub direction: Direction,
     /// The precision of the normal prior on each layer's sharpness, stretch and slide.
     pub prior: f64,
+    /// What a layer must take off the loss to be worth having.
+    pub layer_cost: f64,
     /// The points in a batch, at first.
     pub batch: usize,
     /// The steps of the first attempt.

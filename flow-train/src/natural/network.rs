@@ -2,6 +2,7 @@
 
 use flow_nostd::{Direction, FixedFlow, Layer, MAX_LAYERS, Vector2};
 
+use super::Needs;
 use crate::blueprint::Blueprint;
 use crate::frame::Frame;
 use crate::link::{Jacobian, differentiate};
@@ -83,10 +84,10 @@ impl Network {
         Compiled { direction: self.direction, layers, jacobians, affine: self.frame() }
     }
 
-    /// What the prior adds to the loss.
-    pub fn penalty(&self, prior: f64) -> f64 {
-        prior / 2.0
-            * self.bends.iter().flat_map(|bend| &bend[SHARPNESS..]).map(|p| p * p).sum::<f64>()
+    /// What the prior and the number of layers add to the loss.
+    pub fn penalty(&self, Needs { prior, layer_cost, .. }: Needs) -> f64 {
+        let squares = |bend: &Bend| bend[SHARPNESS..].iter().map(|p| p * p).sum::<f64>();
+        self.bends.iter().map(|bend| layer_cost + prior / 2.0 * squares(bend)).sum()
     }
 
     /// What the prior and the limits add, for each parameter of the `active` layers.

@@ -52,8 +52,8 @@ impl<'a> Optimiser<'a> {
         self.objective.draw(&compiled, &mut Rng::seed_from_u64(0), &mut self.batch);
         self.batch.cursor = cursor;
         self.batch.run(Level::new(), &compiled, &[]);
-        let loss = self.objective.weigh(&mut self.batch, 0.0)
-            + network.penalty(self.objective.needs().prior);
+        let loss =
+            self.objective.weigh(&mut self.batch, 0.0) + network.penalty(self.objective.needs());
         if loss.is_finite() && network.suits_every_chip() { loss } else { f64::INFINITY }
     }
 

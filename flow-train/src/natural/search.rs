@@ -42,7 +42,8 @@ pub(crate) fn search(
     };
 
     let mut best = Rated::unrated(Network::idle(needs.direction, shallow));
-    let mut length = knob("steps", needs.steps as f64) as usize;
+    let mut length =
+        (knob("steps", needs.steps as f64) as usize * shallow / SHALLOW).max(needs.steps / 4);
     for attempt in 0.. {
         let steps = match options.steps.map(|steps| steps - deepening - search.journal.step) {
             Some(left) if left < 2 * length => left,
@@ -93,14 +94,14 @@ impl Search<'_, '_> {
     fn attempt(&mut self, layers: usize, steps: usize) -> Rated {
         let end = self.journal.step + steps;
         let start = Stage {
-            steps: steps.min(START_STEPS),
+            steps: steps.min(knob("start", 200.0) as usize),
             batch: self.batch,
-            rates: [0.7; 2],
+            rates: [knob("r0", 0.7); 2],
             heats: [1.0; 2],
         };
         let mut best =
             Rated::unrated(Network::idle(self.optimisers[0].objective.needs().direction, layers));
-        for _ in 0..((steps as f64 * knob("share", 0.4)) as usize / START_STEPS).max(1) {
+        for _ in 0..((steps as f64 * knob("share", 0.4)) as usize / start.steps).max(1) {
             best =
                 self.round(best, start.steps, |optimiser, network| optimiser.start(network, start));
         }
@@ -112,29 +113,26 @@ impl Search<'_, '_> {
         self.batch = self.batch.max(1024);
         let first = best.network.bends.len();
         best.loss = self.optimisers[0].judge(&best.network, self.judged());
-        while let depth = best.network.bends.len()
-            && depth < layers
-        {
-            let count = (depth / 8).min(WINDOW / 2).min(layers - depth);
-            let stage = Stage {
-                steps: steps * 2 / 3 * count / (layers - first),
-                batch: self.batch,
-                rates: [0.6, 0.05],
-                heats: [0.0; 2],
-            };
-            best = self.round(best, stage.steps, |optimiser, network| {
+        let mut planned = first;
+        while planned < layers {
+            let count = (planned / 8).min(WINDOW / 2).min(layers - planned);
+            let steps = steps * 2 / 3 * count / (layers - first);
+            let stage = Stage { steps, batch: self.batch, rates: [0.6, 0.05], heats: [0.0; 2] };
+            best = self.round(best, steps, |optimiser, network| {
                 optimiser.grow(network, count, 0.0);
                 optimiser.descend(network, stage, None);
             });
-            // If that did not help, the new layers still come, and do nothing.
-            best.network.bends.resize(depth + count, [0.0; 5]);
+            planned += count;
         }
-        self.improve(best, end)
+        best = self.improve(best, end);
+        // Layers that did not help are there as asked, and do nothing.
+        best.network.bends.resize(layers, [0.0; 5]);
+        best
     }
 
     /// Trades layers and then polishes, up to step `end`. The loss returned is a verdict's.
     fn improve(&mut self, mut best: Rated, end: usize) -> Rated {
-        let (batch, trade_steps) = (self.batch, TRADE_STEPS.iter().sum::<usize>());
+        let (batch, trade_steps) = (self.batch, trade_steps().iter().sum::<usize>());
         for _ in 0..(end - self.journal.step) * 7 / 8 / trade_steps {
             best =
                 self.round(best, trade_steps, |optimiser, network| optimiser.trade(network, batch));
@@ -222,19 +220,43 @@ impl Optimiser<'_> {
 
     /// Adds a layer or three, and then removes as many.
     fn trade(&mut self, network: &mut Network, batch: usize) {
-        let count = self.rng.random_range(1..=3);
-        let [with_new, fading, settling] = TRADE_STEPS;
+        let count = self.rng.random_range(1.0..1.0 + knob("extra", 3.0)) as usize;
+        let [with_new, fading, settling] = trade_steps();
         let stage =
             Stage { steps: with_new, batch, rates: [knob("ra", 0.7); 2], heats: [TRADE_HEAT; 2] };
+        if self.rng.random::<f64>() < knob("ruin", 0.0) {
+            let count = count.min(network.bends.len());
+            for _ in 0..count {
+                self.prune(
+                    network,
+                    Stage { steps: (fading / count).max(1), rates: [0.5; 2], ..stage },
+                );
+            }
+            self.grow(network, count, TRADE_HEAT);
+            self.descend(network, stage, None);
+            return self.descend(
+                network,
+                Stage { steps: settling, rates: [0.5, 0.06], heats: [TRADE_HEAT, 0.0], batch },
+                None,
+            );
+        }
         self.grow(network, count, TRADE_HEAT);
         self.descend(network, stage, None);
         for _ in 0..count {
-            self.prune(network, Stage { steps: fading / count, rates: [0.5; 2], ..stage });
+            self.prune(network, Stage { steps: (fading / count).max(1), rates: [0.5; 2], ..stage });
         }
         self.descend(
             network,
-            Stage { steps: settling, rates: [0.5, 0.06], heats: [TRADE_HEAT, 0.0], batch },
+            Stage {
+                steps: settling,
+                rates: [knob("rb", 0.5), 0.06],
+                heats: [TRADE_HEAT, 0.0],
+                batch,
+            },
             None,
         );
     }
+}
+fn trade_steps() -> [usize; 3] {
+    [knob("sa", 20.0), knob("sf", 12.0), knob("sb", 12.0)].map(|v| v as usize)
 }
