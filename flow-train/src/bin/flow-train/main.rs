@@ -58,7 +58,7 @@ fn run(command: Command) -> Result<()> {
             print(summary::written(&out, &model))
         }
         Command::Export { model: path, language, out } => {
-            let export = |_: &_, _: &str| language.rust.to_string(); // EXPORT
+            let export = if language.rust { flow_train::export::rust } else { flow_train::export::c };
             let source = export(
                 &load_model(&path)?,
                 &path.file_name().unwrap_or_default().to_string_lossy(),
