@@ -9,22 +9,25 @@ pub mod update;
 use core::fmt::Arguments;
 
 use embedded_io::{Read, Write};
-use flow_nostd::{LoadError, MAX_LAYERS, Weights};
+use flow_nostd::{BorrowedFlow, GenericFlow, LoadError, MAX_LAYERS, Weights};
 
 /// The file that `FLOW_MODEL` named at build time, or else a split ring.
 pub const MODEL: &[u8] = include_bytes!(env!("MODEL_PATH"));
 
 /// Room for that model's layers.
-pub const CAPACITY: usize = match MODEL.len() / size_of::<Weights>() {
+const CAPACITY: usize = match MODEL.len() / size_of::<Weights>() {
     layers @ ..MAX_LAYERS => layers,
     _ => MAX_LAYERS,
 };
 
-/// The flow that suits this core: floats if it has an FPU, and otherwise integers.
+/// The numbers that suit this core: floats if it has an FPU, and otherwise integers.
 #[cfg(target_abi = "eabihf")]
-pub type NativeFlow<const N: usize> = flow_nostd::Flow<N>;
+type Native = flow_nostd::Float;
 #[cfg(not(target_abi = "eabihf"))]
-pub type NativeFlow<const N: usize> = flow_nostd::FixedFlow<N>;
+type Native = flow_nostd::Fixed;
+
+/// `Flow` or `FixedFlow`, whichever suits this core.
+pub type NativeFlow<const N: usize> = GenericFlow<Native, N>;
 
 /// A small, fast generator. A chip's own is too slow to do more than seed it.
 pub type Generator = rand_xoshiro::Xoshiro128PlusPlus;
@@ -37,17 +40,17 @@ pub fn say(port: &mut impl Write, line: Arguments) {
 /// Runs `program` on the built-in model, or says why that cannot be loaded.
 fn with_model<P: Write>(
     port: &mut P,
-    program: impl FnOnce(&mut P, &NativeFlow<CAPACITY>),
+    program: impl FnOnce(&mut P, &BorrowedFlow<Native>),
 ) -> Result<(), LoadError> {
-    // By reference: moving a flow of 256 layers would take half of a micro:bit's RAM.
-    match &NativeFlow::from_bytes(MODEL) {
-        Ok(flow) => program(port, flow),
-        Err(error) => {
-            say(port, format_args!("error: {error}"));
-            return Err(*error);
-        }
-    }
+    // Loading in place: two copies of 256 layers would not fit in a micro:bit's RAM.
+    let mut room = [Default::default(); CAPACITY];
+    let flow = BorrowedFlow::from_bytes_in(MODEL, &mut room).inspect_err(|e| refuse(port, e))?;
+    program(port, &flow);
     Ok(())
+}
+
+fn refuse(port: &mut impl Write, error: &LoadError) {
+    say(port, format_args!("error: {error}"));
 }
 
 /// Waits for a byte. One that the port garbled reads as 0xff, which is valid nowhere.

@@ -6,7 +6,7 @@
 use embedded_io::{Read, Write};
 use flow_nostd::LoadError;
 
-use crate::{Generator, MODEL, NativeFlow, next_byte, sampler, say};
+use crate::{Generator, MODEL, NativeFlow, next_byte, refuse, sampler, say};
 
 /// The old flow and the new must both fit in a micro:bit's 16 KiB.
 const CAPACITY: usize = 64;
@@ -14,8 +14,7 @@ const LONGEST_FILE: usize = 2048;
 
 /// Returns only if the built-in model is bad.
 pub fn run(port: &mut (impl Read + Write), mut rng: Generator) -> Result<(), LoadError> {
-    let mut flow = NativeFlow::<CAPACITY>::from_bytes(MODEL)
-        .inspect_err(|error| say(port, format_args!("error: {error}")))?;
+    let mut flow = NativeFlow::<CAPACITY>::from_bytes(MODEL).inspect_err(|e| refuse(port, e))?;
     say(port, format_args!("ready"));
     let mut transfer: Option<Transfer> = None;
     loop {

@@ -1,0 +1,92 @@
+//! The real boards' `.hex` files, through their serial ports.
+
+use flow_nostd::Vector2;
+use flow_tests::firmware::{Board, Workshop};
+use flow_tests::models::Sensors;
+use flow_tests::process::Process;
+use flow_train::Model;
+
+use crate::{PUMP, RING, Twin, damaged, parse};
+
+/// Boots a program, and reads up to its first line.
+fn boot(board: Board, program: &str, model: &Model, first_line: &str) -> Process {
+    let workshop = Workshop::new(model.bytes());
+    let mut serial = workshop.boot(board, program);
+    let line = std::iter::from_fn(|| serial.line()).find(|line| !line.starts_with('#'));
+    assert_eq!(line.as_deref(), Some(first_line));
+    serial
+}
+
+#[track_caller]
+fn assert_drawn_from(row: &str, board: Board, model: &Model) {
+    let sample = parse(row);
+    let score = Twin::new(board.core, model).log_prob(sample.point);
+    assert!((score - sample.log_prob).abs() < 0.01, "{row} scores {score}");
+}
+
+#[test]
+fn the_sampler_prints_the_ring() {
+    for board in Board::ALL {
+        let mut serial = boot(board, "sampler", &RING, "x,y,log_prob");
+        let rows: Vec<_> = (0..400).map(|_| serial.line().unwrap()).collect();
+        rows.iter().for_each(|row| assert_drawn_from(row, board, &RING));
+        // Eight sigma either way, since the seed is not ours to choose.
+        let on_the_right = rows.iter().filter(|row| parse(row).point.x > 0.0).count();
+        assert!((120..280).contains(&on_the_right), "{on_the_right} on {board:?}");
+    }
+}
+
+#[test]
+fn the_microbit_seeds_itself_afresh() {
+    let first_row = || boot(Board::ALL[0], "sampler", &RING, "x,y,log_prob").line();
+    assert_ne!(first_row(), first_row());
+}
+
+#[test]
+fn the_alarm_flags_the_odd_readings() {
+    for board in Board::ALL {
+        let (mut serial, twin) =
+            (boot(board, "alarm", &PUMP, "ready"), Twin::new(board.core, &PUMP));
+        let mut is_alarm = |pair: [f64; 2]| {
+            let pair = Vector2::from(pair).cast::<f32>();
+            let answer = serial.ask(&format!("{}, {}\r\n", pair.x, pair.y));
+            let (verdict, log_prob) = answer.split_once(' ').unwrap();
+            assert_eq!(log_prob.parse(), Ok(twin.log_prob(pair)));
+            verdict == "ALARM"
+        };
+        let false_alarms =
+            Sensors::PUMP.log(500, 99).into_iter().filter(|&row| is_alarm(row)).count();
+        assert!(false_alarms <= 15, "{false_alarms} on {board:?}");
+        // In the first two each reading is ordinary, and only the pair is not.
+        for odd in [[985.0, 0.005], [1035.0, 0.0025], [0.0, 0.0], [f64::NAN, 0.003]] {
+            assert!(is_alarm(odd), "{odd:?} on {board:?}");
+        }
+        for nonsense in ["1010", "1010,", "a,b", "1010,0.003,1", &format!("1010,0.003{:099}", 0)] {
+            assert_eq!(serial.ask(&format!("{nonsense}\n")), "ALARM unreadable");
+        }
+        assert!(serial.ask("1010,0.003\n").starts_with("ok "));
+    }
+}
+
+#[test]
+fn only_a_whole_model_replaces_the_old_one() {
+    let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+    let (good, bad) = (hex(PUMP.bytes()), hex(&damaged(&PUMP)));
+    let half = &good[..good.len() / 2];
+    for board in Board::ALL {
+        let mut serial = boot(board, "update", &RING, "ready");
+        for (transfer, cause) in [
+            (format!(":{bad};"), "the model is damaged or cut short"),
+            (format!(":{half};"), "the model is damaged or cut short"),
+            (format!(":{};", good.repeat(6)), "the model has more layers than there is room for"),
+            (":hello;".into(), "not a flow model"),
+        ] {
+            assert_eq!(serial.ask(&transfer), format!("kept the old model: {cause}"));
+            assert_drawn_from(&serial.ask("?"), board, &RING);
+        }
+        // A transfer that just stops does not spoil the next one.
+        assert!(serial.ask(&format!(":{half}:")).starts_with("kept the old model"));
+        assert_eq!(serial.ask(&format!("{good}\n;")), "loaded");
+        assert_drawn_from(&serial.ask("?"), board, &PUMP);
+    }
+}
