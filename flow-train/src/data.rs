@@ -18,6 +18,8 @@ use crate::{Bounds, DataReport, Fit, Options, Progress, Readings, Recipe, TrainE
 const MOST_FITTED: usize = 1 << 16;
 /// Fewer rows than this are repeated, each time with fresh dither.
 const LEAST_POOL: usize = 1 << 14;
+/// Detail finer than this share of the spread is more than a chip's numbers can score accurately.
+const BLUR: f64 = 1e-3;
 /// The weight of the stray points, in rows.
 const STRAYS: f64 = 25.0;
 
@@ -61,7 +63,7 @@ fn fit(
         .representable(readings.names())?;
     let (inverse, view) = (units.inverse(), Bounds::view_of(&pool));
     let mut pool: Vec<_> = pool.into_iter().map(|point| inverse.apply(point)).collect();
-    stray(&mut pool, fitted.len(), &mut rng);
+    soften(&mut pool, fitted.len(), &mut rng);
     journal.offset = units.log_det();
     let blueprint = search(&Likelihood::new(pool, fitted.len()), &units, options, &mut journal);
 
@@ -100,16 +102,15 @@ fn dithered(
         .collect()
 }
 
-/// Moves a few points, in standard units, well away from their rows. Otherwise the density would
-/// drop like a cliff past the outermost row, and the next such row would score absurdly low.
-fn stray(pool: &mut [[f64; 2]], rows: usize, rng: &mut Xoshiro256PlusPlus) {
-    let share = (knob("stray", STRAYS) / rows as f64).min(0.25);
+/// Blurs the points, which are in standard units, and sends a few well away from their rows.
+/// Otherwise the density would drop like a cliff past the outermost rows, and the next such row
+/// would score absurdly low.
+fn soften(pool: &mut [[f64; 2]], rows: usize, rng: &mut Xoshiro256PlusPlus) {
+    let share = (knob("stray", STRAYS) / rows as f64).min(0.2);
     for point in pool {
-        *point = point.map(|at| at + 1e-3 * rng.sample::<f64, _>(rand_distr::StandardNormal));
-        if rng.random_bool(share) {
-            let reach = rng.random_range(-2.0..0.0f64).exp();
-            *point = point.map(|at| at + reach * rng.sample::<f64, _>(rand_distr::StandardNormal));
-        }
+        let reach =
+            if rng.random_bool(share) { rng.random_range(-2.0..1.0f64).exp() } else { BLUR };
+        *point = point.map(|at| at + reach * rng.sample::<f64, _>(rand_distr::StandardNormal));
     }
 }
 

@@ -18,6 +18,8 @@ mod model;
 mod natural;
 mod number;
 mod options;
+#[cfg(test)]
+mod oracle;
 mod picture;
 mod readings;
 mod reference;

@@ -88,7 +88,10 @@ impl Readings {
         rows.retain(|&row| fences.contains(row));
         enough(&rows)?;
         let Frame { matrix, .. } = Frame::of_gaussian(rows.iter().map(|&row| (row, 1.0)));
-        if matrix.m22 < 1e-5 * matrix.m21.abs() {
+        // The scatter about the line may be no more than what rounding the readings put there.
+        let (slope, spread) = (matrix.m21 / matrix.m11, matrix.m21.abs());
+        let rounding = 0.4 * columns[1].least_gap.hypot(slope * columns[0].least_gap);
+        if matrix.m22 < rounding.max(1e-5 * spread).min(1e-2 * spread) {
             return Err(TrainError::Collinear);
         }
         Ok((rows, columns))
@@ -106,6 +109,7 @@ impl Extend<[f64; 2]> for Readings {
 pub(crate) struct Column {
     /// The median gap between distinct values: what the readings were rounded to.
     pub step: f64,
+    least_gap: f64,
     /// Readings beyond these are wild.
     fences: [f64; 2],
 }
@@ -124,6 +128,11 @@ impl Column {
         let mut gaps: Vec<f64> =
             values.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0.0).collect();
         let middle = gaps.len().checked_sub(1)? / 2;
-        Some(Self { step: *gaps.select_nth_unstable_by(middle, f64::total_cmp).1, fences })
+        let least_gap = gaps.iter().copied().fold(f64::MAX, f64::min);
+        Some(Self {
+            step: *gaps.select_nth_unstable_by(middle, f64::total_cmp).1,
+            least_gap,
+            fences,
+        })
     }
 }

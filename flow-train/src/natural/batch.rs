@@ -199,3 +199,73 @@ fn transposed<T: Real>(frame: &Frame, v: Vector2<T>) -> Vector2<T> {
         v.y * v.x.constant(m.m22),
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::array::uniform5;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::natural::Network;
+    use crate::number::every_level;
+    use crate::oracle::{self, D, DualNum, Planar, Point};
+
+    fn log_q(parameters: &[D], direction: Direction, x: Point) -> D {
+        let layer = |&[angle, place, sharpness, stretch, slide]: &[D; 5]| {
+            let (d, s) = ([angle.cos(), angle.sin()], sharpness.exp());
+            let along = stretch.exp_m1() * 0.975 / s;
+            Planar {
+                w: [s * d[0], s * d[1]],
+                u: [along * d[0] - slide * d[1], along * d[1] + slide * d[0]],
+                b: -s * place,
+            }
+        };
+        let (&[log_x, log_y, shear, x0, y0], bends) =
+            parameters.as_chunks().0.split_last().unwrap();
+        let through = |input: Point| {
+            bends.iter().map(layer).fold((input, log_x + log_y), |(z, log_det), layer| {
+                let (next, det) = layer.forward(z);
+                (next, log_det + det.ln())
+            })
+        };
+        if direction == Direction::DataToBase {
+            let (z, log_det) = through(x);
+            return oracle::log_normal([
+                log_x.exp() * z[0] + x0,
+                shear * z[0] + log_y.exp() * z[1] + y0,
+            ]) + log_det;
+        }
+        let first = (x[0] - x0) / log_x.exp();
+        let base = bends
+            .iter()
+            .rev()
+            .map(layer)
+            .fold([first, (x[1] - y0 - shear * first) / log_y.exp()], |z, layer| layer.inverse(z));
+        oracle::log_normal(base) - through(base).1
+    }
+
+    proptest! {
+        #![proptest_config(oracle::seeded())]
+
+        #[test]
+        fn scores_are_the_whole_flows_derivatives(rows in vec(uniform5(-0.8..0.8), 2..20), inputs: [[i8; WIDTH]; 2]) {
+            let (&affine, bends) = rows.split_last().unwrap();
+            for (level, direction) in every_level().into_iter().flat_map(|l| [(l, Direction::BaseToData), (l, Direction::DataToBase)]) {
+                let mut batch = Batch::default();
+                batch.resize(WIDTH);
+                batch.inputs[0] = inputs.map(|values| Block(values.map(|value| f32::from(value) / 50.0)));
+                let network = Network { direction, bends: bends.to_vec(), affine };
+                batch.run(level, &network.compile(), &(0..bends.len()).collect::<Vec<_>>());
+                for lane in [0, 13, 31] {
+                    let data = if direction == Direction::BaseToData { batch.outputs[0] } else { batch.inputs[0] };
+                    let x = data.map(|block| D::from(f64::from(block.0[lane])));
+                    let got: Vec<f64> = batch.scores.iter().step_by(batch.stride()).map(|block| block.0[lane].into()).collect();
+                    oracle::assert_close(&got, &oracle::gradient(rows.as_flattened(), |p| log_q(p, direction, x)));
+                    let value = log_q(&rows.as_flattened().iter().map(|&p| D::from(p)).collect::<Vec<_>>(), direction, x);
+                    oracle::assert_close(&[batch.log_q[0].0[lane].into()], &[value.re]);
+                }
+            }
+        }
+    }
+}

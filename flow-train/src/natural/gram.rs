@@ -97,3 +97,27 @@ fn tile<S: Simd>(
 fn register<S: Simd>(simd: S, block: &Block, at: usize) -> S::f32s {
     S::f32s::from_slice(simd, &block.0[at..at + S::f32s::LEN])
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::number::every_level;
+
+    #[test]
+    fn holds_every_dot_product_on_every_level() {
+        let mut rng = crate::natural::Rng::seed_from_u64(1);
+        let blocks: Vec<Block> = (0..3 * 35).map(|_| Block(rng.random())).collect();
+        for (level, count) in every_level().into_iter().flat_map(|level| [(level, 2), (level, 35)])
+        {
+            let rows: Vec<&[Block]> = blocks.chunks(3).take(count).collect();
+            let mut products = on_lanes!(level, zero => gram(zero.simd(), &rows));
+            let values = |row: usize| rows[row].iter().flat_map(|block| block.0).map(f64::from);
+            for (i, j) in (0..count).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+                let expected: f64 = values(i).zip(values(j)).map(|(a, b)| a * b).sum();
+                assert!((f64::from(*products.at(i, j)) - expected).abs() < 1e-4);
+            }
+        }
+    }
+}

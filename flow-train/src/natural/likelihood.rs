@@ -1,6 +1,6 @@
 //! The negative log-likelihood: the objective for data.
 
-use flow_nostd::{Direction, Real};
+use flow_nostd::{Direction, Real, dot};
 
 use super::strata::Strata;
 use super::{Batch, Compiled, Needs, Objective, Rng, knob};
@@ -43,12 +43,15 @@ impl Objective for Likelihood {
     fn weigh(&self, batch: &mut Batch, _: f32) -> f64 {
         let share = (batch.len() as f32).recip();
         batch.pulls.fill(Block([-share; WIDTH]));
-        batch.weights.fill(Block([share; WIDTH]));
+        let far = knob("far", 6.0) as f32;
         let total = on_lanes!(zero => {
             let mut sum = zero;
-            for log_q in &batch.log_q {
-                // One hopeless point must not set off the optimiser's guard.
-                sum = sum + zero.load(log_q).max(zero.constant(-300.0));
+            for ((log_q, base), weight) in batch.log_q.iter().zip(&batch.outputs).zip(&mut batch.weights) {
+                // Far out, the loss is |z|²/2, which curves far less than its score's square has it.
+                // Unless the weight allows for that, the flow abandons its outermost rows.
+                let z = zero.load_point(base);
+                *weight = (zero.constant(share * far) / dot(z, z).max(zero.constant(far))).block();
+                sum = sum + zero.load(log_q);
             }
             sum.sum()
         });

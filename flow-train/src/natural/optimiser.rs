@@ -103,7 +103,8 @@ impl<'a> Optimiser<'a> {
             }
             let (loss, gradient) = self.probe(network, &active, heat);
             self.losses.push(loss);
-            let is_sound = loss < last_loss + SETBACK && gradient.iter().all(|g| g.is_finite());
+            let is_sound = loss < last_loss + knob("setback", SETBACK)
+                && gradient.iter().all(|g| g.is_finite());
             let Some(factor) = is_sound.then(|| self.factor(network, &active, loss)).flatten()
             else {
                 network.clone_from(&last_good);
@@ -131,4 +132,52 @@ impl<'a> Optimiser<'a> {
 /// The largest magnitude among `values`.
 pub(super) fn largest(values: &[f64]) -> f64 {
     values.iter().fold(0.0, |top, value| value.abs().max(top))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use flow_nostd::Direction;
+
+    use super::*;
+    use crate::natural::{Compiled, Likelihood, Needs};
+
+    /// A likelihood that reports `shock` as the loss at its second step.
+    struct Shocked {
+        inner: Likelihood,
+        calls: AtomicUsize,
+        shock: f64,
+    }
+
+    impl Objective for Shocked {
+        fn needs(&self) -> Needs {
+            self.inner.needs()
+        }
+
+        fn draw(&self, network: &Compiled, rng: &mut Rng, batch: &mut Batch) {
+            self.inner.draw(network, rng, batch);
+        }
+
+        fn weigh(&self, batch: &mut Batch, heat: f32) -> f64 {
+            let loss = self.inner.weigh(batch, heat);
+            if self.calls.fetch_add(1, Ordering::Relaxed) == 1 { self.shock } else { loss }
+        }
+
+        fn damping(&self, loss: f64) -> f64 {
+            self.inner.damping(loss)
+        }
+    }
+
+    #[test]
+    fn a_bad_step_is_undone() {
+        for (shock, is_undone) in [(0.0, false), (100.0, true), (f64::NAN, true)] {
+            let points = (0..64).map(f64::from).map(|t| [1.0 + t.sin(), (2.0 * t).cos()]).collect();
+            let objective = Shocked { inner: Likelihood::new(points, 64), calls: 0.into(), shock };
+            let mut network = Network::idle(Direction::DataToBase, 1);
+            let stage = Stage { steps: 2, batch: 64, rates: [0.5; 2], heats: [0.0; 2] };
+            Optimiser::new(&objective, 0).descend(&mut network, stage, None);
+            assert_eq!(network.affine == [0.0; 5], is_undone, "after a loss of {shock}");
+        }
+    }
 }

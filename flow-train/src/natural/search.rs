@@ -224,22 +224,6 @@ impl Optimiser<'_> {
         let [with_new, fading, settling] = trade_steps();
         let stage =
             Stage { steps: with_new, batch, rates: [knob("ra", 0.7); 2], heats: [TRADE_HEAT; 2] };
-        if self.rng.random::<f64>() < knob("ruin", 0.0) {
-            let count = count.min(network.bends.len());
-            for _ in 0..count {
-                self.prune(
-                    network,
-                    Stage { steps: (fading / count).max(1), rates: [0.5; 2], ..stage },
-                );
-            }
-            self.grow(network, count, TRADE_HEAT);
-            self.descend(network, stage, None);
-            return self.descend(
-                network,
-                Stage { steps: settling, rates: [0.5, 0.06], heats: [TRADE_HEAT, 0.0], batch },
-                None,
-            );
-        }
         self.grow(network, count, TRADE_HEAT);
         self.descend(network, stage, None);
         for _ in 0..count {

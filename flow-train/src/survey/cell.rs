@@ -65,9 +65,13 @@ impl Cell {
         if bend > 1.0 {
             self.suspect(mass_at((lowest - bend).max(floor.min(lowest))), axis);
         }
+        // So can a narrow mode, or the skirt of one just outside.
         for mode in modes {
-            if mode.energy < lowest - 1.0 && self.area.contains(mode.at) {
-                let (_, axis) = larger([size[0] / mode.width[0], size[1] / mode.width[1]]);
+            let (coarseness, axis) = larger([size[0] / mode.width[0], size[1] / mode.width[1]]);
+            let is_near = |k: usize| {
+                (mode.at[k] - self.centre()[k]).abs() < size[k] / 2.0 + 6.0 * mode.width[k]
+            };
+            if coarseness > 4.0 && is_near(0) && is_near(1) {
                 self.suspect(mass_at(mode.energy), axis);
             }
         }

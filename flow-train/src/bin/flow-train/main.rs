@@ -58,7 +58,8 @@ fn run(command: Command) -> Result<()> {
             print(summary::written(&out, &model))
         }
         Command::Export { model: path, language, out } => {
-            let export = if language.rust { flow_train::export::rust } else { flow_train::export::c };
+            let export =
+                if language.rust { flow_train::export::rust } else { flow_train::export::c };
             let source = export(
                 &load_model(&path)?,
                 &path.file_name().unwrap_or_default().to_string_lossy(),

@@ -1,59 +1,21 @@
-//! The reference recipe: Adam on the reverse KL divergence, exactly as the textbooks have it.
+//! The gradient of the reference recipe's loss: a batch through the flow, and back.
 
 use fearless_simd::Simd;
-use flow_nostd::{Direction, Layer, Real, Vector2, base_log_prob};
-use rand::{RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
+use flow_nostd::{Layer, Real, Vector2, base_log_prob};
 
-use crate::blueprint::Blueprint;
 use crate::constraint::softplus_layer;
 use crate::energy::Landscape;
 use crate::formula::Machine;
-use crate::frame::Frame;
-use crate::journal::Journal;
 use crate::link::{Jacobian, Partials, Trace, chain, differentiate};
-use crate::number::{Block, Dual, Lanes, Noise, WIDTH, on_lanes};
-use crate::{Bounds, Energy, Options, TrainError};
+use crate::number::{Block, Dual, Lanes, Noise, WIDTH};
+use crate::{Bounds, Energy};
 
-const STEPS: usize = 3000;
 const BATCH: usize = 512;
-const RATE: f64 = 0.005;
+/// The recipe's log-determinant is ln(det + GUARD).
 const GUARD: f32 = 1e-6;
-/// The loss is worked out at every step that is a multiple of this.
-const LOSS_INTERVAL: usize = 10;
 
-pub(crate) fn train(
-    landscape: Landscape,
-    options: &Options,
-    journal: &mut Journal,
-) -> Result<Blueprint, TrainError> {
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(options.seed);
-    let mut parameters: Vec<[f64; 5]> = (0..options.layers)
-        .map(|_| [(); 5].map(|()| rng.sample(rand_distr::StandardNormal)))
-        .collect();
-    let mut adam = Adam::new(5 * options.layers);
-    journal.planned = options.steps.unwrap_or(STEPS);
-    on_lanes!(zero => {
-        let mut sweep = Sweep::new(zero, landscape, Noise::new(rng.random()));
-        for step in 1..=journal.planned {
-            let wants_loss = step % LOSS_INTERVAL == 0 || step == 1 || step == journal.planned;
-            let (gradient, loss) = sweep.gradient(&parameters, wants_loss);
-            if !gradient.iter().all(|g| g.is_finite()) {
-                return Err(TrainError::Diverged);
-            }
-            adam.step(parameters.as_flattened_mut(), &gradient);
-            if wants_loss {
-                journal.record(step, loss);
-            }
-        }
-        Ok(())
-    })?;
-    let layers = parameters.into_iter().map(softplus_layer).collect();
-    Ok(Blueprint { direction: Direction::BaseToData, layers, frame: Frame::IDENTITY })
-}
-
-/// The way through a batch and back, with its working memory.
-struct Sweep<'a, S: Simd> {
+/// The working memory of one batch after another.
+pub(super) struct Sweep<'a, S: Simd> {
     zero: Lanes<S>,
     landscape: Landscape<'a>,
     machine: Option<Machine<'a, Dual<Lanes<S>, 2>, 1>>,
@@ -64,14 +26,14 @@ struct Sweep<'a, S: Simd> {
 }
 
 impl<'a, S: Simd> Sweep<'a, S> {
-    fn new(zero: Lanes<S>, landscape: Landscape<'a>, noise: Noise) -> Self {
+    pub fn new(zero: Lanes<S>, landscape: Landscape<'a>, noise: Noise) -> Self {
         let machine = landscape.energy.formula().map(|f| Machine::new(&f.0, Dual::fixed(zero)));
         Self { zero, landscape, machine, noise, traces: Vec::new(), sums: Vec::new() }
     }
 
     /// The gradient of the mean of log q + U over a fresh batch, and that mean if it is wanted.
     #[inline(always)]
-    fn gradient(&mut self, parameters: &[[f64; 5]], wants_loss: bool) -> (Vec<f64>, f64) {
+    pub fn gradient(&mut self, parameters: &[[f64; 5]], wants_loss: bool) -> (Vec<f64>, f64) {
         let (layers, jacobians) = compile(parameters);
         self.sums.resize(layers.len(), [self.zero; 6]);
         let mut loss = 0.0;
@@ -163,29 +125,73 @@ fn by_differences<S: Simd>(energy: &dyn Energy, z: Vector2<Lanes<S>>) -> Dual<La
     }
 }
 
-/// Kingma and Ba's optimiser, with its usual constants.
-struct Adam {
-    /// Running means of each gradient and of its square.
-    moments: Vec<[f64; 2]>,
-    steps: i32,
-}
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
 
-impl Adam {
-    const DECAYS: [f64; 2] = [0.9, 0.999];
+    use super::*;
+    use crate::Formula;
+    use crate::number::{every_level, on_lanes};
+    use crate::oracle::{self, D, DualNum, Planar};
 
-    fn new(count: usize) -> Self {
-        Self { moments: vec![[0.0; 2]; count], steps: 0 }
+    /// Uses each operation of the machine.
+    const FORMULA: &str = "0.5*(hypot(x,y)-2)^2 - log(exp(-(x-2)^2) + exp(-(x+2)^2) + 1e-6) + sin(x)*cos(y)/(3+tanh(x)) \
+        + atan2(y, 9+abs(x)) + (1+y^2)^0.3 + max(x, min(y, 1)) + logaddexp(x, -y)";
+
+    fn energy([x, y]: oracle::Point) -> D {
+        let pick = |first: bool, a: D, b: D| if first { a } else { b };
+        let least = pick(y.re < 1.0, y, D::from(1.0));
+        ((x * x + y * y).sqrt() - 2.0).powi(2) * 0.5
+            - ((-(x - 2.0).powi(2)).exp() + (-(x + 2.0).powi(2)).exp() + 1e-6).ln()
+            + x.sin() * y.cos() / (x.tanh() + 3.0)
+            + (y / (pick(x.re > 0.0, x, -x) + 9.0)).atan()
+            + (y * y + 1.0).powf(0.3)
+            + pick(x.re > least.re, x, least)
+            + (x.exp() + (-y).exp()).ln()
     }
 
-    fn step(&mut self, parameters: &mut [f64], gradient: &[f64]) {
-        self.steps += 1;
-        let debias = Self::DECAYS.map(|decay| (1.0 - decay.powi(self.steps)).recip());
-        for ((parameter, g), [mean, square]) in
-            parameters.iter_mut().zip(gradient).zip(&mut self.moments)
-        {
-            *mean += (1.0 - Self::DECAYS[0]) * (g - *mean);
-            *square += (1.0 - Self::DECAYS[1]) * (g * g - *square);
-            *parameter -= RATE * *mean * debias[0] / ((*square * debias[1]).sqrt() + 1e-8);
+    fn loss(parameters: &[D], bases: &[[f32; 2]]) -> D {
+        let layer = |&[wx, wy, ux, uy, b]: &[D; 5]| {
+            let raw = wx * ux + wy * uy;
+            let shift = (raw.exp().ln_1p() - 1.0 - raw) / (wx * wx + wy * wy);
+            Planar { w: [wx, wy], u: [ux + shift * wx, uy + shift * wy], b }
+        };
+        let layers: Vec<Planar> = parameters.as_chunks().0.iter().map(layer).collect();
+        let at = |base: &[f32; 2]| {
+            let base = base.map(|z| D::from(f64::from(z)));
+            let (point, log_q) =
+                layers.iter().fold((base, oracle::log_normal(base)), |(z, log_q), layer| {
+                    let (next, det) = layer.forward(z);
+                    (next, log_q - (det + 1e-6).ln())
+                });
+            log_q + energy(point)
+        };
+        bases.iter().map(at).sum::<D>() / bases.len() as f64
+    }
+
+    proptest! {
+        #![proptest_config(oracle::seeded())]
+
+        #[test]
+        fn the_gradient_is_the_whole_flows(parameters in vec(prop::array::uniform5(-1.5..1.5), 1..7), seed: u64) {
+            let formula: Formula = FORMULA.parse().unwrap();
+            let closure = |x: f64, y: f64| energy([x.into(), y.into()]).re;
+            for level in every_level() {
+                let (mut noise, mut bases) = (Noise::new(seed), Vec::new());
+                for _ in 0..BATCH / WIDTH {
+                    let [x, y] = on_lanes!(level, zero => { let z = noise.normal(zero); [z.x.block().0, z.y.block().0] });
+                    bases.extend(x.into_iter().zip(y).map(<[f32; 2]>::from));
+                }
+                let expected = oracle::gradient(parameters.as_flattened(), |p| loss(p, &bases));
+                let value = loss(&parameters.as_flattened().iter().map(|&p| D::from(p)).collect::<Vec<_>>(), &bases).re;
+                for energy in [&formula as &dyn Energy, &closure] {
+                    let landscape = Landscape { energy, bounds: None };
+                    let got = on_lanes!(level, zero => Sweep::new(zero, landscape, Noise::new(seed)).gradient(&parameters, true));
+                    oracle::assert_close(&got.0, &expected);
+                    oracle::assert_close(&[got.1], &[value]);
+                }
+            }
         }
     }
 }

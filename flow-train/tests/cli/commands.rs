@@ -1,0 +1,138 @@
+use std::f64::consts::TAU;
+use std::fs::File;
+
+use serde_json::Value;
+
+use crate::{Folder, log, text};
+
+fn json(text: &str) -> Value {
+    serde_json::from_str(text).unwrap()
+}
+
+fn numbers(row: &str) -> Vec<f64> {
+    row.split(',').map(|cell| cell.parse().unwrap()).collect()
+}
+
+fn colours(png: &[u8]) -> usize {
+    let picture = image::load_from_memory(png).unwrap().into_rgb8();
+    picture.pixels().collect::<std::collections::HashSet<_>>().len()
+}
+
+#[test]
+fn with_no_arguments_it_trains_the_split_ring_and_plots_it() {
+    let folder = Folder::new();
+    assert!(folder.succeed("").contains("The fit is good"));
+    assert_eq!(folder.names(), ["flow.bin", "flow.png"]);
+    assert!(folder.read("flow.bin").len() < 400 && colours(&folder.read("flow.png")) > 200);
+    let report = json(&folder.succeed("train --target split-ring --json --no-plot --out same.bin"));
+    assert_eq!(folder.read("same.bin"), folder.read("flow.bin"));
+    assert!((report["log_z"].as_f64().unwrap() - 1.877_504).abs() < 2e-4);
+    assert!(["kl", "ess", "missed_mass", "seconds"].iter().all(|key| report[key].is_f64()));
+}
+
+#[test]
+fn the_reference_recipe_prints_its_loss_every_500_steps() {
+    let output = Folder::new().run("train --recipe reference --json");
+    assert_eq!(text(&output.stderr).lines().filter(|line| line.starts_with("step")).count(), 6);
+    assert_eq!(json(&text(&output.stdout))["steps"], 3000);
+}
+
+#[test]
+fn a_poor_fit_says_so_and_what_to_try() {
+    let output =
+        Folder::new().run("train --target eight-gaussians --layers 1 --steps 50 --no-plot");
+    assert!(
+        output.status.success() && text(&output.stderr).contains("the fit is poor; try --layers")
+    );
+}
+
+#[test]
+fn formulas_and_bounds_may_start_with_a_minus() {
+    let report =
+        json(&Folder::new().succeed("train --energy -x --bounds -1,0,-2,0 --steps 20 --json"));
+    assert!((report["log_z"].as_f64().unwrap() - (2.0 - 2.0 / 1f64.exp()).ln()).abs() < 1e-3);
+}
+
+#[test]
+fn samples_carry_their_density_and_score_the_same() {
+    let folder = Folder::with_model();
+    let samples = folder.succeed("sample flow.bin -n 5000 --seed 3");
+    assert!(samples.starts_with(&folder.succeed("sample flow.bin -n 5 --seed 3")));
+    assert_ne!(folder.succeed("sample flow.bin"), folder.succeed("sample flow.bin --seed 1"));
+    assert_eq!(folder.succeed("sample flow.bin -n 0"), "x,y,log_prob\n");
+    folder.write("samples.csv", &samples);
+    let output = folder
+        .command("score flow.bin -")
+        .stdin(File::open(folder.path("samples.csv")).unwrap())
+        .output()
+        .unwrap();
+    let scores = text(&output.stdout);
+    assert!(scores.starts_with("x,y,log_prob,anomaly\n") && scores.lines().count() == 5001);
+    for (sample, score) in
+        samples.lines().zip(scores.lines()).skip(1).map(|(a, b)| (numbers(a), numbers(b)))
+    {
+        let exact = -(sample[0].powi(2) + sample[1].powi(2)) / 2.0 - TAU.ln();
+        assert!(
+            sample[..2] == score[..2]
+                && (sample[2] - score[2]).abs() < 1e-3
+                && (sample[2] - exact).abs() < 0.2
+        );
+    }
+}
+
+#[test]
+fn a_log_becomes_an_alarm() {
+    let folder = Folder::new();
+    folder.write("log.csv", log() + "NA,3\n");
+    let report = json(&folder.succeed("train --data log.csv --steps 300 --json"));
+    assert!(
+        report["held_out_nll"].as_f64() < report["gaussian_nll"].as_f64()
+            && report["skipped_rows"] == 1
+    );
+    assert!(colours(&folder.read("flow.png")) > 200);
+    folder.write("today.csv", "flow;spare;temp\n0,5;1;20\n5;1;20\n;1;20\n1e300;1;20\n");
+    let scores = folder.succeed("score flow.bin today.csv");
+    let rows: Vec<Vec<&str>> = scores.lines().skip(1).map(|row| row.split(',').collect()).collect();
+    assert_eq!(rows.iter().map(|row| row[3]).collect::<Vec<_>>(), ["0", "1", "1", "1"]);
+    assert_eq!((&rows[0][..2], &rows[2][..3]), (&["20.0", "0.5"][..], &["20.0", "", ""][..]));
+}
+
+#[test]
+fn another_spelling_of_a_log_gives_the_same_samples() {
+    let folder = Folder::new();
+    let respelt = format!(
+        "\u{feff}Boiler 3\n\n{}",
+        log().replace(',', ";").replace('.', ",").replace('\n', "\r\n")
+    );
+    let samples = [log(), respelt].map(|table| {
+        folder.write("log.csv", table);
+        folder.succeed("train --data log.csv --steps 50 --no-plot");
+        folder.succeed("sample flow.bin")
+    });
+    assert_eq!(samples[0], samples[1]);
+}
+
+#[test]
+fn imported_weights_can_be_inspected_plotted_and_exported() {
+    let folder = Folder::new();
+    folder.write("w.safetensors", include_bytes!("../cases/normflows-16.safetensors"));
+    folder.succeed("import w.safetensors");
+    let description = json(&folder.succeed("inspect flow.bin --json"));
+    assert!(description["layers"] == 16 && description["direction"] == "base-to-data");
+    assert!(folder.succeed("inspect flow.bin").contains("sampling is closed-form"));
+    folder.succeed("plot flow.bin");
+    folder.succeed("plot flow.bin --layers --out layers.png");
+    assert!(colours(&folder.read("flow.png")) > 200 && colours(&folder.read("layers.png")) > 200);
+    folder.succeed("export flow.bin --c --out model.h");
+    assert_eq!(text(&folder.read("model.h")), folder.succeed("export flow.bin --c"));
+    assert!(folder.succeed("export flow.bin --rust").contains("pub static FLOW"));
+}
+
+#[test]
+fn it_explains_itself() {
+    let folder = Folder::new();
+    let help = folder.succeed("--help");
+    assert!(["Examples:", "eight-gaussians", "funnel"].iter().all(|part| help.contains(part)));
+    assert_eq!(folder.succeed("--version"), format!("flow-train {}\n", env!("CARGO_PKG_VERSION")));
+    assert!(folder.succeed("completions bash").contains("--false-alarm"));
+}

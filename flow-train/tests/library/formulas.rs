@@ -1,0 +1,132 @@
+use std::f64::consts::{FRAC_PI_4, LN_2, PI};
+
+use flow_train::{Formula, FormulaError, Target};
+
+use crate::{assert_near, cases};
+
+fn value(text: &str, x: f64, y: f64) -> f64 {
+    text.parse::<Formula>().unwrap_or_else(|error| panic!("{error}")).at(x, y)
+}
+
+fn mistake(text: &str) -> FormulaError {
+    text.parse::<Formula>().unwrap_err()
+}
+
+#[test]
+fn the_exact_cases_hold() {
+    for row in include_str!("../cases/formulas.csv").lines().skip(1) {
+        let [text, x, y, expected] = row.split(',').collect::<Vec<_>>()[..] else {
+            panic!("{row}")
+        };
+        assert_near(
+            value(text, x.parse().unwrap(), y.parse().unwrap()),
+            expected.parse().unwrap(),
+            1e-12,
+        );
+    }
+}
+
+#[test]
+fn the_built_in_energies_are_exact() {
+    for row in cases(include_str!("../cases/energies.csv")) {
+        for (name, &expected) in ["split-ring", "u1", "u2", "u3", "u4"].iter().zip(&row[2..]) {
+            let energy = Target::named(name).unwrap().formula().at(row[0], row[1]);
+            assert_near(energy, expected, 1e-10 * expected.abs().max(1.0));
+        }
+    }
+    assert!(Target::ALL.iter().all(|target| target.formula().at(0.5, 0.5).is_finite()));
+}
+
+#[test]
+fn operators_and_functions_mean_what_they_say() {
+    let (x, y) = (0.7f64, -2.0f64);
+    for (text, expected) in [
+        ("--x", x),
+        ("-2^2", -4.0),
+        ("2*-y", 4.0),
+        ("2^-x*3", 3.0 * 2f64.powf(-x)),
+        ("y^-2", 0.25),
+        ("x**y**2", x.powi(4)),
+        (" +X −\n1E1 ", x - 10.0),
+        ("PI + π + e", 2.0 * PI + 1f64.exp()),
+        ("sqrt(x) + abs(y) + exp(x) + ln(x)", x.sqrt() + 2.0 + x.exp() + x.ln()),
+        ("log2(8) + log10(100) + log1p(x)", 5.0 + x.ln_1p()),
+        ("sin(x) + 2*cos(x) + 4*tan(x)", x.sin() + 2.0 * x.cos() + 4.0 * x.tan()),
+        ("sinh(x) + 2*cosh(x) + 4*tanh(x)", x.sinh() + 2.0 * x.cosh() + 4.0 * x.tanh()),
+        ("atan2(y, x) + atan(1)", y.atan2(x) + FRAC_PI_4),
+        ("hypot(x, y) + pow(x, 1.5)", x.hypot(y) + x.powf(1.5)),
+        ("min(x, y, 3) + 2*max(x, y)", y + 2.0 * x),
+        ("logaddexp(x, y)", (x.exp() + y.exp()).ln()),
+        ("sigmoid(y) + softplus(x)", 1.0 / (1.0 + (-y).exp()) + x.exp().ln_1p()),
+    ] {
+        assert!((value(text, x, y) - expected).abs() < 1e-12, "{text}");
+    }
+}
+
+#[test]
+fn logarithms_of_exponentials_stay_right_far_out() {
+    for (text, expected) in [
+        ("log(0.25*exp(-x) + exp(-y)/3)", -1000.0 - 2.0 * LN_2),
+        ("log((exp(-x) + exp(-x) + 0)/2)", -1000.0),
+        ("log(3*exp(-x) - exp(-x))", LN_2 - 1000.0),
+        ("log(x*e^-x*exp(-y))", 1000f64.ln() - 3000.0),
+        ("log(sqrt(exp(-y)))", -1000.0),
+        ("log(max(exp(-x), exp(-y))) - log(min(exp(-x), exp(-y)))", 1000.0),
+        ("log(1 + exp(x))", 1000.0),
+        ("log(cosh(x))", 1000.0 - LN_2),
+        ("log(sigmoid(-x))", -1000.0),
+    ] {
+        assert!((value(text, 1000.0, 2000.0) - expected).abs() < 1e-9, "{text}");
+    }
+}
+
+#[test]
+fn an_undefined_part_leaves_the_whole_undefined() {
+    for text in [
+        "log(x)",
+        "max(log(x), 0)",
+        "max(0, log(x))",
+        "min(sqrt(x), 1)",
+        "logaddexp(0, log(x))",
+        "log(exp(sqrt(x)) + 1)",
+    ] {
+        assert!(value(text, -1.0, 0.0).is_nan(), "{text}");
+    }
+}
+
+#[test]
+fn a_mistake_gets_a_caret_under_its_place() {
+    assert_eq!(
+        mistake("π + z").to_string().lines().skip(1).collect::<Vec<_>>(),
+        ["  π + z", "      ^"]
+    );
+    for (text, position, cause) in [
+        ("", 0, "expected a number"),
+        ("x +", 3, "expected a number"),
+        ("2x", 1, "needs its *"),
+        ("0,5*x", 1, "decimals take a point"),
+        ("x + (y", 4, "never closed"),
+        ("x)", 1, "closes nothing"),
+        ("1 + foo(x)", 4, "unknown name"),
+        ("sin x", 4, "expected ("),
+        ("1+atan2(x)", 2, "two arguments"),
+        ("exp(x, y)", 0, "one argument"),
+        ("1e999", 0, "too large"),
+    ] {
+        let error = mistake(text);
+        assert!(error.position == position && error.message.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn length_and_nesting_have_limits() {
+    let nested = |depth: usize| format!("{}x{}", "(".repeat(depth), ")".repeat(depth));
+    assert_eq!(value(&nested(Formula::MAX_NESTING), 3.0, 0.0), 3.0);
+    for deep in [nested(Formula::MAX_NESTING + 1), "-".repeat(5000) + "x", "x^".repeat(5000) + "x"]
+    {
+        assert!(mistake(&deep).message.contains("nests"));
+    }
+    let error = mistake(&nested(100_000));
+    assert!(error.message.contains("longer than") && error.to_string().len() < 300);
+    assert_eq!(value(&("x+".repeat(9_999) + "x"), 1.0, 0.0), 10_000.0);
+}
