@@ -16,37 +16,41 @@ const LONGEST_FILE: usize = 2048;
 pub fn run(port: &mut (impl Read + Write), mut rng: Generator) -> Result<(), LoadError> {
     let mut flow = NativeFlow::<CAPACITY>::from_bytes(MODEL).inspect_err(|e| refuse(port, e))?;
     say(port, format_args!("ready"));
-    let mut transfer: Option<Transfer> = None;
+    let mut transfer = Transfer::default();
     loop {
         let byte = next_byte(port);
-        if !b":;?".contains(&byte) {
-            transfer.iter_mut().for_each(|transfer| transfer.receive(byte));
-            continue;
-        }
-        match transfer.take().map(|transfer| transfer.load()) {
-            Some(Ok(new)) => {
-                flow = new;
-                say(port, format_args!("loaded"));
+        if transfer.open && b";?".contains(&byte) {
+            match transfer.finish() {
+                Ok(new) => {
+                    flow = new;
+                    say(port, format_args!("loaded"));
+                }
+                Err(error) => say(port, format_args!("kept the old model: {error}")),
             }
-            Some(Err(error)) => say(port, format_args!("kept the old model: {error}")),
-            None => {}
         }
         match byte {
-            b':' => transfer = Some(Transfer::default()),
+            b':' => transfer.restart(),
             b'?' => sampler::print(port, flow.sample(&mut rng)),
-            _ => {}
+            _ => transfer.receive(byte),
         }
     }
 }
 
 #[derive(Default)]
 struct Transfer {
+    open: bool,
     file: heapless::Vec<u8, LONGEST_FILE>,
     high_digit: Option<u8>,
     too_long: bool,
 }
 
 impl Transfer {
+    /// Quick and silent, since the next byte is already on its way.
+    fn restart(&mut self) {
+        self.file.clear();
+        (self.open, self.high_digit, self.too_long) = (true, None, false);
+    }
+
     /// Skips all but hexadecimal digits: the file's checksum catches any that were lost.
     fn receive(&mut self, character: u8) {
         let Some(digit) = char::from(character).to_digit(16) else { return };
@@ -56,7 +60,8 @@ impl Transfer {
         }
     }
 
-    fn load(&self) -> Result<NativeFlow<CAPACITY>, LoadError> {
+    fn finish(&mut self) -> Result<NativeFlow<CAPACITY>, LoadError> {
+        self.open = false;
         if self.too_long {
             Err(LoadError::TooManyLayers)
         } else {

@@ -84,9 +84,10 @@ fn only_a_whole_model_replaces_the_old_one() {
             assert_eq!(serial.ask(&transfer), format!("kept the old model: {cause}"));
             assert_drawn_from(&serial.ask("?"), board, &RING);
         }
-        // A transfer that just stops does not spoil the next one.
-        assert!(serial.ask(&format!(":{half}:")).starts_with("kept the old model"));
-        assert_eq!(serial.ask(&format!("{good}\n;")), "loaded");
+        // A transfer that just stops spoils neither the old model nor the next transfer.
+        assert!(serial.ask(&format!(":{half}?")).starts_with("kept the old model"));
+        assert_drawn_from(&serial.line().unwrap(), board, &RING);
+        assert_eq!(serial.ask(&format!(":{half}0:{good}\n;")), "loaded");
         assert_drawn_from(&serial.ask("?"), board, &PUMP);
     }
 }

@@ -6,27 +6,32 @@ use flow_nostd::Real;
 
 use crate::{Component, MOST_COMPONENTS, NEGLIGIBLE_BITS};
 
-pub struct Mixture(heapless::Vec<Component, MOST_COMPONENTS>);
+/// For each component: p = a·x + p₀, q = b·x + c·y + q₀, and the peak.
+pub struct Mixture(heapless::Vec<[f32; 6], MOST_COMPONENTS>);
 
 impl Mixture {
     pub fn new(components: &[Component]) -> Self {
-        Self(components.iter().copied().collect())
+        let fold = |&Component { mean: [x, y], whiten: [a, b, c], peak }: &Component| {
+            [a, -a * x, b, c, -b * x - c * y, peak]
+        };
+        Self(components.iter().map(fold).collect())
     }
 
     pub fn log_prob(&self, [x, y]: [f32; 2]) -> f32 {
-        // The sum is kept relative to the likeliest term so far, so one pass is enough.
-        let (mut best, mut sum) = (f32::MIN, 1.0);
-        for &Component { mean, whiten: [a, b, c], peak } in &self.0 {
-            let dx = x - mean[0];
-            let (p, q) = (a * dx, b * dx + c * (y - mean[1]));
+        // The sum is kept relative to the best term so far, so one pass is enough.
+        const SPAN: f32 = NEGLIGIBLE_BITS as f32;
+        let (mut best, mut floor, mut sum) = (f32::MIN, f32::MIN, 1.0);
+        for &[a, p0, b, c, q0, peak] in &self.0 {
+            let (p, q) = (p0 + a * x, q0 + b * x + c * y);
             let term = peak - p * p - q * q;
-            let lead = term - best;
-            if lead > NEGLIGIBLE_BITS as f32 {
-                (best, sum) = (term, 1.0);
-            } else if lead > 0.0 {
-                (best, sum) = (term, 1.0 + sum * exp2(-lead));
-            } else if lead > -NEGLIGIBLE_BITS as f32 {
-                sum += exp2(lead);
+            if term > floor {
+                let lead = term - best;
+                if lead < 0.0 {
+                    sum += exp2(lead);
+                } else {
+                    sum = if lead < SPAN { 1.0 + sum * exp2(-lead) } else { 1.0 };
+                    (best, floor) = (term, term - SPAN);
+                }
             }
         }
         best * LN_2 + Real::ln(sum)
@@ -38,6 +43,6 @@ fn exp2(x: f32) -> f32 {
     const ROUNDER: f32 = (3 << 22) as f32;
     let rounded = x + ROUNDER;
     let rest = x - (rounded - ROUNDER);
-    let power = 1.0 + rest * (0.693_1 + rest * (0.242_2 + rest * 0.055_8));
+    let power = 1.0 + rest * (LN_2 + rest * (0.242_2 + rest * 0.055_8));
     f32::from_bits(power.to_bits().wrapping_add(rounded.to_bits() << 23))
 }
