@@ -42,6 +42,18 @@ fn scores_are_right_in_any_units<A: Arithmetic>(tolerance: f64) {
     }
 }
 
+for_both!(scores_are_right_for_steep_and_for_far_reaching_layers);
+fn scores_are_right_for_steep_and_for_far_reaching_layers<A: Arithmetic>(tolerance: f64) {
+    let steep = layer(Vector2::new(180.0, -240.0), 20.0, 999.0, 0.1);
+    let far_reaching = layer(Vector2::new(0.003, 0.004), 0.01, 0.5, 100.0);
+    let flat = layer(Vector2::new(0.6, 0.8), 0.3, -0.98, 0.0);
+    for direction in DIRECTIONS {
+        for layer in [steep, far_reaching, flat] {
+            assert_accurate::<A>(&encode(&header(direction, SKEWED), &[layer]), tolerance);
+        }
+    }
+}
+
 for_both!(determinants_past_the_range_of_f32_multiply);
 fn determinants_past_the_range_of_f32_multiply<A: Arithmetic>(tolerance: f64) {
     // Every layer leaves the origin where it is, and stretches by 1 + c there.
