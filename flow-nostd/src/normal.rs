@@ -24,7 +24,8 @@ pub fn base_log_prob<T: Real>(z: Vector2<T>) -> T {
     dot(z, z).mul_add(z.x.constant(-0.5), z.x.constant(-LN_TAU))
 }
 
-/// 1 − z/8 against the tail probability, with four cells for each of its 32 octaves below ½.
+/// (7 + z)/8 against the probability of a draw below z, with four cells for each of its 32 octaves
+/// below ½. It ends short of 1, so that rounding cannot overflow.
 static QUANTILES: [Parabola; 128] = {
     let mut table = [Parabola::FULL; 128];
     let (mut cell, mut end) = (table.len(), 0.0);
@@ -34,7 +35,8 @@ static QUANTILES: [Parabola; 128] = {
         let tail = (4 + cell % 4) as f64 * width;
         let middle = exact::normal_quantile(tail + width / 2.0, end);
         let start = exact::normal_quantile(tail, 2.0 * middle - end);
-        table[cell] = Parabola::through(1.0 - start / 8.0, 1.0 - middle / 8.0, 1.0 - end / 8.0);
+        table[cell] =
+            Parabola::through((7.0 - start) / 8.0, (7.0 - middle) / 8.0, (7.0 - end) / 8.0);
         end = start;
     }
     table
@@ -51,8 +53,8 @@ pub fn draw(bits: u32) -> i32 {
     let scaled = tail << zeros;
     // The leading one adds 4, and the two bits after it count the cells of the octave.
     let cell = ((scaled >> 29) + 4 * (31 - zeros) - 4) as usize % QUANTILES.len();
-    let magnitude = (!QUANTILES[cell].at((scaled >> 13) as u16) >> 1) as i32;
-    if bits >> 31 == 0 { -magnitude } else { magnitude }
+    let z = (QUANTILES[cell].at((scaled >> 13) as u16) >> 1) as i32 - (7 << POINT);
+    if bits >> 31 == 0 { z } else { -z }
 }
 
 #[cfg(test)]
