@@ -1,4 +1,5 @@
-//! Times each library call at several depths and sizes, and prints a line of JSON for each.
+//! Times each library call at several sizes, for each number of layers among the arguments, and
+//! prints a line of JSON for each.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -8,7 +9,7 @@ use rand::SeedableRng;
 use rand_xoshiro::Xoshiro128PlusPlus;
 
 fn main() -> Result<(), TrainError> {
-    for layers in [1, 16, 64, 256] {
+    for layers in std::env::args().filter_map(|argument| argument.parse().ok()) {
         let options = Options { layers, ..Options::default() };
         let from_energy = train_energy(&Target::ALL[0].formula(), &options, |_| {})?.model;
         let mut samples = vec![Sample::default(); 10_000];

@@ -10,7 +10,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::frame::Frame;
 use crate::journal::Journal;
-use crate::natural::{Likelihood, knob, search};
+use crate::natural::{Likelihood, search};
 use crate::readings::Column;
 use crate::{Bounds, DataReport, Fit, Options, Progress, Readings, Recipe, TrainError};
 
@@ -21,7 +21,7 @@ const LEAST_POOL: usize = 1 << 14;
 /// Detail finer than this share of the spread is more than a chip's numbers can score accurately.
 const BLUR: f64 = 1e-3;
 /// The weight of the stray points, in rows.
-const STRAYS: f64 = 25.0;
+const STRAYS: f64 = 20.0;
 
 /// Fits a flow to readings. The model scores in closed form.
 ///
@@ -106,7 +106,7 @@ fn dithered(
 /// Otherwise the density would drop like a cliff past the outermost rows, and the next such row
 /// would score absurdly low.
 fn soften(pool: &mut [[f64; 2]], rows: usize, rng: &mut Xoshiro256PlusPlus) {
-    let share = (knob("stray", STRAYS) / rows as f64).min(0.2);
+    let share = (STRAYS / rows as f64).min(0.2);
     for point in pool {
         let reach =
             if rng.random_bool(share) { rng.random_range(-2.0..1.0f64).exp() } else { BLUR };

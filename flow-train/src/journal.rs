@@ -34,8 +34,10 @@ impl<'a> Journal<'a> {
     pub fn advance(&mut self, steps: usize, course: &[f64], loss: f64) {
         let start = self.step;
         self.best = self.best.min(loss);
+        let mut lowest = f64::INFINITY;
         for (k, batch_loss) in course.iter().enumerate() {
-            self.record(start + k, batch_loss.max(self.best));
+            lowest = batch_loss.min(lowest);
+            self.record(start + k, lowest.max(self.best));
         }
         self.record(start + steps, self.best);
     }

@@ -1,4 +1,4 @@
-//! Fits planar normalizing flows.
+#![doc = include_str!("../README.md")]
 
 mod assess;
 mod batch;

@@ -11,7 +11,7 @@ use fearless_simd::Simd;
 use flow_nostd::{Direction, Real, Vector2, base_log_prob, dot};
 
 use super::strata::Strata;
-use super::{Batch, Compiled, Needs, Objective, Rng, knob};
+use super::{Batch, Compiled, Needs, Objective, Rng};
 use crate::energy::Landscape;
 use crate::frame::Frame;
 use crate::number::{Block, Lanes, Math, Spiral, WIDTH, on_lanes};
@@ -23,6 +23,8 @@ const WIDE: f32 = 1.45;
 const STREWN: f32 = 1.4;
 /// What stands in for log q − log p where p is zero.
 const WALL: f32 = 10.0;
+/// log q − log p counts up to this, over the share of KL(p‖q) in the loss.
+const CAP: f32 = 25.0;
 /// The pull of a target's point halves where q is this many nats below p: it may be out of reach.
 const PATIENCE: f32 = 7.0;
 
@@ -72,7 +74,7 @@ impl Objective for Divergence<'_> {
             layer_cost: 0.0,
             batch: 512,
             steps: 600,
-            retry_above: if knob("retry", 1.0) > 0.0 { &[0.004, 0.01, 0.02] } else { &[] },
+            retry_above: &[0.004, 0.01, 0.02],
         }
     }
 
@@ -98,7 +100,7 @@ impl Objective for Divergence<'_> {
         let log_p = self.log_p(batch);
         let counts = sources(batch.inputs.len()).map(|blocks| (blocks.len() * WIDTH) as f32);
         let coverage = self.coverage + (1.0 - self.coverage) * heat;
-        let cap = knob("cap", 40.0) as f32 / coverage;
+        let cap = CAP / coverage;
         on_lanes!(zero => {
             let (one, mut loss) = (zero.constant(1.0), zero);
             let (forward, reverse) = (zero.constant(coverage), zero.constant(1.0 - coverage));
@@ -124,7 +126,7 @@ impl Objective for Divergence<'_> {
 
     /// The gradient's noise grows with the divergence.
     fn damping(&self, loss: f64) -> f64 {
-        1.5e-3 + knob("ldamp", 0.1) * loss.clamp(0.0, 1.0)
+        1.5e-3 + 0.1 * loss.clamp(0.0, 1.0)
     }
 }
 

@@ -3,11 +3,13 @@
 use flow_nostd::{Direction, Real, dot};
 
 use super::strata::Strata;
-use super::{Batch, Compiled, Needs, Objective, Rng, knob};
+use super::{Batch, Compiled, Needs, Objective, Rng};
 use crate::number::{Block, WIDTH, on_lanes};
 
 /// The prior's precision, times the number of rows. It is what keeps a flow from fitting noise.
-const PRIOR: f64 = 12.0;
+const PRIOR: f64 = 9.0;
+/// The |z|² beyond which a point counts as far out.
+const FAR: f32 = 2.6;
 /// About what a layer gains, in nats over all rows, by fitting noise alone.
 const LAYER_COST: f64 = 6.0;
 
@@ -25,12 +27,12 @@ impl Likelihood {
 
 impl Objective for Likelihood {
     fn needs(&self) -> Needs {
-        let prior = knob("dprior", PRIOR) / self.rows as f64;
+        let prior = PRIOR / self.rows as f64;
         Needs {
             direction: Direction::DataToBase,
             prior,
             layer_cost: LAYER_COST / self.rows as f64,
-            batch: (knob("batch", 1024.0) / 32.0) as usize * 32,
+            batch: 1024,
             steps: 2600,
             retry_above: &[],
         }
@@ -43,14 +45,13 @@ impl Objective for Likelihood {
     fn weigh(&self, batch: &mut Batch, _: f32) -> f64 {
         let share = (batch.len() as f32).recip();
         batch.pulls.fill(Block([-share; WIDTH]));
-        let far = knob("far", 6.0) as f32;
         let total = on_lanes!(zero => {
             let mut sum = zero;
             for ((log_q, base), weight) in batch.log_q.iter().zip(&batch.outputs).zip(&mut batch.weights) {
                 // Far out, the loss is |z|²/2, which curves far less than its score's square has it.
                 // Unless the weight allows for that, the flow abandons its outermost rows.
                 let z = zero.load_point(base);
-                *weight = (zero.constant(share * far) / dot(z, z).max(zero.constant(far))).block();
+                *weight = (zero.constant(share * FAR) / dot(z, z).max(zero.constant(FAR))).block();
                 sum = sum + zero.load(log_q);
             }
             sum.sum()
@@ -59,6 +60,6 @@ impl Objective for Likelihood {
     }
 
     fn damping(&self, _: f64) -> f64 {
-        knob("ddamp", 2e-3)
+        3e-3
     }
 }

@@ -5,6 +5,7 @@ mod divergence;
 mod gram;
 mod likelihood;
 mod metric;
+mod moves;
 mod network;
 mod optimiser;
 mod search;
@@ -50,18 +51,4 @@ pub(crate) struct Needs {
     /// Unless the user gives the steps, there is a further attempt for each of these losses that
     /// the best so far is above.
     pub retry_above: &'static [f64],
-}
-
-pub(crate) fn knob(name: &'static str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        std::env::var("K")
-            .unwrap_or_default()
-            .split_whitespace()
-            .map(|kv| {
-                let (k, v) = kv.split_once('=').unwrap();
-                (k.to_string(), v.parse().unwrap())
-            })
-            .collect()
-    });
-    KNOBS.iter().rev().find(|(k, _)| k == name).map_or(default, |kv| kv.1)
 }

@@ -5,15 +5,15 @@ use rand::SeedableRng;
 use rand::seq::index;
 
 use super::metric::Factor;
-use super::{Batch, Network, Objective, Rng, knob, surgery};
+use super::{Batch, Network, Objective, Rng, surgery};
 
 /// The most layers that move at once. A step's cost grows as the cube of their number.
 pub(super) const WINDOW: usize = 32;
 /// The steps for which a deep network keeps one choice of moving layers.
 const WINDOW_STEPS: usize = 8;
 /// At a rate of 1, the most that stepᵀ·metric·step may be.
-const TRUST: f64 = 0.025;
-/// A step that raises the batch loss by this many nats is undone.
+const TRUST: f64 = 0.022;
+/// A step is undone if it triples the batch loss and adds this many nats.
 const SETBACK: f64 = 1.0;
 
 /// A run of steps. The pairs hold at its first step and at its last.
@@ -103,7 +103,7 @@ impl<'a> Optimiser<'a> {
             }
             let (loss, gradient) = self.probe(network, &active, heat);
             self.losses.push(loss);
-            let is_sound = loss < last_loss + knob("setback", SETBACK)
+            let is_sound = loss < last_loss + SETBACK + 2.0 * last_loss.abs()
                 && gradient.iter().all(|g| g.is_finite());
             let Some(factor) = is_sound.then(|| self.factor(network, &active, loss)).flatten()
             else {
@@ -117,9 +117,8 @@ impl<'a> Optimiser<'a> {
 
             let mut change = factor.solve(&gradient);
             // The metric is blind where the batch has no points, so each parameter has a limit too.
-            let reach = (knob("trust", TRUST) / self.batch.squared_length(&change))
-                .sqrt()
-                .min(knob("maxstep", 1.2) / largest(&change));
+            let reach =
+                (TRUST / self.batch.squared_length(&change)).sqrt().min(1.3 / largest(&change));
             change.iter_mut().for_each(|value| *value *= -rate * caution * reach.min(1.0));
             if let Some(layer) = fading {
                 surgery::fade(&mut change, &factor, &network.bends[layer], stage.steps - step);

@@ -8,17 +8,17 @@ use std::f64::consts::PI;
 use nalgebra::{Matrix2, Vector2};
 use rand::RngExt;
 
+use super::Network;
 use super::metric::Factor;
 use super::network::{ANGLE, Bend, PLACE, SHARPNESS, STRETCH, layer};
 use super::optimiser::{Optimiser, Stage, largest};
-use super::{Network, knob};
 use crate::number::WIDTH;
 
 /// The batch that layers are ranked on.
 const BATCH: usize = 1024;
-const CANDIDATES: usize = 72;
+const CANDIDATES: usize = 48;
 /// How many more candidates than needed get a close look.
-const RUNNERS_UP: usize = 8;
+const RUNNERS_UP: usize = 12;
 
 /// A layer, and the number of old layers that would come before it.
 type Newcomer = (usize, Bend);
@@ -26,10 +26,10 @@ type Newcomer = (usize, Bend);
 impl Optimiser<'_> {
     /// Inserts `count` layers that do nothing yet: of many candidates, those that promise most.
     pub fn grow(&mut self, network: &mut Network, count: usize, heat: f64) {
-        self.batch.resize((knob("gbatch", 1024.0) / 32.0) as usize * 32);
+        self.batch.resize(BATCH);
         self.objective.draw(&network.compile(), &mut self.rng, &mut self.batch);
         let mut candidates: Vec<Newcomer> =
-            (0..knob("cands", 72.0) as usize + count).map(|_| self.candidate(network)).collect();
+            (0..CANDIDATES + count).map(|_| self.candidate(network)).collect();
         candidates.sort_by_key(|&(depth, _)| depth);
 
         let (crowded, places) = network.with(&candidates);
@@ -40,11 +40,7 @@ impl Optimiser<'_> {
             let metric = Matrix2::from_fn(|i, j| f64::from(*metric.at(i.max(j), i.min(j))));
             squared_length(effect(&gradient, k), metric + ridge)
         };
-        let shortlist = best(
-            &candidates,
-            (0..candidates.len()).map(promise),
-            count + knob("short", 8.0) as usize,
-        );
+        let shortlist = best(&candidates, (0..candidates.len()).map(promise), count + RUNNERS_UP);
 
         // Much of that promise the old layers could keep themselves. Rank by what is left.
         let (crowded, places) = network.with(&shortlist);
@@ -55,13 +51,12 @@ impl Optimiser<'_> {
 
     /// Fades out, over `stage`, a layer that the others can make up for, and removes it.
     pub fn prune(&mut self, network: &mut Network, stage: Stage) {
-        self.batch.resize((knob("gbatch", 1024.0) / 32.0) as usize * 32);
+        self.batch.resize(BATCH);
         let active = self.window(network, &[]);
         let worths = self.worths(network, &active, stage.heats[0], active.len());
         // The worths are rough, so near ties go either way.
-        let blurred = worths
-            .into_iter()
-            .map(|worth| worth * (knob("pnoise", 1.0) * self.rng.random::<f64>()).exp());
+        let blurred =
+            worths.into_iter().map(|worth| worth * (1.5 * self.rng.random::<f64>()).exp());
         if let Some((_, weakest)) = blurred.zip(active).min_by(|a, b| a.0.total_cmp(&b.0)) {
             self.descend(network, stage, Some(weakest));
             network.bends.remove(weakest);
@@ -79,7 +74,7 @@ impl Optimiser<'_> {
         let mut bend = [0.0; 5];
         bend[ANGLE] = self.rng.random_range(0.0..PI);
         bend[PLACE] = point.x * bend[ANGLE].cos() + point.y * bend[ANGLE].sin();
-        bend[SHARPNESS] = self.rng.random_range(knob("smin", 0.67).ln()..knob("smax", 2.5));
+        bend[SHARPNESS] = self.rng.random_range(0.0..2.9);
         (depth, bend)
     }
 

@@ -42,7 +42,7 @@ fn a_refusal_leaves_every_file_as_it_was() {
     for (line, cause) in [
         ("train --energy x^2+", "^"),
         ("train --energy x^2", "--bounds"),
-        ("train --energy x-log(x)+y^2 --recipe reference", "the default recipe"),
+        ("train --energy x-log(x)+y^2 --recipe reference", "diverged"),
         ("train --data bad.csv", "bad.csv: line 602"),
         ("train --data absent.csv", "absent.csv"),
         ("train --data log.csv --recipe reference", "energies only"),

@@ -33,7 +33,7 @@ pub struct Cli {
 pub enum Command {
     /// Fit a flow to a built-in target, a formula, a table or a picture
     #[command(after_help = EXAMPLES)]
-    Train(Train),
+    Train(Box<Train>),
     /// Print samples as CSV: x,y,log_prob
     Sample {
         /// The model file

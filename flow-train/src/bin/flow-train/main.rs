@@ -19,7 +19,7 @@ use files::{Destination, load_model};
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    match run(cli.command.unwrap_or(Command::Train(cli.train))) {
+    match run(cli.command.unwrap_or(Command::Train(cli.train.into()))) {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has all that it wants.
         Err(error)
