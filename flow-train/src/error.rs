@@ -73,6 +73,6 @@ pub enum TrainError {
     )]
     Diverged,
     /// The trained flow is not a valid model.
-    #[error("training gave no usable model: {0}")]
+    #[error("training gave no usable model")]
     Unusable(#[from] LoadError),
 }

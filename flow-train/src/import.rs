@@ -59,7 +59,7 @@ pub enum ImportError {
     #[error("the flow has {0} layers, and a model holds at most {MAX_LAYERS}")]
     TooManyLayers(usize),
     /// The weights do not make a valid model.
-    #[error("the weights are too extreme for a model's 32-bit numbers: {0}")]
+    #[error("the weights are too extreme for a model's 32-bit numbers")]
     Extreme(#[from] LoadError),
     /// The false-alarm rate is past its limits.
     #[error(transparent)]

@@ -17,7 +17,7 @@ type Ink = ImageBuffer<Luma<u16>, Vec<u16>>;
 #[non_exhaustive]
 pub enum PictureError {
     /// The file is not a readable PNG or JPEG.
-    #[error("cannot be read as a PNG or JPEG: {0}")]
+    #[error("cannot be read as a PNG or JPEG")]
     Unreadable(#[from] image::ImageError),
     /// The picture, of this width and height, is past [`Picture::MAX_PIXELS`].
     #[error("the picture is {0} by {1} pixels, and the limit is 64 million; scale it down")]

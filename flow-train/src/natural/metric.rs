@@ -109,26 +109,29 @@ impl Factor {
 
 #[cfg(test)]
 mod tests {
-    use nalgebra::{DMatrix, DVector};
     use rand::{RngExt, SeedableRng};
 
     use super::*;
 
     #[test]
-    fn solves_as_nalgebra_does() {
+    fn the_solution_times_the_matrix_is_the_right_side() {
         let mut rng = crate::natural::Rng::seed_from_u64(1);
         for size in [1, 5, 32, 33, 85] {
-            let scores = DMatrix::<f64>::from_fn(size, 200, |_, _| rng.random_range(-1.0..1.0));
-            let mut matrix = &scores * scores.transpose();
+            let rows: Vec<[f64; 200]> = (0..size).map(|_| rng.random()).collect();
+            let entry = |i: usize, j: usize| {
+                (0..200).map(|k| (rows[i][k] - 0.5) * (rows[j][k] - 0.5)).sum::<f64>()
+            };
             let mut triangle = Triangle::zeros(size);
             for i in 0..size {
-                (0..=i).for_each(|j| *triangle.at(i, j) = matrix[(i, j)] as f32);
-                matrix[(i, i)] = matrix[(i, i)] * (1.0 + f64::from(SLACK)) + 0.5;
+                (0..=i).for_each(|j| *triangle.at(i, j) = entry(i, j) as f32);
             }
-            let right = DVector::from_fn(size, |_, _| rng.random());
-            let got = DVector::from(triangle.factorise(0.5).unwrap().solve(right.as_slice()));
-            let expected = matrix.cholesky().unwrap().solve(&right);
-            assert!((got - &expected).norm() < 1e-5 * expected.norm());
+            let right: Vec<f64> = (0..size).map(|_| rng.random()).collect();
+            let x = triangle.factorise(0.5).unwrap().solve(&right);
+            for i in 0..size {
+                let added = (0.5 + f64::from(SLACK) * entry(i, i)) * x[i];
+                let product: f64 = (0..size).map(|j| entry(i, j) * x[j]).sum();
+                assert!((product + added - right[i]).abs() < 1e-5);
+            }
         }
     }
 

@@ -50,9 +50,12 @@ pub(crate) fn search(
         let last = left.filter(|&left| left < 2 * length);
         let steps = last.unwrap_or(length);
         search.journal.planned = options.steps.unwrap_or(search.journal.step + steps + deepening);
+        let before = best.fit(needs);
         best = best.or_better(search.attempt(shallow, steps));
-        let is_content =
-            left.is_none() && retry_above.next().is_none_or(|&loss| best.fit(needs) <= loss);
+        // A poor fit that twice the steps hardly helped needs more layers, not more time.
+        let is_stuck = best.fit(needs) > f64::max(0.1, 0.7 * before);
+        let is_content = left.is_none()
+            && retry_above.next().is_none_or(|&loss| best.fit(needs) <= loss || is_stuck);
         if last.is_some() || is_content {
             break;
         }

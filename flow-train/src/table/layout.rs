@@ -70,7 +70,10 @@ impl Layout {
         let (above, data) = rows.split_at(first_data_row(&rows, &numeric, width));
         let data: Vec<&Row> = data.iter().filter(|row| !row.is_comment).collect();
         let is_used = |&field: &usize| typical.iter().any(|row| !row.texts[field].is_empty());
-        let used = (0..width).rfind(is_used).map_or(0, |last| last + 1);
+        // Empty fields at the end are taken for stray separators, unless the rows look like R's.
+        let is_from_r = data.first().is_some_and(|row| has_row_name(head, row));
+        let used =
+            if is_from_r { width } else { (0..width).rfind(is_used).map_or(0, |last| last + 1) };
         let header = header(above, &numeric, used, width, dialect);
         let width = width.max(header.as_ref().map_or(0, |(names, skipped)| names.len() + skipped));
 
@@ -126,6 +129,14 @@ fn split(head: &[u8], dialect: Dialect, fault: &mut Option<TableError>) -> Vec<R
         });
     }
     rows
+}
+
+/// Whether the row starts with a number in quotes, though it has others without.
+fn has_row_name(head: &[u8], row: &Row) -> bool {
+    let line = head.split(|&byte| byte == b'\n').nth(row.line as usize - 1).unwrap_or_default();
+    let quoted = line.iter().filter(|&&byte| byte == b'"').count() / 2;
+    let texts = row.cells.iter().filter(|&&cell| cell == Cell::Text).count();
+    line.starts_with(b"\"") && row.cell(0).value().is_some() && quoted <= texts + 1
 }
 
 fn commonest_width(rows: &[Row]) -> Option<usize> {

@@ -109,5 +109,10 @@ impl<R: Read> Read for Source<R> {
 /// Whether a record that starts with this field is a comment.
 pub(super) fn is_comment(first: &[u8]) -> bool {
     let first = first.trim_ascii_start();
-    matches!(first, [b'#' | b'%', ..] | [b'/', b'/', ..]) && Cell::read(first) != Cell::Missing
+    // Spreadsheets write #DIV/0!, #NAME? and #N/A in place of a value.
+    let is_value = || {
+        matches!(first, [b'#', b'A'..=b'Z', .., b'!' | b'?']) && !first.contains(&b' ')
+            || Cell::read(first) == Cell::Missing
+    };
+    matches!(first, [b'#' | b'%', ..] | [b'/', b'/', ..]) && !is_value()
 }

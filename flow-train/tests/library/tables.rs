@@ -74,6 +74,7 @@ spellings! {
     dates: "when,Temp,Flow\n2015-02-04 17:51:00,21.5,-3\n04.02.2015,1234.25,0.125\n\"Feb 4, 2015\",19,40.5\n",
     notes: "Temp,Flow,note\n21.5,-3,\"two\nlines\"\n1234.25,0.125,\n19,40.5,ok\n",
     r_row_names: "\"date\",\"Temp\",\"Flow\"\n\"9\",\"2015-02-04\",21.5,-3\n\"4\",\"2015-02-05\",1234.25,0.125\n\"7\",\"2015-02-06\",19,40.5\n",
+    r_row_names_and_an_empty_last_column: "\"Temp\",\"Flow\",\"spare\"\n\"1\",21.5,-3,\n\"2\",1234.25,0.125,\n\"3\",19,40.5,\n",
     r_row_names_between_spaces: "\"Temp\" \"Flow\"\n\"1\" 21.5 -3\n\"2\" 1234.25 0.125\n\"3\" 19 40.5\n",
 }
 
@@ -135,6 +136,7 @@ fn positions_count_from_one() {
 fn faults_name_their_line_or_cause() {
     for (file, cause) in [
         ("a,b\r\n1,2\r\n\r\n3,ERR\r\n5,6\r\n", "line 4: \"ERR\" in column \"b\""),
+        ("a,b\n1,2\n#DIV/0!,4\n5,6\n", "line 3: \"#DIV/0!\""),
         ("a,b\nERR,2\n3,4\n5,6\n", "line 2: \"ERR\""),
         ("a,b\n1,2\n3,4\n5,6x", "line 4: \"6x\""),
         ("a,b\n1,2\n3,5,4\n5,6\n", "line 3 has 3 fields"),

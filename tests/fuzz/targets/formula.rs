@@ -11,6 +11,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             let (plain, again) = (formula.at(0.3, -2.0), bracketed.map(|same| same.at(0.3, -2.0)));
             assert!(again.ok().is_none_or(|again| again == plain || plain.is_nan()));
         }
-        Err(error) => assert!(error.position <= text.chars().count() && error.to_string().ends_with('^')),
+        Err(error) => {
+            assert!(error.position <= text.chars().count() && error.to_string().ends_with('^'))
+        }
     }
 });

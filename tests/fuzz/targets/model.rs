@@ -24,7 +24,9 @@ libfuzzer_sys::fuzz_target!(|input: ([f32; 2], u32, &[u8])| {
     if let Ok(model) = Model::from_bytes(&file) {
         let mut samples = [Sample::default(); 4];
         model.sampler(bits.into()).fill(&mut samples);
-        assert!(samples.iter().all(|s| !s.log_prob.is_nan() && s.point.iter().all(|x| !x.is_nan())));
+        assert!(
+            samples.iter().all(|s| !s.log_prob.is_nan() && s.point.iter().all(|x| !x.is_nan()))
+        );
         assert!(!model.log_probs(&[point])[0].is_nan());
         assert!(export::c(&model, "fuzz").is_ascii() && export::rust(&model, "fuzz").is_ascii());
     }

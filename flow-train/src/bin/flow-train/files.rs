@@ -51,13 +51,21 @@ impl Destination {
     pub fn new(path: &Path, others: &[&Path]) -> Result<Self> {
         let real = resolve(path).with_context(|| format!("cannot write {}", path.display()))?;
         ensure!(!real.is_dir(), "cannot write {}: it is a folder", path.display());
-        let clashes = real.is_file() || !real.exists();
+        let destination = Self { shown: path.into(), real };
         ensure!(
-            !clashes || others.iter().all(|other| resolve(other).ok().as_ref() != Some(&real)),
+            destination.is_device()
+                || others
+                    .iter()
+                    .all(|other| resolve(other).ok().as_ref() != Some(&destination.real)),
             "writing {} would replace the input or another output; choose another name",
             path.display()
         );
-        Ok(Self { shown: path.into(), real })
+        Ok(destination)
+    }
+
+    /// Whether this is a device or a pipe, which must be written to rather than replaced.
+    pub fn is_device(&self) -> bool {
+        self.real.exists() && !self.real.is_file()
     }
 
     /// The `chosen` path, or else the model's with `.png`. A picture there that is not an earlier
@@ -86,15 +94,13 @@ impl Destination {
         self.stage(bytes)?.commit()
     }
 
-    /// `None` for a device or a pipe, which must be written to rather than replaced.
     fn draft(&self, bytes: &[u8]) -> io::Result<Option<NamedTempFile>> {
-        let existing = fs::metadata(&self.real).ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        if self.is_device() {
             return Ok(None);
         }
         let folder = self.real.parent().unwrap_or(&self.real);
         let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        if let Some(metadata) = existing {
+        if let Ok(metadata) = fs::metadata(&self.real) {
             draft.as_file().set_permissions(metadata.permissions())?;
         }
         draft.as_file_mut().write_all(bytes)?;

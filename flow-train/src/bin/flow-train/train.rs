@@ -29,7 +29,8 @@ pub fn run(args: &Train) -> Result<()> {
         source.data.iter().chain(&source.image).map(AsRef::as_ref).collect();
     let out = Destination::new(&args.output.out, &taken)?;
     taken.push(&args.output.out);
-    let plot = (!args.no_plot)
+    let wants_plot = args.plot.is_some() || !args.no_plot && !out.is_device();
+    let plot = wants_plot
         .then(|| Destination::for_plot(args.plot.as_deref(), &args.output.out, &taken))
         .transpose()?;
 
