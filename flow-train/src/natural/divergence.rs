@@ -72,6 +72,7 @@ impl Objective for Divergence<'_> {
             direction: Direction::BaseToData,
             prior: 1.5e-4,
             layer_cost: 0.0,
+            accuracy_cost: 1e-3,
             batch: 512,
             steps: 600,
             retry_above: &[0.004, 0.01, 0.02],

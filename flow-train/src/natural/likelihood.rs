@@ -32,6 +32,7 @@ impl Objective for Likelihood {
             direction: Direction::DataToBase,
             prior,
             layer_cost: LAYER_COST / self.rows as f64,
+            accuracy_cost: 0.2,
             batch: 1024,
             steps: 2600,
             retry_above: &[],

@@ -1,6 +1,7 @@
 //! The default trainer: natural gradient, inside a search over where the layers go.
 
 mod batch;
+mod chip;
 mod divergence;
 mod gram;
 mod likelihood;
@@ -44,6 +45,8 @@ pub(crate) struct Needs {
     pub prior: f64,
     /// What a layer must take off the loss to be worth having.
     pub layer_cost: f64,
+    /// What is worth adding to the loss to cut a chip's excess rounding error by a factor of e.
+    pub accuracy_cost: f64,
     /// The points in a batch, at first.
     pub batch: usize,
     /// The steps of the first attempt.

@@ -1,6 +1,6 @@
 //! The trainable form of a flow: layers, then a triangular affine map, in standard units.
 
-use flow_nostd::{Direction, FixedFlow, Layer, MAX_LAYERS, Vector2};
+use flow_nostd::{Direction, Layer, Vector2};
 
 use super::Needs;
 use crate::blueprint::Blueprint;
@@ -84,10 +84,11 @@ impl Network {
         Compiled { direction: self.direction, layers, jacobians, affine: self.frame() }
     }
 
-    /// What the prior and the number of layers add to the loss.
-    pub fn penalty(&self, Needs { prior, layer_cost, .. }: Needs) -> f64 {
+    /// What the prior, the number of layers and a chip's rounding add to the loss.
+    pub fn penalty(&self, Needs { prior, layer_cost, accuracy_cost, .. }: Needs) -> f64 {
         let squares = |bend: &Bend| bend[SHARPNESS..].iter().map(|p| p * p).sum::<f64>();
-        self.bends.iter().map(|bend| layer_cost + prior / 2.0 * squares(bend)).sum()
+        let layers = self.bends.iter().map(|bend| layer_cost + prior / 2.0 * squares(bend));
+        layers.sum::<f64>() + accuracy_cost * self.inaccuracy()
     }
 
     /// What the prior and the limits add, for each parameter of the `active` layers.
@@ -100,12 +101,6 @@ impl Network {
                 curvature: prior + beyond * beyond,
             }
         })
-    }
-
-    /// Whether its model file would load on integers too.
-    pub fn suits_every_chip(&self) -> bool {
-        let model = self.blueprint(&Frame::IDENTITY).draft();
-        model.is_ok_and(|model| FixedFlow::<MAX_LAYERS>::from_bytes(model.bytes()).is_ok())
     }
 
     /// Adds `change` to the parameters of the `active` layers, and then of the affine map.

@@ -44,17 +44,14 @@ impl<'a> Optimiser<'a> {
         }
     }
 
-    /// The loss, with the prior, on `points` that are the same for every network. A network that
-    /// some chip could not load has an infinite loss.
+    /// The loss on `points` that are the same for every network.
     pub fn judge(&mut self, network: &Network, points: usize) -> f64 {
         let (compiled, cursor) = (network.compile(), std::mem::take(&mut self.batch.cursor));
         self.batch.resize(points);
         self.objective.draw(&compiled, &mut Rng::seed_from_u64(0), &mut self.batch);
         self.batch.cursor = cursor;
         self.batch.run(Level::new(), &compiled, &[]);
-        let loss =
-            self.objective.weigh(&mut self.batch, 0.0) + network.penalty(self.objective.needs());
-        if loss.is_finite() && network.suits_every_chip() { loss } else { f64::INFINITY }
+        self.objective.weigh(&mut self.batch, 0.0)
     }
 
     /// Runs a fresh batch. Returns the loss, and its gradient for the `active` layers and the

@@ -50,12 +50,12 @@ pub(crate) fn search(
         let last = left.filter(|&left| left < 2 * length);
         let steps = last.unwrap_or(length);
         search.journal.planned = options.steps.unwrap_or(search.journal.step + steps + deepening);
-        let before = best.fit(needs);
+        let before = best.loss;
         best = best.or_better(search.attempt(shallow, steps));
         // A poor fit that twice the steps hardly helped needs more layers, not more time.
-        let is_stuck = best.fit(needs) > f64::max(0.1, 0.7 * before);
-        let is_content = left.is_none()
-            && retry_above.next().is_none_or(|&loss| best.fit(needs) <= loss || is_stuck);
+        let is_stuck = best.loss > f64::max(0.1, 0.7 * before);
+        let is_content =
+            left.is_none() && retry_above.next().is_none_or(|&loss| best.loss <= loss || is_stuck);
         if last.is_some() || is_content {
             break;
         }
@@ -71,20 +71,18 @@ pub(crate) fn search(
 struct Rated {
     network: Network,
     loss: f64,
+    penalty: f64,
 }
 
 impl Rated {
     fn unrated(network: Network) -> Self {
-        Self { network, loss: f64::INFINITY }
+        Self { network, loss: f64::INFINITY, penalty: 0.0 }
     }
 
-    /// The loss without its penalty.
-    fn fit(&self, needs: Needs) -> f64 {
-        self.loss - self.network.penalty(needs)
-    }
-
-    fn or_better(self, other: Self) -> Self {
-        if other.loss < self.loss { other } else { self }
+    /// A challenger whose loss or penalty is not finite never wins.
+    fn or_better(self, challenger: Self) -> Self {
+        let [own, other] = [&self, &challenger].map(|rated| rated.loss + rated.penalty);
+        if other.is_finite() && other < own { challenger } else { self }
     }
 }
 
@@ -176,22 +174,26 @@ impl Search<'_, '_> {
         points: usize,
         change: impl Fn(&mut Optimiser, &mut Network) + Sync,
     ) -> Rated {
+        let needs = self.needs;
         let try_out = |optimiser: &mut Optimiser| {
             let mut network = best.network.clone();
             optimiser.losses.clear();
             change(optimiser, &mut network);
-            Rated { loss: optimiser.judge(&network, points), network }
+            Rated {
+                loss: optimiser.judge(&network, points),
+                penalty: network.penalty(needs),
+                network,
+            }
         };
         let [first, second] = &mut self.optimisers;
-        let challenger = std::thread::scope(|scope| {
+        let challengers = std::thread::scope(|scope| {
             let other = scope.spawn(|| try_out(second));
-            try_out(first)
-                .or_better(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            [try_out(first), other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))]
         });
-        let best = best.or_better(challenger);
+        let best = challengers.into_iter().fold(best, Rated::or_better);
         // The first round makes most of the progress, so its course is worth showing.
         let course = if self.journal.step == 0 { &self.optimisers[0].losses[..] } else { &[] };
-        self.journal.advance(steps, course, best.fit(self.needs));
+        self.journal.advance(steps, course, best.loss);
         best
     }
 }
