@@ -39,7 +39,7 @@ pub enum TrainError {
     TooIntricate,
     /// A chip's `f32` cannot resolve the target.
     #[error(
-        "{name} lies near {centre:e} with a spread of {spread:.1e}, which a model's 32-bit numbers cannot resolve; subtract an offset or change its units"
+        "{name} lies near {centre:.3e} with a spread of {spread:.1e}, which a model's 32-bit numbers cannot resolve; subtract an offset or a trend, or change its units"
     )]
     BeyondF32 {
         /// The coordinate or column.

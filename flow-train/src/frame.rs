@@ -5,6 +5,9 @@ use nalgebra::{Matrix2, Vector2};
 
 use crate::TrainError;
 
+/// The least width of a slanted target, as a share of its length, that every chip can resolve.
+pub(crate) const THINNEST: f64 = 1e-4;
+
 /// The map y ↦ matrix·y + offset, with a lower triangular matrix.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Frame {
@@ -73,8 +76,9 @@ impl Frame {
     pub fn representable(self, names: [&str; 2]) -> Result<Self, TrainError> {
         for (axis, name) in names.into_iter().enumerate() {
             let (centre, spread) = (self.offset[axis], self.matrix[(axis, axis)]);
-            let grain = (centre.abs() + self.matrix.row(axis).norm()) * f64::from(f32::EPSILON);
-            if !(f64::max(16.0 * grain, 1e-30)..1e30).contains(&spread) {
+            // The spread must not drown in the rounding of the centre, or of what x adds to y.
+            let least = f64::max(2e-6 * centre.abs(), THINNEST * self.matrix.row(axis).norm());
+            if !(least.max(1e-24)..1e28).contains(&spread) {
                 return Err(TrainError::BeyondF32 { name: name.into(), centre, spread });
             }
         }

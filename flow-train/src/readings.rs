@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::frame::Frame;
+use crate::frame::{Frame, THINNEST};
 use crate::{Bounds, TrainError};
 
 /// Two named columns of readings, in constant memory.
@@ -91,7 +91,7 @@ impl Readings {
         // The scatter about the line may be no more than what rounding the readings put there.
         let (slope, spread) = (matrix.m21 / matrix.m11, matrix.m21.abs());
         let rounding = 0.4 * columns[1].least_gap.hypot(slope * columns[0].least_gap);
-        if matrix.m22 < rounding.max(1e-5 * spread).min(1e-2 * spread) {
+        if matrix.m22 < rounding.max(THINNEST * spread).min(1e-2 * spread) {
             return Err(TrainError::Collinear);
         }
         Ok((rows, columns))

@@ -17,9 +17,13 @@ const MARGIN: f64 = 5.0;
 impl Network {
     /// By how many factors of e a chip's rounding may pass what is allowed: usually zero, and
     /// infinity if some chip would refuse the model.
-    pub fn inaccuracy(&self) -> f64 {
-        let Ok(model) = self.blueprint(&Frame::IDENTITY).draft() else { return f64::INFINITY };
-        let Ok(fixed) = FixedFlow::<MAX_LAYERS>::from_bytes(model.bytes()) else {
+    pub fn inaccuracy(&self, units: &Frame) -> f64 {
+        let load = |frame: &Frame| {
+            let model = self.blueprint(frame).draft().ok()?;
+            FixedFlow::<MAX_LAYERS>::from_bytes(model.bytes()).ok().map(|fixed| (model, fixed))
+        };
+        // What the user's units cost in rounding no network can help, so it is left out.
+        let Some((model, fixed)) = load(units).and(load(&Frame::IDENTITY)) else {
             return f64::INFINITY;
         };
         let excess = |k: u32| {

@@ -85,10 +85,14 @@ impl Network {
     }
 
     /// What the prior, the number of layers and a chip's rounding add to the loss.
-    pub fn penalty(&self, Needs { prior, layer_cost, accuracy_cost, .. }: Needs) -> f64 {
+    pub fn penalty(
+        &self,
+        Needs { prior, layer_cost, accuracy_cost, .. }: Needs,
+        units: &Frame,
+    ) -> f64 {
         let squares = |bend: &Bend| bend[SHARPNESS..].iter().map(|p| p * p).sum::<f64>();
         let layers = self.bends.iter().map(|bend| layer_cost + prior / 2.0 * squares(bend));
-        layers.sum::<f64>() + accuracy_cost * self.inaccuracy()
+        layers.sum::<f64>() + accuracy_cost * self.inaccuracy(units)
     }
 
     /// What the prior and the limits add, for each parameter of the `active` layers.

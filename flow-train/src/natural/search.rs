@@ -34,7 +34,7 @@ pub(crate) fn search(
     let needs = objective.needs();
     let mut seeds = Rng::seed_from_u64(options.seed);
     let optimisers = [(); 2].map(|()| Optimiser::new(objective, seeds.random()));
-    let mut search = Search { optimisers, needs, batch: needs.batch, journal };
+    let mut search = Search { optimisers, needs, units: *units, batch: needs.batch, journal };
     let shallow = options.layers.min(SHALLOW);
     let extra = options.layers - shallow;
     let deepening = match options.steps {
@@ -89,6 +89,7 @@ impl Rated {
 struct Search<'a, 'j> {
     optimisers: [Optimiser<'a>; 2],
     needs: Needs,
+    units: Frame,
     batch: usize,
     journal: &'a mut Journal<'j>,
 }
@@ -174,14 +175,14 @@ impl Search<'_, '_> {
         points: usize,
         change: impl Fn(&mut Optimiser, &mut Network) + Sync,
     ) -> Rated {
-        let needs = self.needs;
+        let Self { needs, units, .. } = *self;
         let try_out = |optimiser: &mut Optimiser| {
             let mut network = best.network.clone();
             optimiser.losses.clear();
             change(optimiser, &mut network);
             Rated {
                 loss: optimiser.judge(&network, points),
-                penalty: network.penalty(needs),
+                penalty: network.penalty(needs, &units),
                 network,
             }
         };

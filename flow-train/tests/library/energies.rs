@@ -130,6 +130,15 @@ fn any_depth_and_any_number_of_steps_give_a_model_for_any_chip() {
 }
 
 #[test]
+fn targets_at_the_limits_of_size_and_slant_load_on_integers() {
+    for text in ["(x/1e-23)^2 + (y/1e27)^2", "x^2 + 4e7*(y-x)^2", "(x-3e5)^2 + (y-x^2/3e5)^2/1e4"] {
+        let fit = fit_formula(text);
+        assert!(fit.report.kl < 0.005, "{text}: {:?}", fit.report);
+        assert!(FixedFlow::<16>::from_bytes(fit.model.bytes()).is_ok(), "{text}");
+    }
+}
+
+#[test]
 fn more_layers_or_steps_fit_better() {
     let energy = Target::named("u3").unwrap().formula();
     let kl = |layers, steps| {

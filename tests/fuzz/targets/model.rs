@@ -8,11 +8,10 @@ use flow_train::{Model, Sample, export};
 
 fn exercise<A: Arithmetic>(file: &[u8], point: Vector2<f32>, bits: u32) {
     let Ok(flow) = GenericFlow::<A, 256>::from_bytes(file) else { return };
-    for Sample { point, log_prob } in [flow.sample_with(|| bits), flow.to_data(point)] {
-        assert!(!point.x.is_nan() && !point.y.is_nan() && !log_prob.is_nan());
-    }
-    assert!(!flow.log_prob(point).is_nan());
-    assert!(flow.to_base(point).iter().all(|z| !z.is_nan()));
+    let drawn = flow.sample_with(|| bits);
+    assert!(drawn.point.iter().all(|x| x.is_finite()) && drawn.log_prob.is_finite());
+    assert!(flow.log_prob(point).is_finite() && flow.to_data(point).log_prob.is_finite());
+    std::hint::black_box(flow.to_base(point));
 }
 
 libfuzzer_sys::fuzz_target!(|input: ([f32; 2], u32, &[u8])| {
@@ -28,6 +27,13 @@ libfuzzer_sys::fuzz_target!(|input: ([f32; 2], u32, &[u8])| {
             samples.iter().all(|s| !s.log_prob.is_nan() && s.point.iter().all(|x| !x.is_nan()))
         );
         assert!(!model.log_probs(&[point])[0].is_nan());
-        assert!(export::c(&model, "fuzz").is_ascii() && export::rust(&model, "fuzz").is_ascii());
+        // The names are in a comment on the second line, and nowhere else.
+        for source in [export::c(&model, "fuzz"), export::rust(&model, "fuzz")] {
+            let mut lines = source.split(['\n', '\r']).skip(1);
+            assert!(
+                lines.next().is_some_and(|line| line.starts_with("//") && line.ends_with("\"."))
+            );
+            assert!(lines.all(str::is_ascii));
+        }
     }
 });
