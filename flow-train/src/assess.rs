@@ -8,7 +8,7 @@ use crate::energy::Landscape;
 use crate::survey::Survey;
 use crate::{EnergyReport, Model, Quality};
 
-const SAMPLES: usize = 1 << 16;
+const SAMPLES: usize = 1 << 15;
 /// Less missed mass than this is the far tails, not a place worth naming.
 const NOTABLE: f64 = 0.005;
 

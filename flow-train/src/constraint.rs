@@ -5,6 +5,7 @@ use flow_nostd::{Layer, Vector2, dot};
 use crate::number::Math;
 
 /// The layer for raw parameters: û = u + (softplus(w·u) − 1 − w·u)·w/‖w‖².
+#[inline(always)]
 pub(crate) fn softplus_layer<T: Math>([wx, wy, ux, uy, b]: [T; 5]) -> Layer<T> {
     let (w, u) = (Vector2::new(wx, wy), Vector2::new(ux, uy));
     let raw = dot(w, u);

@@ -13,40 +13,6 @@ use crate::number::Dual;
 /// The derivatives with respect to a layer's wx, wy, ux, uy, b and c, each taken as free.
 pub(crate) type Partials<T> = [T; 6];
 
-/// How a layer's wx, wy, ux, uy, b and c move with each of five parameters.
-pub(crate) type Jacobian = [[Option<f32>; 5]; 6];
-
-/// The layer that `build` makes of five parameters, and its derivatives.
-pub(crate) fn differentiate(
-    parameters: [f64; 5],
-    build: impl Fn([Dual<f64, 5>; 5]) -> Layer<Dual<f64, 5>>,
-) -> (Layer, Jacobian) {
-    let Layer { w, u, b, c } = build(std::array::from_fn(|k| Dual::variable(parameters[k], k)));
-    let (mut values, mut jacobian) = ([0.0; 6], [[None; 5]; 6]);
-    for (row, entry) in [w.x, w.y, u.x, u.y, b, c].iter().enumerate() {
-        values[row] = entry.value as f32;
-        for (factor, tangent) in jacobian[row].iter_mut().zip(entry.tangents) {
-            *factor = tangent.map(|tangent| tangent as f32);
-        }
-    }
-    let [wx, wy, ux, uy, b, c] = values;
-    (Layer { w: Vector2::new(wx, wy), u: Vector2::new(ux, uy), b, c }, jacobian)
-}
-
-/// The derivatives with respect to the five parameters.
-#[inline(always)]
-pub(crate) fn chain<T: Real>(partials: Partials<T>, jacobian: &Jacobian) -> [T; 5] {
-    let mut sums = [partials[0].constant(0.0); 5];
-    for (k, sum) in sums.iter_mut().enumerate() {
-        for (partial, row) in partials.iter().zip(jacobian) {
-            if let Some(factor) = row[k] {
-                *sum = partial.mul_add(partial.constant(factor), *sum);
-            }
-        }
-    }
-    sums
-}
-
 /// What a layer did at a point. The derivatives can wait: nothing in the next layer needs them.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Trace<T> {

@@ -82,7 +82,8 @@ impl Float {
     }
 
     const fn layer(&self, weights: &Weights) -> Result<Layer, LoadError> {
-        Ok(weights.layer())
+        // Past this a layer is saturated wherever a draw can go, and the solve would overflow.
+        Ok(Weights { b: weights.b.clamp(-1e31, 1e31), ..*weights }.layer())
     }
 
     #[inline(always)]

@@ -28,6 +28,14 @@ fn a_stuck_generator_gives_numbers<A: Arithmetic>(_: f64) {
     }
 }
 
+for_both!(a_huge_bias_on_a_flat_layer_gives_numbers);
+fn a_huge_bias_on_a_flat_layer_gives_numbers<A: Arithmetic>(_: f64) {
+    for (direction, b) in DIRECTIONS.into_iter().flat_map(|d| [(d, f32::MAX), (d, -6e37)]) {
+        let layers = [layer(Vector2::new(2.0, 0.3), b, -0.9, 0.1)];
+        assert_samples_are_numbers(&load::<A>(&encode(&header(direction, SKEWED), &layers)));
+    }
+}
+
 for_both!(scores_fall_with_distance_and_never_wrap_round);
 fn scores_fall_with_distance_and_never_wrap_round<A: Arithmetic>(_: f64) {
     for bytes in both_ways(16, 8, SKEWED) {

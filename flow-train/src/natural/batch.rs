@@ -4,8 +4,9 @@ use fearless_simd::{Level, Simd};
 use flow_nostd::{Direction, Real, Vector2, base_log_prob};
 
 use super::Compiled;
+use super::network::chain;
 use crate::frame::Frame;
-use crate::link::{Partials, Trace, chain};
+use crate::link::{Partials, Trace};
 use crate::number::{Block, Lanes, WIDTH, on_lanes};
 
 /// The product of this many determinants cannot leave the range of `f32`.

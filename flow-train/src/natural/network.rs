@@ -1,12 +1,12 @@
 //! The trainable form of a flow: layers, then a triangular affine map, in standard units.
 
-use flow_nostd::{Direction, Layer, Vector2};
+use flow_nostd::{Direction, Layer, Real, Vector2};
 
 use super::Needs;
 use crate::blueprint::Blueprint;
 use crate::frame::Frame;
-use crate::link::{Jacobian, differentiate};
-use crate::number::{Block, Math, on_lanes};
+use crate::link::Partials;
+use crate::number::{Block, Dual, Math, on_lanes};
 
 /// A layer as z + (c/s·d + v·d⊥)·tanh(s(d·z − m)), which is invertible whatever its parameters.
 pub(super) type Bend = [f64; 5];
@@ -25,11 +25,44 @@ const FLATTEST: f64 = 0.025;
 const LIMITS: [[f64; 2]; 5] =
     [[f64::MIN, f64::MAX], [-500.0, 500.0], [-3.0, 5.5], [-5.0, 6.5], [-200.0, 200.0]];
 
+#[inline(always)]
 pub(super) fn layer<T: Math>([angle, place, sharpness, stretch, slide]: [T; 5]) -> Layer<T> {
     let (cos, sin, s) = (angle.cos(), angle.sin(), sharpness.exp());
     let c = (stretch.exp() - s.constant(1.0)) * s.precise(1.0 - FLATTEST);
     let u = Vector2::new(c / s * cos - slide * sin, c / s * sin + slide * cos);
     Layer { w: Vector2::new(s * cos, s * sin), u, b: -s * place, c }
+}
+
+/// How a layer's wx, wy, ux, uy, b and c move with each of five parameters.
+pub(crate) type Jacobian = [[Option<f32>; 5]; 6];
+
+/// The layer for `parameters`, and its derivatives.
+fn differentiate(parameters: Bend) -> (Layer, Jacobian) {
+    let Layer { w, u, b, c } =
+        layer(std::array::from_fn(|k| Dual::<f64, 5>::variable(parameters[k], k)));
+    let (mut values, mut jacobian) = ([0.0; 6], [[None; 5]; 6]);
+    for (row, entry) in [w.x, w.y, u.x, u.y, b, c].iter().enumerate() {
+        values[row] = entry.value as f32;
+        for (factor, tangent) in jacobian[row].iter_mut().zip(entry.tangents) {
+            *factor = tangent.map(|tangent| tangent as f32);
+        }
+    }
+    let [wx, wy, ux, uy, b, c] = values;
+    (Layer { w: Vector2::new(wx, wy), u: Vector2::new(ux, uy), b, c }, jacobian)
+}
+
+/// The derivatives with respect to the five parameters.
+#[inline(always)]
+pub(super) fn chain<T: Real>(partials: Partials<T>, jacobian: &Jacobian) -> [T; 5] {
+    let mut sums = [partials[0].constant(0.0); 5];
+    for (k, sum) in sums.iter_mut().enumerate() {
+        for (partial, row) in partials.iter().zip(jacobian) {
+            if let Some(factor) = row[k] {
+                *sum = partial.mul_add(partial.constant(factor), *sum);
+            }
+        }
+    }
+    sums
 }
 
 #[derive(Clone, Debug)]
@@ -80,7 +113,7 @@ impl Network {
     }
 
     pub fn compile(&self) -> Compiled {
-        let (layers, jacobians) = self.bends.iter().map(|&bend| differentiate(bend, layer)).unzip();
+        let (layers, jacobians) = self.bends.iter().map(|&bend| differentiate(bend)).unzip();
         Compiled { direction: self.direction, layers, jacobians, affine: self.frame() }
     }
 

@@ -1,29 +1,41 @@
 //! Kingma and Ba's optimiser, at the reference recipe's rate.
 
+use fearless_simd::Simd;
+use flow_nostd::Real;
+
+use crate::number::{Block, Lanes, Math};
+
 const RATE: f64 = 0.005;
+const DECAYS: [f64; 2] = [0.9, 0.999];
 
 pub(super) struct Adam {
     /// Running means of each gradient and of its square.
-    moments: Vec<[f64; 2]>,
-    steps: i32,
+    moments: Vec<[Block; 2]>,
+    /// Each decay to the power of the steps taken.
+    powers: [f64; 2],
 }
 
 impl Adam {
-    const DECAYS: [f64; 2] = [0.9, 0.999];
-
-    pub fn new(count: usize) -> Self {
-        Self { moments: vec![[0.0; 2]; count], steps: 0 }
+    pub fn new(blocks: usize) -> Self {
+        Self { moments: vec![Default::default(); blocks], powers: [1.0; 2] }
     }
 
-    pub fn step(&mut self, parameters: &mut [f64], gradient: &[f64]) {
-        self.steps += 1;
-        let debias = Self::DECAYS.map(|decay| (1.0 - decay.powi(self.steps)).recip());
-        for ((parameter, g), [mean, square]) in
-            parameters.iter_mut().zip(gradient).zip(&mut self.moments)
+    #[inline(always)]
+    pub fn step<S: Simd>(&mut self, zero: Lanes<S>, parameters: &mut [Block], gradient: &[Block]) {
+        self.powers = [0, 1].map(|k| self.powers[k] * DECAYS[k]);
+        for ((parameter, g), moments) in parameters.iter_mut().zip(gradient).zip(&mut self.moments)
         {
-            *mean += (1.0 - Self::DECAYS[0]) * (g - *mean);
-            *square += (1.0 - Self::DECAYS[1]) * (g * g - *square);
-            *parameter -= RATE * *mean * debias[0] / ((*square * debias[1]).sqrt() + 1e-8);
+            let g = zero.load(g);
+            let mut estimates = [g, g * g];
+            for (k, estimate) in estimates.iter_mut().enumerate() {
+                let old = zero.load(&moments[k]);
+                let new = (*estimate - old).mul_add(zero.precise(1.0 - DECAYS[k]), old);
+                moments[k] = new.block();
+                *estimate = new * zero.precise((1.0 - self.powers[k]).recip());
+            }
+            let [mean, square] = estimates;
+            let step = zero.precise(RATE) * mean / (square.sqrt() + zero.constant(1e-8));
+            *parameter = (zero.load(parameter) - step).block();
         }
     }
 }
@@ -31,14 +43,17 @@ impl Adam {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::number::{WIDTH, on_lanes};
 
     #[test]
     fn takes_the_steps_of_the_published_rule() {
-        let (mut adam, mut parameter) = (Adam::new(1), [1.0]);
-        adam.step(&mut parameter, &[4.0]);
-        assert!((parameter[0] - 0.995).abs() < 1e-10);
-        adam.step(&mut parameter, &[-2.0]);
+        let (mut adam, mut parameter) = (Adam::new(1), [Block::default()]);
+        let mut step = |g: f32| {
+            on_lanes!(zero => adam.step(zero, &mut parameter, &[Block([g; WIDTH])]));
+            parameter[0].0[7]
+        };
+        assert!((step(4.0) + 0.005).abs() < 1e-8);
         let (mean, square) = ((0.36 - 0.2) / 0.19, (0.015_984 + 0.004) / 0.001_999);
-        assert!((parameter[0] - (0.995 - 0.005 * mean / f64::sqrt(square))).abs() < 1e-10);
+        assert!((step(-2.0) + 0.005 + 0.005 * mean / f32::sqrt(square)).abs() < 1e-8);
     }
 }

@@ -1,20 +1,24 @@
 //! The reference recipe: Adam on the reverse KL divergence, exactly as the textbooks have it.
 
 mod adam;
+mod errand;
+mod parameters;
 mod sweep;
 
 use adam::Adam;
+use fearless_simd::Simd;
 use flow_nostd::Direction;
+use parameters::{Parameters, rows};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use sweep::Sweep;
+use sweep::Batches;
 
 use crate::blueprint::Blueprint;
 use crate::constraint::softplus_layer;
 use crate::energy::Landscape;
 use crate::frame::Frame;
 use crate::journal::Journal;
-use crate::number::{Noise, on_lanes};
+use crate::number::{Lanes, on_lanes};
 use crate::{Options, TrainError};
 
 const STEPS: usize = 3000;
@@ -27,26 +31,37 @@ pub(crate) fn train(
     journal: &mut Journal,
 ) -> Result<Blueprint, TrainError> {
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(options.seed);
-    let mut parameters: Vec<[f64; 5]> = (0..options.layers)
+    let first: Vec<[f32; 5]> = (0..options.layers)
         .map(|_| [(); 5].map(|()| rng.sample(rand_distr::StandardNormal)))
         .collect();
-    let mut adam = Adam::new(5 * options.layers);
+    let mut parameters = Parameters::new(&first);
     journal.planned = options.steps.unwrap_or(STEPS);
-    on_lanes!(zero => {
-        let mut sweep = Sweep::new(zero, landscape, Noise::new(rng.random()));
-        for step in 1..=journal.planned {
-            let wants_loss = step % LOSS_INTERVAL == 0 || step == 1 || step == journal.planned;
-            let (gradient, loss) = sweep.gradient(&parameters, wants_loss);
-            if !gradient.iter().chain([&loss]).all(|value| value.is_finite()) {
+    on_lanes!(zero => std::thread::scope(|scope| {
+        let batches = Batches::new(scope, zero, landscape, rng.random());
+        zero.simd().vectorize(#[inline(always)] || descend(zero, batches, &mut parameters, journal))
+    }))?;
+    let layers = rows(&parameters.groups).take(options.layers).map(softplus_layer).collect();
+    Ok(Blueprint { direction: Direction::BaseToData, layers, frame: Frame::IDENTITY })
+}
+
+#[inline(always)]
+fn descend<S: Simd>(
+    zero: Lanes<S>,
+    mut batches: Batches<S>,
+    parameters: &mut Parameters,
+    journal: &mut Journal,
+) -> Result<(), TrainError> {
+    let mut adam = Adam::new(parameters.groups.as_flattened().len());
+    for step in 1..=journal.planned {
+        let wants_loss = step % LOSS_INTERVAL == 0 || step == 1 || step == journal.planned;
+        let (gradient, loss) = batches.gradient(parameters, wants_loss);
+        adam.step(zero, parameters.groups.as_flattened_mut(), gradient.as_flattened());
+        if wants_loss {
+            if !loss.is_finite() || rows(&parameters.groups).flatten().any(f64::is_nan) {
                 return Err(TrainError::Diverged);
             }
-            adam.step(parameters.as_flattened_mut(), &gradient);
-            if wants_loss {
-                journal.record(step, loss);
-            }
+            journal.record(step, loss);
         }
-        Ok(())
-    })?;
-    let layers = parameters.into_iter().map(softplus_layer).collect();
-    Ok(Blueprint { direction: Direction::BaseToData, layers, frame: Frame::IDENTITY })
+    }
+    Ok(())
 }

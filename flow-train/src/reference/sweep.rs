@@ -1,60 +1,134 @@
 //! The gradient of the reference recipe's loss: a batch through the flow, and back.
 
-use fearless_simd::Simd;
-use flow_nostd::{Layer, Real, Vector2, base_log_prob};
+use std::thread::Scope;
 
-use crate::constraint::softplus_layer;
+use fearless_simd::Simd;
+use flow_nostd::{Layer, MAX_LAYERS, Real, Vector2, base_log_prob};
+
+use super::errand::{Errand, Work};
+use super::parameters::{Group, Parameters};
 use crate::energy::Landscape;
 use crate::formula::Machine;
-use crate::link::{Jacobian, Partials, Trace, chain, differentiate};
+use crate::link::{Partials, Trace};
 use crate::number::{Block, Dual, Lanes, Noise, WIDTH};
 use crate::{Bounds, Energy};
 
 const BATCH: usize = 512;
+/// The blocks of a batch for each thread. The helper gets fewer, as its work has to travel.
+const SHARES: [usize; 2] = [BATCH / WIDTH / 2 + 1, BATCH / WIDTH / 2 - 1];
 /// The recipe's log-determinant is ln(det + GUARD).
 const GUARD: f32 = 1e-6;
 
-/// The working memory of one batch after another.
-pub(super) struct Sweep<'a, S: Simd> {
-    zero: Lanes<S>,
-    landscape: Landscape<'a>,
-    machine: Option<Machine<'a, Dual<Lanes<S>, 2>, 1>>,
-    noise: Noise,
-    traces: Vec<Trace<Lanes<S>>>,
-    /// Each layer's partials of −(log q + U), summed over the batch so far.
-    sums: Vec<Partials<Lanes<S>>>,
+/// A batch in two parts, one for each of two threads.
+pub(super) struct Batches<'a, S: Simd> {
+    own: Part<'a, S>,
+    other: Errand<Part<'a, S>>,
 }
 
-impl<'a, S: Simd> Sweep<'a, S> {
-    pub fn new(zero: Lanes<S>, landscape: Landscape<'a>, noise: Noise) -> Self {
-        let machine = landscape.energy.formula().map(|f| Machine::new(&f.0, Dual::fixed(zero)));
-        Self { zero, landscape, machine, noise, traces: Vec::new(), sums: Vec::new() }
+impl<'a, S: Simd> Batches<'a, S> {
+    pub fn new(
+        scope: &'a Scope<'a, '_>,
+        zero: Lanes<S>,
+        landscape: Landscape<'a>,
+        seeds: [u64; 2],
+    ) -> Self {
+        let [own, other] =
+            [0, 1].map(|k| Part::new(zero, landscape, Noise::new(seeds[k]), SHARES[k]));
+        Self { own, other: Errand::new(scope, other) }
     }
 
     /// The gradient of the mean of log q + U over a fresh batch, and that mean if it is wanted.
     #[inline(always)]
-    pub fn gradient(&mut self, parameters: &[[f64; 5]], wants_loss: bool) -> (Vec<f64>, f64) {
-        let (layers, jacobians) = compile(parameters);
-        self.sums.resize(layers.len(), [self.zero; 6]);
-        let mut loss = 0.0;
-        for _ in 0..BATCH / WIDTH {
-            loss += self.add_block(&layers, wants_loss);
+    pub fn gradient(&mut self, parameters: &Parameters, wants_loss: bool) -> (Vec<Group>, f64) {
+        let layers = parameters.layers(self.own.zero);
+        self.other.post(|other| other.order(&layers, wants_loss));
+        self.own.order(&layers, wants_loss);
+        self.own.finish();
+        let (own, other) = (&mut self.own, self.other.collect());
+        for (own, other) in
+            own.totals.as_flattened_mut().iter_mut().zip(other.totals.as_flattened())
+        {
+            *own = -(*own + other) / BATCH as f32;
         }
-        let mut gradient = Vec::with_capacity(5 * layers.len());
-        for (sums, jacobian) in self.sums.iter_mut().zip(&jacobians) {
-            let mut means = [0.0; 6];
-            for (mean, sum) in means.iter_mut().zip(sums) {
-                *mean = -f64::from(std::mem::replace(sum, self.zero).sum()) / BATCH as f64;
-            }
-            gradient.extend(chain(means, jacobian));
+        (parameters.chain(own.zero, &own.totals), f64::from(own.loss + other.loss) / BATCH as f64)
+    }
+}
+
+/// One thread's part of a batch: its working memory and its results.
+struct Part<'a, S: Simd> {
+    zero: Lanes<S>,
+    landscape: Landscape<'a>,
+    machine: Option<Machine<'a, Dual<Lanes<S>, 2>, 1>>,
+    noise: Noise,
+    blocks: usize,
+    layers: Vec<Layer>,
+    wants_loss: bool,
+    is_due: bool,
+    traces: Vec<Trace<Lanes<S>>>,
+    /// Each layer's partials of −(log q + U), summed so far in each lane.
+    sums: Vec<Partials<Lanes<S>>>,
+    totals: Vec<Partials<f32>>,
+    loss: f32,
+}
+
+impl<S: Simd> Work for Part<'_, S> {
+    fn finish(&mut self) {
+        if std::mem::take(&mut self.is_due) {
+            self.zero.simd().vectorize(
+                #[inline(always)]
+                || self.run(),
+            );
         }
-        (gradient, f64::from(loss) / BATCH as f64)
+    }
+}
+
+impl<'a, S: Simd> Part<'a, S> {
+    fn new(zero: Lanes<S>, landscape: Landscape<'a>, noise: Noise, blocks: usize) -> Self {
+        let machine = landscape.energy.formula().map(|f| Machine::new(&f.0, Dual::fixed(zero)));
+        // The spare room keeps one thread's prefetching off the other's memory.
+        let room = 2 * MAX_LAYERS;
+        let (traces, sums, totals) =
+            (Vec::with_capacity(room), Vec::with_capacity(room), Vec::with_capacity(room));
+        Self {
+            zero,
+            landscape,
+            machine,
+            noise,
+            blocks,
+            layers: Vec::new(),
+            wants_loss: false,
+            is_due: false,
+            traces,
+            sums,
+            totals,
+            loss: 0.0,
+        }
+    }
+
+    fn order(&mut self, layers: &[Layer], wants_loss: bool) {
+        layers.clone_into(&mut self.layers);
+        (self.wants_loss, self.is_due) = (wants_loss, true);
+    }
+
+    #[inline(always)]
+    fn run(&mut self) {
+        self.sums.resize(self.layers.len(), [self.zero; 6]);
+        self.totals.resize(self.layers.len(), [0.0; 6]);
+        self.loss = 0.0;
+        for _ in 0..self.blocks {
+            self.loss += self.add_block();
+        }
+        for (total, sum) in
+            self.totals.as_flattened_mut().iter_mut().zip(self.sums.as_flattened_mut())
+        {
+            *total = std::mem::replace(sum, self.zero).sum();
+        }
     }
 
     /// Adds a block of fresh samples to the sums. Returns their total loss, if it is wanted.
     #[inline(always)]
-    fn add_block(&mut self, layers: &[Layer], wants_loss: bool) -> f32 {
-        let zero = self.zero;
+    fn add_block(&mut self) -> f32 {
+        let (zero, layers) = (self.zero, &self.layers[..]);
         let base = self.noise.normal(zero);
         let mut z = base;
         self.traces.clear();
@@ -76,7 +150,7 @@ impl<'a, S: Simd> Sweep<'a, S> {
                 sums[k] = sums[k] + partials[k];
             }
         }
-        if !wants_loss {
+        if !self.wants_loss {
             return 0.0;
         }
         let mut loss = base_log_prob(base) + energy.value;
@@ -85,10 +159,6 @@ impl<'a, S: Simd> Sweep<'a, S> {
         }
         loss.sum()
     }
-}
-
-fn compile(parameters: &[[f64; 5]]) -> (Vec<Layer>, Vec<Jacobian>) {
-    parameters.iter().map(|&raw| differentiate(raw, softplus_layer)).unzip()
 }
 
 /// A gradient cannot see a step to infinity, so a steep parabola stands in for the bounds.
@@ -134,6 +204,7 @@ mod tests {
     use crate::Formula;
     use crate::number::{every_level, on_lanes};
     use crate::oracle::{self, D, DualNum, Planar};
+    use crate::reference::parameters::rows;
 
     /// Uses each operation of the machine.
     const FORMULA: &str = "0.5*(hypot(x,y)-2)^2 - log(exp(-(x-2)^2) + exp(-(x+2)^2) + 1e-6) + sin(x)*cos(y)/(3+tanh(x)) \
@@ -174,21 +245,24 @@ mod tests {
         #![proptest_config(oracle::seeded())]
 
         #[test]
-        fn the_gradient_is_the_whole_flows(parameters in vec(prop::array::uniform5(-1.5..1.5), 1..7), seed: u64) {
+        fn the_gradient_is_the_whole_flows(raw in vec(prop::array::uniform5(-1.5f32..1.5), 1..7), seeds: [u64; 2]) {
+            let parameters: Vec<[f64; 5]> = raw.iter().map(|row| row.map(f64::from)).collect();
             let formula: Formula = FORMULA.parse().unwrap();
             let closure = |x: f64, y: f64| energy([x.into(), y.into()]).re;
             for level in every_level() {
-                let (mut noise, mut bases) = (Noise::new(seed), Vec::new());
-                for _ in 0..BATCH / WIDTH {
-                    let [x, y] = on_lanes!(level, zero => { let z = noise.normal(zero); [z.x.block().0, z.y.block().0] });
+                let (mut noises, mut bases) = (seeds.map(Noise::new), Vec::new());
+                for block in 0..BATCH / WIDTH {
+                    let [x, y] = on_lanes!(level, zero => { let z = noises[usize::from(block >= SHARES[0])].normal(zero); [z.x.block().0, z.y.block().0] });
                     bases.extend(x.into_iter().zip(y).map(<[f32; 2]>::from));
                 }
                 let expected = oracle::gradient(parameters.as_flattened(), |p| loss(p, &bases));
                 let value = loss(&parameters.as_flattened().iter().map(|&p| D::from(p)).collect::<Vec<_>>(), &bases).re;
                 for energy in [&formula as &dyn Energy, &closure] {
                     let landscape = Landscape { energy, bounds: None };
-                    let got = on_lanes!(level, zero => Sweep::new(zero, landscape, Noise::new(seed)).gradient(&parameters, true));
-                    oracle::assert_close(&got.0, &expected);
+                    let got = on_lanes!(level, zero => std::thread::scope(|scope| {
+                        Batches::new(scope, zero, landscape, seeds).gradient(&Parameters::new(&raw), true)
+                    }));
+                    oracle::assert_close(&rows(&got.0).take(raw.len()).flatten().collect::<Vec<_>>(), &expected);
                     oracle::assert_close(&[got.1], &[value]);
                 }
             }

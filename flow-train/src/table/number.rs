@@ -34,7 +34,7 @@ impl Cell {
             None => (1.0, text.strip_prefix('+').unwrap_or(text)),
         };
         match [('.', ','), (',', '.')].map(|(decimal, grouping)| parse(digits, decimal, grouping)) {
-            [Some(value), _] if !value.is_finite() => Self::Missing,
+            [Some(value), _] | [_, Some(value)] if !value.is_finite() => Self::Missing,
             [Some(a), Some(b)] if a < b => Self::Ambiguous { value: sign * a, mark: '.' },
             [Some(a), Some(b)] if a > b => Self::Ambiguous { value: sign * b, mark: ',' },
             [Some(value), Some(_)] => Self::Number { value: sign * value, decimal: None },
@@ -63,9 +63,9 @@ fn parse(digits: &str, decimal: char, grouping: char) -> Option<f64> {
     if let [first, rest @ ..] = &groups[..]
         && !rest.is_empty()
     {
-        let is_group = |group: &&str| group.len() == 3 && group.bytes().all(|b| b.is_ascii_digit());
+        let are_digits = groups.iter().all(|group| group.bytes().all(|b| b.is_ascii_digit()));
         let leads = (1..=3).contains(&first.len()) && !first.starts_with('0');
-        (leads && rest.iter().all(is_group)).then_some(())?;
+        (are_digits && leads && rest.iter().all(|group| group.len() == 3)).then_some(())?;
     }
     let point = if fraction.is_some() { "." } else { "" };
     [&groups.concat(), point, fraction.unwrap_or_default()].concat().parse().ok()

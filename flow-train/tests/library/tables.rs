@@ -97,10 +97,11 @@ fn no_header() {
 #[test]
 fn a_missing_value_keeps_its_row() {
     for header in ["", "a,b\n"] {
-        let got = rows(&format!("{header}NA,NA\n,1\n1,2\nnan,3\n#N/A,4\n5\n6,inf\n7,8\n"));
+        let got =
+            rows(&format!("{header}NA,NA\n,1\n1,2\nnan,3\n#N/A,4\n5\n6,\"1,5e999\"\n6,inf\n7,8\n"));
         let missing: Vec<bool> =
             got.iter().map(|row| row.iter().any(|value| value.is_nan())).collect();
-        assert_eq!(missing, [true, true, false, true, true, true, true, false]);
+        assert_eq!(missing, [true, true, false, true, true, true, true, true, false]);
     }
 }
 
@@ -137,6 +138,7 @@ fn faults_name_their_line_or_cause() {
     for (file, cause) in [
         ("a,b\r\n1,2\r\n\r\n3,ERR\r\n5,6\r\n", "line 4: \"ERR\" in column \"b\""),
         ("a,b\n1,2\n#DIV/0!,4\n5,6\n", "line 3: \"#DIV/0!\""),
+        ("a,b\n1,2\n7e.718,4\n5,6\n", "line 3: \"7e.718\""),
         ("a,b\nERR,2\n3,4\n5,6\n", "line 2: \"ERR\""),
         ("a,b\n1,2\n3,4\n5,6x", "line 4: \"6x\""),
         ("a,b\n1,2\n3,5,4\n5,6\n", "line 3 has 3 fields"),
