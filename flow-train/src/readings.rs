@@ -129,10 +129,9 @@ impl Column {
             values.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0.0).collect();
         let middle = gaps.len().checked_sub(1)? / 2;
         let least_gap = gaps.iter().copied().fold(f64::MAX, f64::min);
-        Some(Self {
-            step: *gaps.select_nth_unstable_by(middle, f64::total_cmp).1,
-            least_gap,
-            fences,
-        })
+        let median_gap = *gaps.select_nth_unstable_by(middle, f64::total_cmp).1;
+        // Two or three levels, such as off and 500, do not show that anything between is normal.
+        let step = if gaps.len() < 3 { median_gap.min(1.0) } else { median_gap };
+        Some(Self { step, least_gap, fences })
     }
 }

@@ -91,6 +91,13 @@ fn a_column_that_is_mostly_one_value_does_not_collapse() {
 }
 
 #[test]
+fn a_reading_between_two_levels_is_an_anomaly() {
+    let fit = fit(&rows(3000, 1, |a, b| [if a < 0.0 { 0.0 } else { 500.0 }, b])).unwrap();
+    assert_eq!(on_fresh(&fit, &[[0.0, 0.0], [500.0, 0.0]]).1, 0.0);
+    assert_eq!(on_fresh(&fit, &[[150.0, 0.0], [650.0, 0.0]]).1, 1.0);
+}
+
+#[test]
 fn rows_without_a_density_are_refused() {
     let refusal = |count, shape: fn(f64, f64) -> [f64; 2]| fit(&rows(count, 1, shape)).unwrap_err();
     assert_eq!(refusal(19, banana), TrainError::TooFewRows { found: 19, needed: 20 });
