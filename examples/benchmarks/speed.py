@@ -8,7 +8,7 @@ import peers
 from energy import SPLIT_RING, samples
 from product import cost, library_rates, row, table, train
 
-FEW_STEPS = 30
+FEW_STEPS = 24
 
 
 def training() -> None:
@@ -16,7 +16,7 @@ def training() -> None:
     jax = float(np.median([peers.seconds(partial(peer.train, seed)) for seed in range(9)]))
 
     def show(name: str, seconds: float, note: str = "") -> None:
-        row([name, f"{1000 * seconds:,.1f}", f"{jax / seconds:.2f}", note])
+        row([name, f"{1000 * seconds:,.1f}", f"{jax / seconds:.3g}", note])
 
     table("Training on the split ring", ["what", "ms", "times as fast as JAX", ""])
     show("JAX, compiled loop alone", jax)

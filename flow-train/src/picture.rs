@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, Seek};
 
-use image::{DynamicImage, GenericImageView, ImageBuffer, ImageDecoder, ImageReader, Luma};
+use image::{DynamicImage, GenericImageView, ImageBuffer, ImageDecoder, ImageReader, Luma, Pixel};
 
 use crate::survey::Patch;
 use crate::{Bounds, Energy};
@@ -93,9 +93,8 @@ impl Picture {
 
 /// Darkness times opacity, each out of 255.
 fn ink(picture: DynamicImage) -> Ink {
-    let pixels = picture.into_luma_alpha8();
-    Ink::from_fn(pixels.width(), pixels.height(), |x, y| {
-        let [light, opacity] = pixels[(x, y)].0.map(u16::from);
+    Ink::from_fn(picture.width(), picture.height(), |x, y| {
+        let [light, opacity] = picture.get_pixel(x, y).to_luma_alpha().0.map(u16::from);
         Luma([(255 - light) * opacity])
     })
 }
