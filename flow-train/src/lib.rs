@@ -27,6 +27,7 @@ mod report;
 mod survey;
 mod table;
 mod targets;
+mod threads;
 mod train;
 
 pub use batch::Sampler;

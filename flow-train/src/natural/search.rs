@@ -188,7 +188,7 @@ impl Search<'_, '_> {
         };
         let [first, second] = &mut self.optimisers;
         let challengers = std::thread::scope(|scope| {
-            let other = scope.spawn(|| try_out(second));
+            let other = crate::threads::start(scope, || try_out(second));
             [try_out(first), other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))]
         });
         let best = challengers.into_iter().fold(best, Rated::or_better);

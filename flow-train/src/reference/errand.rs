@@ -32,7 +32,7 @@ impl<W: Work> Errand<W> {
     {
         let shared = Arc::new(Shared { work: Mutex::new(work), is_posted: AtomicBool::new(false) });
         let helper = Self(Arc::clone(&shared));
-        scope.spawn(move || {
+        crate::threads::start(scope, move || {
             while Arc::strong_count(&helper.0) > 1 {
                 let is_posted = &helper.0.is_posted;
                 if (0..SPINS).inspect(|_| spin_loop()).any(|_| is_posted.load(Ordering::Relaxed)) {
