@@ -99,7 +99,9 @@ impl Destination {
             return Ok(None);
         }
         let folder = self.real.parent().unwrap_or(&self.real);
-        let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        let mut draft = tempfile::Builder::new()
+            .prefix(".flow-train-draft-")
+            .make_in(folder, |path| File::create_new(path))?;
         if let Ok(metadata) = fs::metadata(&self.real) {
             draft.as_file().set_permissions(metadata.permissions())?;
         }

@@ -112,8 +112,10 @@ fn progress(recipe: Recipe) -> impl FnMut(Progress) {
             bar.suspend(|| tell(&format!("step {step:>5}  loss {loss:.4}")));
         }
         if bar.elapsed() > Duration::from_millis(300) {
-            bar.set_length(steps as u64);
-            bar.set_position(step as u64);
+            bar.update(|state| {
+                state.set_len(steps as u64);
+                state.set_pos(step as u64);
+            });
             bar.set_message(format!("{loss:.4}"));
         }
     }
