@@ -35,7 +35,7 @@ pub fn run(args: &Train) -> Result<()> {
         .transpose()?;
 
     let outcome = if let Some(path) = &source.data {
-        from_data(path, args)?
+        from_data(path, args, wants_plot)?
     } else if let Some(path) = &source.image {
         let picture =
             Picture::read(BufReader::new(files::open(path)?)).with_context(|| name(path))?;
@@ -44,6 +44,7 @@ pub fn run(args: &Train) -> Result<()> {
             &picture,
             train_picture(&picture, &args.options(), progress(args.recipe))?,
             args,
+            wants_plot,
         )?
     } else {
         let formula: Formula = source.energy.as_deref().unwrap_or(source.target.text).parse()?;
@@ -51,6 +52,7 @@ pub fn run(args: &Train) -> Result<()> {
             &formula,
             train_energy(&formula, &args.options(), progress(args.recipe))?,
             args,
+            wants_plot,
         )?
     };
 
@@ -68,11 +70,14 @@ pub fn run(args: &Train) -> Result<()> {
     Ok(())
 }
 
-fn from_density(target: &dyn Energy, fit: Fit<EnergyReport>, args: &Train) -> Result<Outcome> {
+fn from_density(
+    target: &dyn Energy,
+    fit: Fit<EnergyReport>,
+    args: &Train,
+    wants_plot: bool,
+) -> Result<Outcome> {
     Ok(Outcome {
-        plot: (!args.no_plot)
-            .then(|| plot::density_fit(&fit, target, &args.options()))
-            .transpose()?,
+        plot: wants_plot.then(|| plot::density_fit(&fit, target, &args.options())).transpose()?,
         text: summary::energy(&fit.report),
         json: json!(fit.report),
         warnings: summary::energy_warnings(&fit.report, &args.options()),
@@ -80,7 +85,7 @@ fn from_density(target: &dyn Energy, fit: Fit<EnergyReport>, args: &Train) -> Re
     })
 }
 
-fn from_data(path: &Path, args: &Train) -> Result<Outcome> {
+fn from_data(path: &Path, args: &Train, wants_plot: bool) -> Result<Outcome> {
     let table = files::open_table(path, &args.columns.clone().unwrap_or_default())?;
     let (mut readings, mut rows) = (Readings::new(table.names()), 0);
     for row in table {
@@ -93,7 +98,7 @@ fn from_data(path: &Path, args: &Train) -> Result<Outcome> {
     let mut json = json!(fit.report);
     json["skipped_rows"] = skipped.into();
     Ok(Outcome {
-        plot: (!args.no_plot).then(|| plot::data_fit(&fit, &readings)).transpose()?,
+        plot: wants_plot.then(|| plot::data_fit(&fit, &readings)).transpose()?,
         text: summary::data(&fit.report, readings.names()),
         json,
         warnings: summary::data_warnings(&fit.report, skipped),
