@@ -2,11 +2,9 @@
 
 use core::f32::consts::LN_2;
 
-use serde::Serialize;
-
-use crate::LoadError;
-use crate::binary::{all_finite, careful_dot, exponent, scale};
-use crate::float::ln;
+use crate::error::LoadError;
+use crate::math::binary::{all_finite, careful_dot, exponent, scale};
+use crate::math::elementary::ln;
 
 /// The map y ↦ matrix·y + offset, from the layers' units to the user's.
 ///
@@ -14,7 +12,7 @@ use crate::float::ln;
 /// // A pressure near 1000 against a strain near 0.001.
 /// let units = flow_nostd::Affine { matrix: [[5.0, 0.0], [0.0, 2e-4]], offset: [1000.0, 0.001] };
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Affine {
     /// The matrix, row by row.

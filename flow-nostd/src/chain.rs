@@ -1,7 +1,5 @@
 //! The order in which a point meets the layers, and whether it goes with them or against them.
 
-use serde::{Deserialize, Serialize};
-
 /// Which way a model's layers run. That way is closed-form; the other solves an equation a layer.
 ///
 /// ```
@@ -11,7 +9,7 @@ use serde::{Deserialize, Serialize};
 /// assert_eq!(header.direction, Direction::BaseToData); // trained on an energy
 /// # Ok::<(), flow_nostd::LoadError>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Direction {
     /// Sampling is closed-form.

@@ -1,8 +1,8 @@
 //! Bounds on what a model's layers can do, from which each arithmetic chooses its scales.
 
-use crate::LoadError;
-use crate::binary::{all_finite, exponent, largest};
+use crate::error::LoadError;
 use crate::layer::Weights;
+use crate::math::binary::{all_finite, exponent, largest};
 
 /// How many bits a layer's determinant can add to a product.
 pub const fn growth(c: f32) -> u32 {

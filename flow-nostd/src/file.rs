@@ -21,14 +21,49 @@
 use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
 use serde::{Deserialize, Serialize};
 
-use crate::binary::all_finite;
+use crate::affine::Affine;
+use crate::chain::Direction;
+use crate::error::LoadError;
 use crate::extent::Extent;
-use crate::{Affine, Direction, Layer, LoadError, MAX_LAYERS, Weights};
+use crate::layer::{Layer, Weights};
+use crate::math::binary::all_finite;
 
 const MAGIC: [u8; 4] = *b"FLOW";
-/// The format version that this release writes.
-pub const VERSION: u8 = 1;
+/// The format version that this release writes. It reads every earlier one too.
+pub const VERSION: u8 = 2;
 const CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
+
+/// The most layers that a model may have.
+///
+/// ```
+/// use flow_nostd::{Flow, MAX_LAYERS};
+/// # let bytes = include_bytes!("../tests/models/split-ring.bin");
+/// let any_model = Flow::<MAX_LAYERS>::from_bytes(bytes)?;
+/// # Ok::<(), flow_nostd::LoadError>(())
+/// ```
+pub const MAX_LAYERS: usize = 256;
+
+/// What a section holds. A reader must understand each tag below [`SKIPPABLE`](tag::SKIPPABLE).
+#[doc(hidden)]
+pub mod tag {
+    pub const BASE: u8 = 1;
+    pub const BOUNDS: u8 = 2;
+    pub const INPUTS: u8 = 3;
+    pub const SKIPPABLE: u8 = 64;
+    pub const PERSISTENCE: u8 = 64;
+    pub const INPUT_NAMES: u8 = 65;
+    pub const POSITIONS: u8 = 66;
+    pub const MISSING: u8 = 67;
+    pub const BASELINES: u8 = 68;
+}
+
+/// A part of a model that not every model has.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Section<'a> {
+    pub tag: u8,
+    pub bytes: &'a [u8],
+}
 
 /// What a model holds besides its layers. The [module](self) has an example.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -49,14 +84,29 @@ pub struct Header<'a> {
 /// Writes a model file into `buffer` and returns it, or `None` if it does not fit.
 /// The [module](self) has an example.
 pub fn encode<'b>(header: &Header, layers: &[Layer], buffer: &'b mut [u8]) -> Option<&'b [u8]> {
-    let mut length = 0;
-    put(&(MAGIC, VERSION, header.direction, header.affine, layers.len()), buffer, &mut length)?;
-    for layer in layers {
-        put(&layer.weights(), buffer, &mut length)?;
+    encode_with(header, layers, &[], buffer)
+}
+
+/// Like [`encode`], with `sections`, whose tags must rise.
+#[doc(hidden)]
+pub fn encode_with<'b>(
+    header: &Header,
+    layers: &[Layer],
+    sections: &[Section],
+    buffer: &'b mut [u8],
+) -> Option<&'b [u8]> {
+    let Header { direction, affine: Affine { matrix, offset }, threshold, names, view } = *header;
+    let (length, runs_to_base) = (&mut 0, direction == Direction::DataToBase);
+    put(&(MAGIC, VERSION, runs_to_base, matrix, offset, layers.len()), buffer, length)?;
+    for Weights { w, u, b } in layers.iter().map(Layer::weights) {
+        put(&(w, u, b), buffer, length)?;
     }
-    put(&(header.threshold, header.names, header.view), buffer, &mut length)?;
-    put(&CRC.checksum(buffer.get(..length)?).to_le_bytes(), buffer, &mut length)?;
-    buffer.get(..length)
+    put(&(threshold, names, view), buffer, length)?;
+    for section in sections {
+        put(&(section.tag, section.bytes), buffer, length)?;
+    }
+    put(&CRC.checksum(buffer.get(..*length)?).to_le_bytes(), buffer, length)?;
+    buffer.get(..*length)
 }
 
 fn put(value: &impl Serialize, buffer: &mut [u8], length: &mut usize) -> Option<()> {
@@ -83,18 +133,31 @@ pub fn decode<'a>(
 }
 
 /// A model file that has passed its checks.
-pub(crate) struct Contents<'a> {
+#[doc(hidden)]
+pub struct Contents<'a> {
+    pub version: u8,
     pub header: Header<'a>,
-    pub extent: Extent,
-    pub count: usize,
+    pub(crate) extent: Extent,
+    pub(crate) count: usize,
     layers: &'a [u8],
+    sections: &'a [u8],
 }
 
-impl Contents<'_> {
+impl<'a> Contents<'a> {
     pub fn layers(&self) -> impl Iterator<Item = Weights> {
         let mut rest = self.layers;
         (0..self.count).map_while(move |_| take_layer(&mut rest).ok())
     }
+
+    pub fn sections(&self) -> impl Iterator<Item = Section<'a>> {
+        let mut rest = self.sections;
+        core::iter::from_fn(move || take_section(&mut rest).ok())
+    }
+}
+
+fn take_section<'a>(rest: &mut &'a [u8]) -> Result<Section<'a>, LoadError> {
+    let &tag = rest.split_off_first().ok_or(LoadError::Damaged)?;
+    Ok(Section { tag, bytes: take(rest)? })
 }
 
 fn take_layer(rest: &mut &[u8]) -> Result<Weights, LoadError> {
@@ -102,10 +165,17 @@ fn take_layer(rest: &mut &[u8]) -> Result<Weights, LoadError> {
     Ok(Weights { w: [wx, wy], u: [ux, uy], b })
 }
 
+/// Checks a model file of any version.
+#[doc(hidden)]
 #[inline(never)]
-pub(crate) fn read(bytes: &[u8]) -> Result<Contents<'_>, LoadError> {
-    let rest = &mut open(bytes)?;
-    let direction = take(rest)?;
+pub fn read(bytes: &[u8]) -> Result<Contents<'_>, LoadError> {
+    let (version, mut body) = open(bytes)?;
+    let rest = &mut body;
+    let direction = match take::<u32>(rest)? {
+        0 => Direction::BaseToData,
+        1 => Direction::DataToBase,
+        _ => return Err(LoadError::Damaged),
+    };
     let [a, b, c, d, x, y] = take_floats(rest)?;
     let affine = Affine { matrix: [[a, b], [c, d]], offset: [x, y] };
     let count = take::<u32>(rest)? as usize;
@@ -119,14 +189,21 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Contents<'_>, LoadError> {
     let [threshold] = take_floats(rest)?;
     let names = [take(rest)?, take(rest)?];
     let header = Header { direction, affine, threshold, names, view: take_floats(rest)? };
-    if !rest.is_empty() {
-        return Err(LoadError::Damaged);
+    let (sections, mut last_tag) = (*rest, 0);
+    while !rest.is_empty() {
+        let Section { tag, .. } = take_section(rest)?;
+        if version == 1 || tag <= last_tag {
+            return Err(LoadError::Damaged);
+        } else if tag < tag::SKIPPABLE {
+            return Err(LoadError::NewerVersion);
+        }
+        last_tag = tag;
     }
-    Ok(Contents { header, extent, count, layers })
+    Ok(Contents { version, header, extent, count, layers, sections })
 }
 
-/// What lies between the version and the checksum, once both are found good.
-fn open(bytes: &[u8]) -> Result<&[u8], LoadError> {
+/// The version and what lies between it and the checksum, once both are found good.
+fn open(bytes: &[u8]) -> Result<(u8, &[u8]), LoadError> {
     if !bytes.starts_with(&MAGIC) {
         return Err(LoadError::NotAModel);
     }
@@ -135,7 +212,7 @@ fn open(bytes: &[u8]) -> Result<&[u8], LoadError> {
         return Err(LoadError::Damaged);
     }
     match checked {
-        [_, _, _, _, VERSION, body @ ..] => Ok(body),
+        [_, _, _, _, version @ 1..=VERSION, body @ ..] => Ok((*version, body)),
         [_, _, _, _, version, ..] if *version > VERSION => Err(LoadError::NewerVersion),
         _ => Err(LoadError::Damaged),
     }

@@ -5,9 +5,12 @@ use core::fmt::Debug;
 use nalgebra::Vector2;
 use rand_core::Rng;
 
-use crate::chain::Chain;
+use crate::affine::Affine;
+use crate::chain::{Chain, Direction};
+use crate::error::LoadError;
 use crate::extent::Extent;
-use crate::{Affine, Direction, LoadError, Weights, file, normal};
+use crate::layer::Weights;
+use crate::{base, file};
 
 /// A point with its log-density, both in the user's units.
 ///
@@ -57,7 +60,7 @@ pub trait Engine: Clone + Debug {
     fn plan(affine: &Affine, extent: &Extent) -> Result<Self, LoadError>;
     fn prepare(&self, layer: &Weights) -> Result<Self::Layer, LoadError>;
 
-    /// `to_data`, for two results of [`normal::draw`].
+    /// `to_data`, for two results of [`base::draw`].
     fn sample(&self, chain: Chain<Self::Layer>, draws: [i32; 2]) -> Sample;
     fn to_data(&self, chain: Chain<Self::Layer>, base: Vector2<f32>) -> Sample;
     fn to_base(&self, chain: Chain<Self::Layer>, point: Vector2<f32>) -> Vector2<f32>;
@@ -190,7 +193,7 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// ```
     #[inline]
     pub fn sample_with(&self, mut next_u32: impl FnMut() -> u32) -> Sample {
-        self.engine.sample(self.chain(), [normal::draw(next_u32()), normal::draw(next_u32())])
+        self.engine.sample(self.chain(), [base::draw(next_u32()), base::draw(next_u32())])
     }
 
     /// The natural logarithm of the density at any point. It is `f32::MIN` where the point is too

@@ -1,10 +1,9 @@
 //! The planar layer f(z) = z + u·tanh(w·z + b), forward and inverse.
 
 use nalgebra::Vector2;
-use serde::Serialize;
 
-use crate::binary::careful_dot;
-use crate::real::Real;
+use crate::math::binary::careful_dot;
+use crate::math::real::Real;
 
 /// A bound on the solve. The flattest layer that a file may hold needs about half as many.
 const MAX_ITERATIONS: usize = 24;
@@ -16,7 +15,7 @@ const MAX_ITERATIONS: usize = 24;
 /// assert_eq!(weights.layer().c, 1.0);
 /// assert_eq!(weights.layer().weights(), weights);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Weights {
     /// As [`Layer::w`].
@@ -166,6 +165,7 @@ impl<T: Real> Layer<T> {
 
 impl Layer {
     /// This layer in numbers of the same kind as `like`.
+    #[doc(hidden)]
     #[inline(always)]
     pub fn lift<T: Real>(&self, like: T) -> Layer<T> {
         let w = Vector2::new(like.constant(self.w.x), like.constant(self.w.y));

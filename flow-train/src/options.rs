@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use flow_nostd::MAX_LAYERS;
 
-use crate::{Bounds, TrainError};
+use crate::error::TrainError;
+use crate::geometry::Bounds;
 
 /// How to train. The defaults need no tuning.
 ///
@@ -30,6 +31,7 @@ pub struct Options {
 
 /// A training procedure.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Recipe {
     /// Natural gradient, with a search over where the layers go.
     #[default]

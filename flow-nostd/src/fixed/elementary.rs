@@ -1,8 +1,8 @@
 //! tanh, the inverse of a + c·tanh a, and the logarithm, on integers.
 
 use super::number::Factor;
-use crate::exact;
-use crate::parabola::Parabola;
+use crate::math::exact;
+use crate::math::parabola::Parabola;
 
 /// tanh's cells are 2⁻⁵ wide.
 const CELL_BITS: u32 = 5;

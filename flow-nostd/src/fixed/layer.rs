@@ -2,10 +2,11 @@
 
 use super::elementary::{ln, solve, tanh};
 use super::number::{Factor, point_for, product, quantise, square};
-use crate::binary::{largest, shift};
 use crate::chain::Traveller;
+use crate::error::LoadError;
 use crate::extent::growth;
-use crate::{LoadError, Weights};
+use crate::layer::Weights;
+use crate::math::binary::{largest, shift};
 
 /// An activation's point lies between these. Any coarser would cost the log-density its second
 /// decimal.

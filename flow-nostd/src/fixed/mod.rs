@@ -10,11 +10,13 @@ use nalgebra::Vector2;
 use self::layer::{Layer, State};
 use self::number::{from_float, point_for, quantise, square, to_float};
 use self::units::Units;
-use crate::affine::Balanced;
-use crate::chain::Chain;
+use crate::affine::{Affine, Balanced};
+use crate::base;
+use crate::chain::{Chain, Direction};
+use crate::error::LoadError;
 use crate::extent::Extent;
-use crate::flow::{Engine, NOWHERE, const_constructor};
-use crate::{Affine, Direction, GenericFlow, LoadError, Sample, Weights, normal};
+use crate::flow::{Engine, GenericFlow, NOWHERE, Sample, const_constructor};
+use crate::layer::Weights;
 
 /// Every point that maps to within this many sigma of the base's centre is in range.
 const SIGMAS: f32 = 16.0;
@@ -77,7 +79,7 @@ impl Fixed {
             return Err(LoadError::OutOfRange);
         }
         let limit = (i32::MAX - quantise(travel, point)) as u32;
-        let log_norm = quantise(normal::LN_TAU + balanced.log_det, LOG_POINT);
+        let log_norm = quantise(base::LN_TAU + balanced.log_det, LOG_POINT);
         match Units::new(affine, &balanced, point) {
             Ok(units) => Ok(Self { point, limit, log_norm, growth: extent.growth, units }),
             Err(error) => Err(error),
@@ -139,7 +141,7 @@ impl Engine for Fixed {
     }
 
     fn sample(&self, chain: Chain<Layer>, [x, y]: [i32; 2]) -> Sample {
-        let places = normal::POINT - self.point;
+        let places = base::POINT - self.point;
         self.push(chain, [x >> places, y >> places])
     }
 

@@ -4,7 +4,7 @@
 
 use core::ops::RangeInclusive;
 
-use crate::binary::{exponent, shift};
+use crate::math::binary::{exponent, shift};
 
 /// The points at which conversion from and to `f32` can neither overflow nor underflow.
 pub const POINTS: RangeInclusive<i32> = -96..=125;

@@ -3,9 +3,9 @@
 use nalgebra::Vector2;
 
 use super::number::{Factor, POINTS, from_float, point_for, quantise, to_float};
-use crate::affine::Balanced;
-use crate::binary::{largest, scale};
-use crate::{Affine, LoadError};
+use crate::affine::{Affine, Balanced};
+use crate::error::LoadError;
+use crate::math::binary::{largest, scale};
 
 /// A map nearer to singular than this point allows would magnify rounding too much.
 const COARSEST_INVERSE: i32 = 14;

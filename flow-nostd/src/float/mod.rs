@@ -1,19 +1,20 @@
 //! The flow in floating point.
 
-mod elementary;
 mod units;
 
 use nalgebra::Vector2;
 
-pub use self::elementary::{ln, tanh};
 use self::units::Units;
-use crate::affine::Balanced;
-use crate::binary::{all_finite, largest, scale, shift};
-use crate::chain::{Chain, Traveller};
+use crate::affine::{Affine, Balanced};
+use crate::base;
+use crate::base::base_log_prob;
+use crate::chain::{Chain, Direction, Traveller};
+use crate::error::LoadError;
 use crate::extent::Extent;
-use crate::flow::{Engine, NOWHERE, const_constructor};
-use crate::{Affine, Direction, GenericFlow, Layer, LoadError, Real, Sample, Weights};
-use crate::{base_log_prob, normal};
+use crate::flow::{Engine, GenericFlow, NOWHERE, Sample, const_constructor};
+use crate::layer::{Layer, Weights};
+use crate::math::binary::{all_finite, largest, scale, shift};
+use crate::math::real::Real;
 
 /// A flow with room for `N` layers, in `f32`: the choice for a core with an FPU.
 ///
@@ -49,6 +50,7 @@ impl<const N: usize> Flow<N> {
     /// let (point, log_prob) = flow.push(Vector2::new(0.5f64, -1.0));
     /// assert!((flow.pull(point).1 - log_prob).abs() < 1e-4);
     /// ```
+    #[doc(hidden)]
     #[inline(always)]
     pub fn push<T: Real>(&self, base: Vector2<T>) -> (Vector2<T>, T) {
         self.engine.push(self.chain(), base)
@@ -56,6 +58,7 @@ impl<const N: usize> Flow<N> {
 
     /// Data to base on any kind of number: the base point, and the log-density at `point`.
     /// [`push`](Self::push) has an example.
+    #[doc(hidden)]
     #[inline(always)]
     pub fn pull<T: Real>(&self, point: Vector2<T>) -> (Vector2<T>, T) {
         self.engine.pull(self.chain(), point)
@@ -121,7 +124,7 @@ impl Engine for Float {
     }
 
     fn sample(&self, chain: Chain<Layer>, [x, y]: [i32; 2]) -> Sample {
-        const UNIT: f32 = shift(1.0, -normal::POINT);
+        const UNIT: f32 = shift(1.0, -base::POINT);
         let (point, log_prob) = self.push(chain, Vector2::new(x as f32 * UNIT, y as f32 * UNIT));
         Sample { point, log_prob }
     }

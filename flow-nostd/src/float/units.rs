@@ -2,9 +2,10 @@
 
 use nalgebra::Vector2;
 
-use crate::affine::Balanced;
-use crate::binary::{all_finite, scale};
-use crate::{Affine, LoadError, Real};
+use crate::affine::{Affine, Balanced};
+use crate::error::LoadError;
+use crate::math::binary::{all_finite, scale};
+use crate::math::real::Real;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Units {

@@ -32,7 +32,7 @@ fn edited(edit: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
 fn the_bytes_are_as_specified() {
     let fields: [&[u8]; 13] = [
         b"FLOW",                                                             // magic
-        b"\x01",                                                             // version
+        b"\x02",                                                             // version
         b"\x01",                                                             // direction
         b"\x00\x00\x00\x40\x00\x00\x00\x3f\x00\x00\x80\xbe\x00\x00\x40\x3f", // matrix
         b"\x00\x00\x40\x40\x00\x00\x80\xbf",                                 // offset
@@ -43,7 +43,7 @@ fn the_bytes_are_as_specified() {
         b"\x00\x00\xc0\xc0",                                                 // threshold
         b"\x01\x78\x01\x79",                                                 // names
         b"\x00\x00\x80\xc0\x00\x00\x80\x40\x00\x00\x00\xc0\x00\x00\x00\x40", // view
-        b"\xfe\xc2\x1e\xa2",                                                 // checksum
+        b"\x87\xa7\x25\x17",                                                 // checksum
     ];
     assert_eq!(model(SKEWED, &[LAYER]), fields.concat());
     let (bytes, mut layers) = (fields.concat(), Vec::new());
@@ -72,7 +72,7 @@ fn every_truncation_and_every_changed_byte_is_refused() {
 #[test]
 fn a_valid_checksum_does_not_excuse_the_contents() {
     assert!(Flow::<1>::from_bytes(&edited(|_| ())).is_ok());
-    assert_eq!(refusal(&edited(|bytes| bytes[4] = 2)), LoadError::NewerVersion);
+    assert_eq!(refusal(&edited(|bytes| bytes[4] = 3)), LoadError::NewerVersion);
     assert_eq!(refusal(&edited(|bytes| bytes[4] = 0)), LoadError::Damaged);
     assert_eq!(refusal(&edited(|bytes| bytes[5] = 2)), LoadError::Damaged);
     assert_eq!(refusal(&edited(|bytes| bytes[30] = 9)), LoadError::Damaged);
@@ -84,6 +84,21 @@ fn a_valid_checksum_does_not_excuse_the_contents() {
             assert_eq!(refusal(&bytes), LoadError::NotFinite);
         }
     }
+}
+
+#[test]
+fn a_section_is_skipped_only_if_its_tag_allows() {
+    let with = |sections: &[u8]| edited(|bytes| bytes.extend(sections));
+    assert!(Flow::<1>::from_bytes(&with(&[200, 2, 7, 7, 201, 0])).is_ok());
+    assert_eq!(refusal(&with(&[63, 2, 7, 7])), LoadError::NewerVersion);
+    for out_of_order_or_short in [&[200, 0, 200, 0][..], &[201, 0, 200, 0], &[200, 2, 7]] {
+        assert_eq!(refusal(&with(out_of_order_or_short)), LoadError::Damaged);
+    }
+    let in_version_one = edited(|bytes| {
+        bytes[4] = 1;
+        bytes.extend([200, 0]);
+    });
+    assert_eq!(refusal(&in_version_one), LoadError::Damaged);
 }
 
 #[test]

@@ -12,9 +12,9 @@ use flow_nostd::{Direction, Real, Vector2, base_log_prob, dot};
 
 use super::strata::Strata;
 use super::{Batch, Compiled, Needs, Objective, Rng};
-use crate::energy::Landscape;
-use crate::frame::Frame;
-use crate::number::{Block, Lanes, Math, Spiral, WIDTH, on_lanes};
+use crate::geometry::Frame;
+use crate::simd::{Block, Lanes, Math, Spiral, WIDTH, on_lanes};
+use crate::source::energy::Landscape;
 use crate::survey::Survey;
 
 /// The base is sampled this much wider than it is, to reach into its tails.

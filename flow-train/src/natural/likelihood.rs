@@ -4,7 +4,7 @@ use flow_nostd::{Direction, Real, dot};
 
 use super::strata::Strata;
 use super::{Batch, Compiled, Needs, Objective, Rng};
-use crate::number::{Block, WIDTH, on_lanes};
+use crate::simd::{Block, WIDTH, on_lanes};
 
 /// The prior's precision, times the number of rows. It is what keeps a flow from fitting noise.
 const PRIOR: f64 = 9.0;

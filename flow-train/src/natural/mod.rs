@@ -1,23 +1,23 @@
 //! The default trainer: natural gradient, inside a search over where the layers go.
 
-mod batch;
-mod chip;
+mod cholesky;
 mod divergence;
-mod gram;
+mod fisher;
+mod grow_prune;
 mod likelihood;
-mod metric;
 mod moves;
 mod network;
 mod optimiser;
+mod rounding;
+mod scores;
 mod search;
 mod strata;
-mod surgery;
 
-use batch::Batch;
 pub(crate) use divergence::Divergence;
 use flow_nostd::Direction;
 pub(crate) use likelihood::Likelihood;
 use network::{Compiled, Network};
+use scores::Batch;
 pub(crate) use search::search;
 
 type Rng = rand_xoshiro::Xoshiro256PlusPlus;

@@ -3,10 +3,10 @@
 use flow_nostd::{Direction, Layer, Real, Vector2};
 
 use super::Needs;
-use crate::blueprint::Blueprint;
-use crate::frame::Frame;
-use crate::link::Partials;
-use crate::number::{Block, Dual, Math, on_lanes};
+use crate::autodiff::{Dual, Partials};
+use crate::geometry::Frame;
+use crate::model::draft::Draft;
+use crate::simd::{Block, Math, on_lanes};
 
 /// A layer as z + (c/s·d + v·d⊥)·tanh(s(d·z − m)), which is invertible whatever its parameters.
 pub(super) type Bend = [f64; 5];
@@ -150,16 +150,16 @@ impl Network {
     }
 
     /// The same flow in the user's units, to which `units` carries the standard ones.
-    pub fn blueprint(&self, units: &Frame) -> Blueprint {
+    pub fn draft(&self, units: &Frame) -> Draft {
         let layers: Vec<_> = self.bends.iter().map(|&bend| layer(bend)).collect();
         let inner = match self.direction {
             Direction::BaseToData => {
-                Blueprint { direction: self.direction, layers, frame: self.frame() }
+                Draft { direction: self.direction, layers, frame: self.frame() }
             }
             Direction::DataToBase => {
-                Blueprint::with_base(self.direction, self.frame().inverse(), &layers)
+                Draft::with_base(self.direction, self.frame().inverse(), &layers)
             }
         };
-        Blueprint { frame: units.after(&inner.frame), ..inner }
+        Draft { frame: units.after(&inner.frame), ..inner }
     }
 }

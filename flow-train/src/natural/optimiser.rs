@@ -4,8 +4,8 @@ use fearless_simd::Level;
 use rand::SeedableRng;
 use rand::seq::index;
 
-use super::metric::Factor;
-use super::{Batch, Network, Objective, Rng, surgery};
+use super::cholesky::Cholesky;
+use super::{Batch, Network, Objective, Rng, grow_prune};
 
 /// The most layers that move at once. A step's cost grows as the cube of their number.
 pub(super) const WINDOW: usize = 32;
@@ -71,7 +71,7 @@ impl<'a> Optimiser<'a> {
     }
 
     /// The factorised metric of the last probe, whose loss was `loss`.
-    pub fn factor(&self, network: &Network, active: &[usize], loss: f64) -> Option<Factor> {
+    pub fn factor(&self, network: &Network, active: &[usize], loss: f64) -> Option<Cholesky> {
         let mut metric = self.batch.metric(0..5 * active.len() + 5);
         for (k, spring) in network.springs(active, self.objective.needs().prior).enumerate() {
             *metric.at(k, k) += spring.curvature as f32;
@@ -118,7 +118,7 @@ impl<'a> Optimiser<'a> {
                 (TRUST / self.batch.squared_length(&change)).sqrt().min(1.3 / largest(&change));
             change.iter_mut().for_each(|value| *value *= -rate * caution * reach.min(1.0));
             if let Some(layer) = fading {
-                surgery::fade(&mut change, &factor, &network.bends[layer], stage.steps - step);
+                grow_prune::fade(&mut change, &factor, &network.bends[layer], stage.steps - step);
             }
             network.shift(&active, &change);
         }

@@ -9,10 +9,10 @@ use rand::{RngExt, SeedableRng};
 use super::moves::TRADE_STEPS;
 use super::optimiser::{Optimiser, Stage, WINDOW};
 use super::{Needs, Network, Objective, Rng};
-use crate::Options;
-use crate::blueprint::Blueprint;
-use crate::frame::Frame;
-use crate::journal::Journal;
+use crate::fit::progress::Tracker;
+use crate::geometry::Frame;
+use crate::model::draft::Draft;
+use crate::options::Options;
 
 /// The depth at which attempts are made.
 const SHALLOW: usize = 16;
@@ -29,12 +29,12 @@ pub(crate) fn search(
     objective: &dyn Objective,
     units: &Frame,
     options: &Options,
-    journal: &mut Journal,
-) -> Blueprint {
+    tracker: &mut Tracker,
+) -> Draft {
     let needs = objective.needs();
     let mut seeds = Rng::seed_from_u64(options.seed);
     let optimisers = [(); 2].map(|()| Optimiser::new(objective, seeds.random()));
-    let mut search = Search { optimisers, needs, units: *units, batch: needs.batch, journal };
+    let mut search = Search { optimisers, needs, units: *units, batch: needs.batch, tracker };
     let shallow = options.layers.min(SHALLOW);
     let extra = options.layers - shallow;
     let deepening = match options.steps {
@@ -46,10 +46,10 @@ pub(crate) fn search(
     let mut length = (needs.steps * shallow / SHALLOW).max(needs.steps / 4);
     let mut retry_above = needs.retry_above.iter();
     loop {
-        let left = options.steps.map(|steps| steps - deepening - search.journal.step);
+        let left = options.steps.map(|steps| steps - deepening - search.tracker.step);
         let last = left.filter(|&left| left < 2 * length);
         let steps = last.unwrap_or(length);
-        search.journal.planned = options.steps.unwrap_or(search.journal.step + steps + deepening);
+        search.tracker.planned = options.steps.unwrap_or(search.tracker.step + steps + deepening);
         let before = best.loss;
         best = best.or_better(search.attempt(shallow, steps));
         // A poor fit that twice the steps hardly helped needs more layers, not more time.
@@ -65,7 +65,7 @@ pub(crate) fn search(
     if extra > 0 {
         best = search.deepen(best, options.layers, deepening);
     }
-    best.network.blueprint(units)
+    best.network.draft(units)
 }
 
 struct Rated {
@@ -91,12 +91,12 @@ struct Search<'a, 'j> {
     needs: Needs,
     units: Frame,
     batch: usize,
-    journal: &'a mut Journal<'j>,
+    tracker: &'a mut Tracker<'j>,
 }
 
 impl Search<'_, '_> {
     fn attempt(&mut self, layers: usize, steps: usize) -> Rated {
-        let end = self.journal.step + steps;
+        let end = self.tracker.step + steps;
         let (start, batch) = (steps.min(START_STEPS), self.batch);
         let mut best = Rated::unrated(Network::idle(self.needs.direction, layers));
         // The start settles which part of the base goes to which mode, so it gets half the steps.
@@ -108,7 +108,7 @@ impl Search<'_, '_> {
     }
 
     fn deepen(&mut self, mut best: Rated, layers: usize, steps: usize) -> Rated {
-        let end = self.journal.step + steps;
+        let end = self.tracker.step + steps;
         self.batch = LARGE_BATCH;
         let first = best.network.bends.len();
         best.loss = self.optimisers[0].judge(&best.network, self.judged());
@@ -132,12 +132,12 @@ impl Search<'_, '_> {
     /// Trades layers and then polishes, up to step `end`. The loss returned is a verdict's.
     fn improve(&mut self, mut best: Rated, end: usize) -> Rated {
         let batch = self.batch;
-        for _ in 0..(end - self.journal.step) * 7 / 8 / TRADE_STEPS {
+        for _ in 0..(end - self.tracker.step) * 7 / 8 / TRADE_STEPS {
             best =
                 self.round(best, TRADE_STEPS, |optimiser, network| optimiser.trade(network, batch));
         }
         let polish = Stage {
-            steps: end - self.journal.step,
+            steps: end - self.tracker.step,
             batch: 2 * batch,
             rates: [0.3, 0.0],
             heats: [0.0; 2],
@@ -188,13 +188,13 @@ impl Search<'_, '_> {
         };
         let [first, second] = &mut self.optimisers;
         let challengers = std::thread::scope(|scope| {
-            let other = crate::threads::start(scope, || try_out(second));
+            let other = crate::simd::threads::start(scope, || try_out(second));
             [try_out(first), other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))]
         });
         let best = challengers.into_iter().fold(best, Rated::or_better);
         // The first round makes most of the progress, so its course is worth showing.
-        let course = if self.journal.step == 0 { &self.optimisers[0].losses[..] } else { &[] };
-        self.journal.advance(steps, course, best.loss);
+        let course = if self.tracker.step == 0 { &self.optimisers[0].losses[..] } else { &[] };
+        self.tracker.advance(steps, course, best.loss);
         best
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A batch cut from such an order has far less noise in its gradient than a random one.
 
-use crate::number::{Block, GOLDEN_TURN, WIDTH};
+use crate::simd::{Block, GOLDEN_TURN, WIDTH};
 
 /// At least a block of points, to be taken in turn.
 pub(super) struct Strata(Vec<[Block; 2]>);

@@ -3,7 +3,7 @@
 use fearless_simd::Simd;
 use flow_nostd::Real;
 
-use crate::number::{Block, Lanes, Math};
+use crate::simd::{Block, Lanes, Math};
 
 const RATE: f64 = 0.005;
 const DECAYS: [f64; 2] = [0.9, 0.999];
@@ -43,7 +43,7 @@ impl Adam {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::number::{WIDTH, on_lanes};
+    use crate::simd::{WIDTH, on_lanes};
 
     #[test]
     fn takes_the_steps_of_the_published_rule() {

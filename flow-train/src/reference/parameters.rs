@@ -3,9 +3,9 @@
 use fearless_simd::Simd;
 use flow_nostd::{Layer, Real, Vector2};
 
-use crate::constraint::softplus_layer;
-use crate::link::Partials;
-use crate::number::{Block, Dual, Lanes, WIDTH};
+use crate::autodiff::{Dual, Partials};
+use crate::model::constraint::softplus_layer;
+use crate::simd::{Block, Lanes, WIDTH};
 
 /// wx, wy, ux, uy and b of up to [`WIDTH`] layers, or the derivatives with respect to them.
 pub(super) type Group = [Block; 5];

@@ -2,7 +2,7 @@
 
 use super::Patch;
 use super::modes::Mode;
-use crate::Bounds;
+use crate::geometry::Bounds;
 
 const SIMPSON: [f64; 3] = [1.0 / 6.0, 4.0 / 6.0, 1.0 / 6.0];
 /// Simpson's weights less the trapezoid rule's.

@@ -3,9 +3,9 @@
 use super::cell::Cell;
 use super::modes::Mode;
 use super::{HORIZON, Patch};
-use crate::energy::Landscape;
-use crate::frame::Frame;
-use crate::{Bounds, TrainError};
+use crate::error::TrainError;
+use crate::geometry::{Bounds, Frame};
+use crate::source::energy::Landscape;
 
 /// A cell is split while its doubt is above this share of the whole mass.
 const TOLERANCE: f64 = 4e-6;

@@ -7,15 +7,15 @@
 mod cell;
 mod cubature;
 mod modes;
-mod simplex;
+mod nelder_mead;
 
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::energy::Landscape;
-use crate::frame::Frame;
-use crate::{Bounds, TrainError};
+use crate::error::TrainError;
+use crate::geometry::{Bounds, Frame};
+use crate::source::energy::Landscape;
 
 /// No target reaches this far from the origin: a model's numbers could not hold it.
 const HORIZON: f64 = 1e30;
@@ -80,7 +80,7 @@ fn spread(patches: &[Patch], count: usize) -> impl Iterator<Item = [f64; 2]> {
         let (end, [[x0, x1], [y0, y1]]) = (reached, patch.area.0);
         (start as usize + 1..=end as usize).map(move |k| {
             let across = (k as f64 - start) / (end - start);
-            let up = (k as f64 * crate::number::GOLDEN_TURN).fract();
+            let up = (k as f64 * crate::simd::GOLDEN_TURN).fract();
             [x0 + across * (x1 - x0), y0 + up * (y1 - y0)]
         })
     })

@@ -1,9 +1,9 @@
 //! Finds a target's modes, wherever they lie and however narrow they are.
 
 use super::HORIZON;
-use super::simplex::{self, Vertex};
-use crate::TrainError;
-use crate::energy::Landscape;
+use super::nelder_mead::{self, Vertex};
+use crate::error::TrainError;
+use crate::source::energy::Landscape;
 
 /// The most descents from one grid.
 const MAX_DESCENTS: usize = 48;
@@ -90,7 +90,7 @@ fn axis_round(centre: f64, width: f64) -> Vec<f64> {
 
 /// Descends from the dips of a grid, and adds what it finds to `modes`.
 fn explore(landscape: Landscape, axes: &[Vec<f64>; 2], modes: &mut Vec<Mode>) {
-    let mut bottoms = simplex::descend(landscape, &dips(landscape, axes));
+    let mut bottoms = nelder_mead::descend(landscape, &dips(landscape, axes));
     bottoms.sort_by(|a, b| a.1.total_cmp(&b.1));
     for bottom in bottoms {
         if modes.iter().all(|mode| mode.distance(bottom.0) > 0.5 || bottom.1 < mode.energy - 1.0) {

@@ -1,22 +1,7 @@
 use std::f64::consts::TAU;
 use std::fs::File;
 
-use serde_json::Value;
-
-use crate::{Folder, log, text};
-
-fn json(text: &str) -> Value {
-    serde_json::from_str(text).unwrap()
-}
-
-fn numbers(row: &str) -> Vec<f64> {
-    row.split(',').map(|cell| cell.parse().unwrap()).collect()
-}
-
-fn colours(png: &[u8]) -> usize {
-    let picture = image::load_from_memory(png).unwrap().into_rgb8();
-    picture.pixels().collect::<std::collections::HashSet<_>>().len()
-}
+use crate::{Folder, colours, json, numbers, text};
 
 #[test]
 fn with_no_arguments_it_trains_the_split_ring_and_plots_it() {
@@ -78,54 +63,6 @@ fn samples_carry_their_density_and_score_the_same() {
                 && (sample[2] - exact).abs() < 0.2
         );
     }
-}
-
-#[test]
-fn a_log_becomes_an_alarm() {
-    let folder = Folder::new();
-    folder.write("log.csv", log() + "NA,3\n");
-    let report = json(&folder.succeed("train --data log.csv --steps 300 --json"));
-    assert!(
-        report["held_out_nll"].as_f64() < report["gaussian_nll"].as_f64()
-            && report["skipped_rows"] == 1
-    );
-    assert!(colours(&folder.read("flow.png")) > 200);
-    folder.write("today.csv", "flow;spare;temp\n0,5;1;20\n5;1;20\n;1;20\n1e300;1;20\n");
-    let scores = folder.succeed("score flow.bin today.csv");
-    let rows: Vec<Vec<&str>> = scores.lines().skip(1).map(|row| row.split(',').collect()).collect();
-    assert_eq!(rows.iter().map(|row| row[3]).collect::<Vec<_>>(), ["0", "1", "1", "1"]);
-    assert_eq!((&rows[0][..2], &rows[2][..3]), (&["20.0", "0.5"][..], &["20.0", "", ""][..]));
-}
-
-#[test]
-fn another_spelling_of_a_log_gives_the_same_samples() {
-    let folder = Folder::new();
-    let respelt = format!(
-        "\u{feff}Boiler 3\n\n{}",
-        log().replace(',', ";").replace('.', ",").replace('\n', "\r\n")
-    );
-    let samples = [log(), respelt].map(|table| {
-        folder.write("log.csv", table);
-        folder.succeed("train --data log.csv --steps 50 --no-plot");
-        folder.succeed("sample flow.bin")
-    });
-    assert_eq!(samples[0], samples[1]);
-}
-
-#[test]
-fn imported_weights_can_be_inspected_plotted_and_exported() {
-    let folder = Folder::new();
-    folder.write("w.safetensors", include_bytes!("../cases/normflows-16.safetensors"));
-    folder.succeed("import w.safetensors");
-    let description = json(&folder.succeed("inspect flow.bin --json"));
-    assert!(description["layers"] == 16 && description["direction"] == "base-to-data");
-    assert!(folder.succeed("inspect flow.bin").contains("sampling is closed-form"));
-    folder.succeed("plot flow.bin");
-    folder.succeed("plot flow.bin --layers --out layers.png");
-    assert!(colours(&folder.read("flow.png")) > 200 && colours(&folder.read("layers.png")) > 200);
-    folder.succeed("export flow.bin --c --out model.h");
-    assert_eq!(text(&folder.read("model.h")), folder.succeed("export flow.bin --c"));
-    assert!(folder.succeed("export flow.bin --rust").contains("pub static FLOW"));
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! The command, as a user runs it.
 
 mod commands;
+mod import;
+mod logs;
 mod safety;
 
 use std::fs;
@@ -81,4 +83,17 @@ fn log() -> String {
         format!("{:.2},{:.2}\n", 20.0 + 3.0 * t.sin(), 5.0 * t.sin().powi(2) + (7.3 * t).cos())
     };
     "Temp,Flow\n".to_owned() + &(0..600).map(f64::from).map(row).collect::<String>()
+}
+
+fn json(text: &str) -> serde_json::Value {
+    serde_json::from_str(text).unwrap()
+}
+
+fn numbers(row: &str) -> Vec<f64> {
+    row.split(',').map(|cell| cell.parse().unwrap()).collect()
+}
+
+fn colours(png: &[u8]) -> usize {
+    let picture = image::load_from_memory(png).unwrap().into_rgb8();
+    picture.pixels().collect::<std::collections::HashSet<_>>().len()
 }

@@ -36,14 +36,14 @@ fn a_refusal_leaves_every_file_as_it_was() {
     let folder = Folder::with_model();
     let model = folder.read("flow.bin");
     folder.write("log.csv", log());
-    folder.write("bad.csv", log() + "1,oops\n");
+    folder.write("bad.csv", "a,b\n1,2\n");
     folder.write("cut.bin", &model[..100]);
     let names = folder.names();
     for (line, cause) in [
         ("train --energy x^2+", "^"),
         ("train --energy x^2", "--bounds"),
         ("train --energy x-log(x)+y^2 --recipe reference", "diverged"),
-        ("train --data bad.csv", "bad.csv: line 602"),
+        ("train --data bad.csv", "bad.csv: too few rows"),
         ("train --data absent.csv", "absent.csv"),
         ("train --data log.csv --recipe reference", "energies only"),
         ("train --data log.csv --out ./log.csv", "would replace the input"),

@@ -36,7 +36,7 @@ fn the_default_recipe_fits_the_benchmarks_and_reports_the_truth() {
         let mut kls = [0, 1, 2].map(|seed| {
             let Fit { model, report, .. } = fit(&energy, Options { seed, ..Options::default() });
             let kl = kl_on_a_grid(&model, &energy);
-            assert_near(report.kl, kl, 0.005 + 0.2 * kl);
+            assert_near(report.kl, kl, 2e-4 + 0.3 * kl);
             assert!(report.quality == Quality::Good && report.ess > 0.9, "{name}: {report:?}");
             kl
         });
@@ -64,6 +64,19 @@ fn the_reference_recipe_is_as_good_as_the_peers_and_owns_up_to_lost_modes() {
     }
     kls.sort_by(f64::total_cmp);
     assert!((0.03..0.25).contains(&kls[10]) && lost > 0, "{kls:?}");
+}
+
+#[test]
+fn the_reference_recipe_differentiates_a_power_at_zero() {
+    let energy: Formula = "max(x,0)^1.5 + x^2 + y^2".parse().unwrap();
+    let model = fit(&energy, Options { recipe: Recipe::Reference, ..Options::default() }).model;
+    assert!(kl_on_a_grid(&model, &energy) < 0.02);
+}
+
+#[test]
+fn a_target_that_is_no_formula_is_refused() {
+    let energy = Target { name: "mine", about: "a slip", text: "x^2 +" }.formula();
+    assert_eq!(train_energy(&energy, &Options::default(), |_| {}).unwrap_err(), TrainError::NoMass);
 }
 
 #[test]
@@ -118,7 +131,7 @@ fn any_depth_and_any_number_of_steps_give_a_model_for_any_chip() {
     for (layers, steps) in
         [(1, 1), (1, 500), (2, 7), (15, 1300), (17, 1), (17, 2), (40, 333), (256, 3), (256, 100)]
     {
-        let Fit { model, report, curve } =
+        let Fit { model, report, curve, .. } =
             fit(&energy, Options { layers, steps: Some(steps), ..Options::default() });
         assert_eq!(
             (model.layers().len(), report.steps, curve.last().unwrap().step),

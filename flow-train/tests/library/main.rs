@@ -5,7 +5,10 @@ mod data;
 mod energies;
 mod formulas;
 mod import;
+mod inputs;
+mod mixtures;
 mod pictures;
+mod released;
 mod survey;
 mod tables;
 

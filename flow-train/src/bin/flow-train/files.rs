@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use flow_train::{Columns, Model, Table};
+use flow_train::Model;
 use tempfile::NamedTempFile;
 
 use crate::{name, plot};
@@ -33,10 +33,9 @@ pub fn load_model(path: &Path) -> Result<Model> {
     Model::from_bytes(&read_small(path)?).with_context(|| name(path))
 }
 
-pub fn open_table(path: &Path, columns: &Columns) -> Result<Table<Box<dyn Read>>> {
-    let source: Box<dyn Read> =
-        if path == Path::new("-") { Box::new(io::stdin().lock()) } else { Box::new(open(path)?) };
-    Table::new(source, columns).with_context(|| name(path))
+/// The line that says a model was written.
+pub fn written(out: &Destination, model: &Model) -> String {
+    format!("Wrote {out} ({} layers, {} bytes)\n", model.layers().len(), model.bytes().len())
 }
 
 /// A place to write, checked before any work is done.

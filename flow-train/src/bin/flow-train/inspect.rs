@@ -1,8 +1,28 @@
 //! `inspect`: what a model file holds.
 
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
 use flow_nostd::{FixedFlow, MAX_LAYERS, file};
 use flow_train::{Direction, Model};
 use serde::Serialize;
+
+use crate::files::load_model;
+use crate::print;
+
+#[derive(Args)]
+pub struct Inspect {
+    /// The model file
+    model: PathBuf,
+    /// Print one JSON object, with every parameter
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(Inspect { model, json }: &Inspect) -> Result<()> {
+    print(describe(&load_model(model)?, *json)?)
+}
 
 #[derive(Serialize)]
 struct Description {
@@ -14,8 +34,14 @@ struct Description {
     threshold: f32,
     view: [f32; 4],
     fixed_point: bool,
-    affine: flow_nostd::Affine,
+    affine: Affine,
     parameters: Vec<Parameters>,
+}
+
+#[derive(Serialize)]
+struct Affine {
+    matrix: [[f32; 2]; 2],
+    offset: [f32; 2],
 }
 
 #[derive(Serialize)]
@@ -26,7 +52,7 @@ struct Parameters {
     c: f32,
 }
 
-pub fn describe(model: &Model, as_json: bool) -> anyhow::Result<String> {
+fn describe(model: &Model, as_json: bool) -> Result<String> {
     let file::Header { direction, affine, threshold, view, .. } = model.header();
     let (direction, closed_form) = match direction {
         Direction::BaseToData => ("base-to-data", "sampling"),
@@ -36,7 +62,7 @@ pub fn describe(model: &Model, as_json: bool) -> anyhow::Result<String> {
     let parameters =
         model.layers().iter().map(|l| Parameters { w: l.w.into(), u: l.u.into(), b: l.b, c: l.c });
     let description = Description {
-        version: file::VERSION,
+        version: model.version(),
         bytes: model.bytes().len(),
         layers: model.layers().len(),
         direction,
@@ -44,7 +70,7 @@ pub fn describe(model: &Model, as_json: bool) -> anyhow::Result<String> {
         threshold,
         view,
         fixed_point: fixed.is_ok(),
-        affine,
+        affine: Affine { matrix: affine.matrix, offset: affine.offset },
         parameters: parameters.collect(),
     };
     if as_json {

@@ -1,11 +1,13 @@
 //! The `flow-train` command. The library does the work; this reads, writes and prints.
 
 mod args;
+mod export;
 mod files;
+mod import;
 mod inspect;
 mod plot;
-mod stream;
-mod summary;
+mod sample;
+mod score;
 mod train;
 
 use std::io::{self, Write};
@@ -15,7 +17,6 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
-use files::{Destination, load_model};
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
@@ -39,36 +40,12 @@ fn main() -> ExitCode {
 fn run(command: Command) -> Result<()> {
     match command {
         Command::Train(args) => train::run(&args),
-        Command::Sample { model, count, seed } => stream::sample(&load_model(&model)?, count, seed),
-        Command::Score { model, file, columns } => {
-            stream::score(&load_model(&model)?, &file, columns)
-        }
-        Command::Inspect { model, json } => print(inspect::describe(&load_model(&model)?, json)?),
-        Command::Plot { model: path, out, layers } => {
-            let model = load_model(&path)?;
-            let out = Destination::for_plot(out.as_deref(), &path, &[&path])?;
-            out.write(&if layers { plot::layers(&model)? } else { plot::model(&model)? })?;
-            print(format!("Wrote {out}\n"))
-        }
-        Command::Import { weights, output } => {
-            let out = Destination::new(&output.out, &[&weights])?;
-            let model = flow_train::import(&files::read_small(&weights)?, output.false_alarm)
-                .with_context(|| name(&weights))?;
-            out.write(model.bytes())?;
-            print(summary::written(&out, &model))
-        }
-        Command::Export { model: path, language, out } => {
-            let export =
-                if language.rust { flow_train::export::rust } else { flow_train::export::c };
-            let source = export(
-                &load_model(&path)?,
-                &path.file_name().unwrap_or_default().to_string_lossy(),
-            );
-            match out {
-                Some(out) => Destination::new(&out, &[&path])?.write(source.as_bytes()),
-                None => print(source),
-            }
-        }
+        Command::Sample(args) => sample::run(&args),
+        Command::Score(args) => score::run(&args),
+        Command::Inspect(args) => inspect::run(&args),
+        Command::Plot(args) => plot::run(&args),
+        Command::Import(args) => import::run(&args),
+        Command::Export(args) => export::run(&args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "flow-train", &mut script);

@@ -1,21 +1,45 @@
 //! The sheets that `train` and `plot` draw.
 
 mod bending;
-mod canvas;
-mod panels;
+pub mod canvas;
+pub mod panels;
+
+use std::path::PathBuf;
 
 use anyhow::Result;
-pub use bending::layers;
 pub use canvas::is_ours;
 use canvas::{Area, Plane, sheet};
+use clap::Args;
 use flow_train::{
     DataReport, Energy, EnergyReport, Fit, Model, Options, Readings, Recipe, Sample, Vector2,
 };
 use panels::{INK, Raster, curve, scatter};
 use plotters::style::Color;
 
-const SIDE: u32 = 460;
+use crate::files::{Destination, load_model};
+use crate::print;
+
+pub const SIDE: u32 = 460;
 const POINTS: usize = 6000;
+
+#[derive(Args)]
+pub struct Plot {
+    /// The model file
+    model: PathBuf,
+    /// The PNG to write [default: the model's path, with .png]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Show the base being bent, layer by layer
+    #[arg(long)]
+    layers: bool,
+}
+
+pub fn run(Plot { model: path, out, layers }: &Plot) -> Result<()> {
+    let loaded = load_model(path)?;
+    let out = Destination::for_plot(out.as_deref(), path, &[path])?;
+    out.write(&if *layers { bending::layers(&loaded)? } else { model(&loaded)? })?;
+    print(format!("Wrote {out}\n"))
+}
 
 /// The target, the learned density, samples and the training curve.
 pub fn density_fit(
@@ -40,10 +64,10 @@ pub fn density_fit(
         learned(&plane, model).paint(&plane, peak)?;
         samples(&areas[2], model)?;
         match options.recipe {
-            Recipe::Default => curve(&areas[3], &fit.curve, "KL (nats)", true, 0.0),
             Recipe::Reference => {
                 curve(&areas[3], &fit.curve, "batch loss + log Z (nats)", false, log_z)
             }
+            _ => curve(&areas[3], &fit.curve, "KL (nats)", true, 0.0),
         }
     })
 }
@@ -62,7 +86,7 @@ pub fn data_fit(fit: &Fit<DataReport>, readings: &Readings) -> Result<Vec<u8>> {
 }
 
 /// The density and samples of any model.
-pub fn model(model: &Model) -> Result<Vec<u8>> {
+fn model(model: &Model) -> Result<Vec<u8>> {
     sheet(1, 2, SIDE, |areas| {
         density_with_alarm(&areas[0], model).and_then(|_| samples(&areas[1], model))
     })

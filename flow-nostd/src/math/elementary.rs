@@ -1,0 +1,92 @@
+//! tanh and ln in `f32`, from additions, multiplications and divisions alone. IEEE 754 fixes
+//! those, so every core gives the same bits.
+
+use core::f32::consts::{FRAC_1_SQRT_2, LN_2};
+
+use super::binary::shift;
+use super::exact;
+
+const CELLS: usize = 128;
+const CELL_WIDTH: f64 = 0.125;
+
+/// Cubics in a itself, constant term first. Cell i is centred on (i − 64)/8.
+static TANH: [[f32; 4]; CELLS] = {
+    let mut table = [[1.0, 0.0, 0.0, 0.0]; CELLS];
+    table[0][0] = -1.0;
+    let mut cell = 1;
+    while cell < CELLS - 1 {
+        table[cell] = cubic((cell as f64 - (CELLS / 2) as f64) * CELL_WIDTH);
+        cell += 1;
+    }
+    table
+};
+
+/// The cubic that meets tanh at the Chebyshev nodes of the cell round `centre`.
+const fn cubic(centre: f64) -> [f32; 4] {
+    const NEAR: f64 = 0.382_683_432_365 * CELL_WIDTH / 2.0;
+    const FAR: f64 = 0.923_879_532_511 * CELL_WIDTH / 2.0;
+    const fn even_and_odd(centre: f64, x: f64) -> (f64, f64) {
+        let (right, left) = (exact::tanh(centre + x), exact::tanh(centre - x));
+        ((right + left) / 2.0, (right - left) / (2.0 * x))
+    }
+    let (near, far) = (even_and_odd(centre, NEAR), even_and_odd(centre, FAR));
+    let span = FAR * FAR - NEAR * NEAR;
+    let (k2, k3) = ((far.0 - near.0) / span, (far.1 - near.1) / span);
+    let (k0, k1) = (near.0 - k2 * NEAR * NEAR, near.1 - k3 * NEAR * NEAR);
+    // From powers of a − centre to powers of a.
+    let x = -centre;
+    [
+        (k0 + x * (k1 + x * (k2 + x * k3))) as f32,
+        (k1 + x * (2.0 * k2 + x * 3.0 * k3)) as f32,
+        (k2 + x * 3.0 * k3) as f32,
+        k3 as f32,
+    ]
+}
+
+/// tanh a, within 6e-7, and never beyond ±1. NaN unless `a` is finite.
+#[inline(always)]
+pub fn tanh(a: f32) -> f32 {
+    // Floats near this one lie a cell apart, so adding it leaves the cell in the low bits.
+    const ROUNDER: f32 = (3 << 22) as f32 * CELL_WIDTH as f32;
+    const FIRST: i32 = ROUNDER.to_bits() as i32 - CELLS as i32 / 2;
+    let cell = ((a + ROUNDER).to_bits() as i32).saturating_sub(FIRST).clamp(0, CELLS as i32 - 1);
+    let [k0, k1, k2, k3] = TANH[cell as usize];
+    k0 + a * (k1 + a * (k2 + a * k3))
+}
+
+/// ln x for a positive, normal x, within 2e-7·(1 + |ln x|).
+#[inline(always)]
+pub const fn ln(x: f32) -> f32 {
+    // x = m·2ᵖᵒʷᵉʳ with m from √½ to √2, and ln m = 2·artanh s.
+    let power = x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i32 >> 23;
+    let m = shift(x, -power);
+    let s = (m - 1.0) / (m + 1.0);
+    let s2 = s * s;
+    power as f32 * LN_2 + s * (2.0 + s2 * (2.0 / 3.0 + s2 * (2.0 / 5.0 + s2 * (2.0 / 7.0))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn positive_floats() -> impl Iterator<Item = f32> {
+        (f32::MIN_POSITIVE.to_bits()..=f32::MAX.to_bits()).step_by(211).map(f32::from_bits)
+    }
+
+    #[test]
+    fn tanh_keeps_its_stated_error_and_its_range() {
+        let nearly_one = (6f32.to_bits()..9f32.to_bits()).map(f32::from_bits);
+        for a in positive_floats().chain(nearly_one).chain([0.0]).flat_map(|a| [a, -a]) {
+            assert!((f64::from(tanh(a)) - f64::from(a).tanh()).abs() < 6e-7, "at {a}");
+            assert!(tanh(a).abs() <= 1.0, "at {a}");
+        }
+    }
+
+    #[test]
+    fn ln_keeps_its_stated_error() {
+        for x in positive_floats() {
+            let exact = f64::from(x).ln();
+            assert!((f64::from(ln(x)) - exact).abs() < 2e-7 * (1.0 + exact.abs()), "at {x}");
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Training on a formula or a picture, and its report in plain words.
+
+use std::io::BufReader;
+
+use anyhow::{Context, Result};
+use flow_train::{Energy, EnergyReport, Fit, Formula, Options, Picture, Quality, Recipe};
+use flow_train::{train_energy, train_picture};
+use serde_json::json;
+
+use super::{Outcome, Train, progress};
+use crate::{files, name, plot};
+
+pub(super) fn fit(args: &Train, wants_plot: bool) -> Result<Outcome> {
+    let (source, options, progress) = (&args.source, args.options(), progress(args.recipe));
+    if let Some(path) = &source.image {
+        let picture =
+            Picture::read(BufReader::new(files::open(path)?)).with_context(|| name(path))?;
+        let picture = args.bounds.into_iter().fold(picture, Picture::placed);
+        outcome(&picture, train_picture(&picture, &options, progress)?, args, wants_plot)
+    } else {
+        let formula: Formula = source.energy.as_deref().unwrap_or(source.target.text).parse()?;
+        outcome(&formula, train_energy(&formula, &options, progress)?, args, wants_plot)
+    }
+}
+
+fn outcome(
+    target: &dyn Energy,
+    fit: Fit<EnergyReport>,
+    args: &Train,
+    wants_plot: bool,
+) -> Result<Outcome> {
+    Ok(Outcome {
+        plot: wants_plot.then(|| plot::density_fit(&fit, target, &args.options())).transpose()?,
+        text: summary(&fit.report),
+        json: json!(fit.report),
+        warnings: warnings(&fit.report, &args.options()),
+        model: fit.model,
+    })
+}
+
+fn summary(report: &EnergyReport) -> String {
+    let EnergyReport { kl, forward_kl, log_z, steps, seconds, .. } = *report;
+    let [ess, missed, outside] =
+        [report.ess, report.missed_mass, report.outside].map(|share| 100.0 * share);
+    let quality = match report.quality {
+        Quality::Good => "good",
+        Quality::Fair => "fair",
+        _ => "poor",
+    };
+    let mut text = format!(
+        "The fit is {quality}, after {steps} steps in {seconds:.3} s.\n  \
+         KL(flow‖target)        {kl:.4} nats (0 is perfect)\n  \
+         KL(target‖flow)        {forward_kl:.4} nats\n  \
+         effective sample size  {ess:.1} %\n  \
+         missed mass            {missed:.2} % of the target\n  \
+         log Z                  {log_z:.4}\n"
+    );
+    if outside > 0.0 {
+        text += &format!(
+            "  outside                {outside:.2} % of samples land where the target has no mass\n"
+        );
+    }
+    text
+}
+
+/// What is wrong with a fit that is not good, and what to try.
+fn warnings(report: &EnergyReport, options: &Options) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Some(place) = report.missed_near {
+        let [x, y] = place.map(significant);
+        warnings.push(format!(
+            "the flow misses {:.1} % of the target's mass, the densest of it near ({x}, {y})",
+            100.0 * report.missed_mass
+        ));
+    }
+    if report.quality != Quality::Good {
+        let remedy = match (options.recipe, options.layers) {
+            (Recipe::Reference, _) => "the default recipe".into(),
+            (_, layers @ ..=128) => format!(
+                "--layers {}, --steps {} or another --seed",
+                (2 * layers).max(16),
+                (4 * report.steps).max(4000)
+            ),
+            _ => "more --steps, another --seed, or --bounds round the part that matters".into(),
+        };
+        let verdict = if report.quality == Quality::Poor { "poor" } else { "only fair" };
+        warnings.push(format!("the fit is {verdict}; try {remedy}"));
+    }
+    warnings
+}
+
+/// To five significant digits.
+fn significant(value: f64) -> String {
+    format!("{:?}", format!("{value:.4e}").parse().unwrap_or(value))
+}

@@ -1,0 +1,74 @@
+//! Fitting an energy or a picture, from survey to report.
+
+use std::time::Instant;
+
+use super::assess::{EnergyReport, assess};
+use super::divergence::{Kind, learn};
+use super::progress::Tracker;
+use crate::error::TrainError;
+use crate::geometry::{Bounds, Frame};
+use crate::options::{Options, Recipe};
+use crate::report::{Fit, Progress};
+use crate::source::energy::{Energy, Landscape};
+use crate::source::picture::Picture;
+use crate::survey::Survey;
+
+/// Fits a flow to the density proportional to exp(−`energy`). The model samples in closed form.
+///
+/// ```
+/// use flow_train::{Options, train_energy};
+///
+/// let banana = |x: f64, y: f64| x * x / 2.0 + (y - x * x).powi(2);
+/// let fit = train_energy(&banana, &Options::default(), |_| {})?;
+/// assert!(fit.report.kl < 0.01);
+/// # Ok::<(), flow_train::TrainError>(())
+/// ```
+pub fn train_energy(
+    energy: &dyn Energy,
+    options: &Options,
+    mut on_progress: impl FnMut(Progress),
+) -> Result<Fit<EnergyReport>, TrainError> {
+    options.check()?;
+    let landscape = Landscape { energy, bounds: options.bounds };
+    fit(landscape, &Survey::of(landscape)?, Kind::Energy, options, Tracker::new(&mut on_progress))
+}
+
+/// Fits a flow to a picture, where [`Picture::bounds`] places it. The model samples in closed form.
+///
+/// ```no_run
+/// use flow_train::{Options, Picture, train_picture};
+///
+/// let picture = Picture::read(std::io::BufReader::new(std::fs::File::open("logo.png")?))?;
+/// let fit = train_picture(&picture, &Options { layers: 64, ..Options::default() }, |_| {})?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn train_picture(
+    picture: &Picture,
+    options: &Options,
+    mut on_progress: impl FnMut(Progress),
+) -> Result<Fit<EnergyReport>, TrainError> {
+    options.check()?;
+    if options.recipe == Recipe::Reference {
+        return Err(TrainError::ReferenceNeedsEnergy);
+    }
+    let picture = options.bounds.into_iter().fold(picture.clone(), Picture::placed);
+    let (landscape, patches) = (Landscape { energy: &picture, bounds: None }, picture.patches());
+    let log_z = patches.iter().map(|patch| patch.mass).sum::<f64>().ln();
+    let survey = Survey::from_patches(landscape, log_z, &patches, Frame::IDENTITY, 1 << 16)?;
+    fit(landscape, &survey, Kind::Picture, options, Tracker::new(&mut on_progress))
+}
+
+fn fit(
+    landscape: Landscape,
+    survey: &Survey,
+    kind: Kind,
+    options: &Options,
+    mut tracker: Tracker,
+) -> Result<Fit<EnergyReport>, TrainError> {
+    let start = Instant::now();
+    let draft = learn(landscape, survey, kind, options, &mut tracker)?;
+    let seconds = start.elapsed().as_secs_f64();
+    let model = draft.calibrate(options.false_alarm, Some(Bounds::view_of(&survey.draws)))?;
+    let report = assess(&model, landscape, survey, tracker.step, seconds);
+    Ok(tracker.finish(model, report))
+}

@@ -1,0 +1,12 @@
+//! Each kind of fit, from its source to its report.
+
+mod assess;
+pub(crate) mod data;
+mod divergence;
+mod energy;
+pub(crate) mod likelihood;
+pub(crate) mod progress;
+
+pub use assess::{EnergyReport, Quality};
+pub use data::{DataReport, train_data};
+pub use energy::{train_energy, train_picture};

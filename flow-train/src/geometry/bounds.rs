@@ -1,0 +1,95 @@
+//! A box in the plane.
+
+use std::str::FromStr;
+
+use serde::Serialize;
+
+/// A box with sides along the axes.
+///
+/// ```
+/// let bounds: flow_train::Bounds = "-4,4,0,1e3".parse()?;
+/// assert_eq!(bounds.y(), [0.0, 1000.0]);
+/// # Ok::<(), flow_train::BoundsError>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(transparent)]
+pub struct Bounds(pub(crate) [[f64; 2]; 2]);
+
+/// Why four numbers are not a box.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum BoundsError {
+    /// The text is not four numbers.
+    #[error("bounds are four numbers, as in X0,X1,Y0,Y1")]
+    NotFourNumbers,
+    /// A number is too large for a model to hold.
+    #[error("bounds must lie between -1e30 and 1e30")]
+    TooLarge,
+    /// The box has no area.
+    #[error("bounds need X0 below X1 and Y0 below Y1")]
+    Empty,
+}
+
+impl Bounds {
+    /// The box from `x[0]` to `x[1]` and from `y[0]` to `y[1]`.
+    pub fn new(x: [f64; 2], y: [f64; 2]) -> Result<Self, BoundsError> {
+        if !x.iter().chain(&y).all(|edge| edge.abs() <= 1e30) {
+            Err(BoundsError::TooLarge)
+        } else if x[0] >= x[1] || y[0] >= y[1] {
+            Err(BoundsError::Empty)
+        } else {
+            Ok(Self([x, y]))
+        }
+    }
+
+    /// The left and right edges.
+    pub fn x(&self) -> [f64; 2] {
+        self.0[0]
+    }
+
+    /// The bottom and top edges.
+    pub fn y(&self) -> [f64; 2] {
+        self.0[1]
+    }
+
+    /// Whether `point` is inside or on the edge.
+    pub fn contains(&self, point: [f64; 2]) -> bool {
+        (0..2).all(|axis| (self.0[axis][0]..=self.0[axis][1]).contains(&point[axis]))
+    }
+
+    /// The box that leaves out a share `tail` of `points`, of which there is at least one, a side.
+    pub(crate) fn of_bulk(points: &[[f64; 2]], tail: f64) -> Self {
+        Self([0, 1].map(|axis| {
+            let mut values: Vec<f64> = points.iter().map(|point| point[axis]).collect();
+            let skipped = (tail * values.len() as f64) as usize;
+            [skipped, values.len() - 1 - skipped]
+                .map(|rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
+        }))
+    }
+
+    /// A box that shows `points` well in a plot.
+    ///
+    /// # Panics
+    /// If there are no points.
+    pub fn view_of(points: &[[f64; 2]]) -> Self {
+        Self::of_bulk(points, 0.003).widened(0.2)
+    }
+
+    /// This box with a margin of `share` of its size on each side.
+    pub(crate) fn widened(self, share: f64) -> Self {
+        Self(self.0.map(|[from, to]| [from - share * (to - from), to + share * (to - from)]))
+    }
+}
+
+impl FromStr for Bounds {
+    type Err = BoundsError;
+
+    fn from_str(text: &str) -> Result<Self, BoundsError> {
+        let numbers: Result<Vec<f64>, _> =
+            text.split(',').map(|part| part.trim().parse()).collect();
+        match numbers.as_deref() {
+            Ok(&[x0, x1, y0, y1]) => Self::new([x0, x1], [y0, y1]),
+            _ => Err(BoundsError::NotFourNumbers),
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! The gradient of the reference recipe's loss: a batch through the flow, and back.
+
+use std::thread::Scope;
+
+use fearless_simd::Simd;
+use flow_nostd::{Layer, MAX_LAYERS, Real, Vector2, base_log_prob};
+
+use super::parameters::{Group, Parameters};
+use super::worker::{Work, Worker};
+use crate::autodiff::{Dual, Partials, Trace};
+use crate::geometry::Bounds;
+use crate::simd::{Block, Lanes, Noise, WIDTH};
+use crate::source::energy::{Energy, Landscape};
+use crate::source::formula::Machine;
+
+const BATCH: usize = 512;
+/// The blocks of a batch for each thread. The helper gets fewer, as its work has to travel.
+const SHARES: [usize; 2] = [BATCH / WIDTH / 2 + 1, BATCH / WIDTH / 2 - 1];
+/// The recipe's log-determinant is ln(det + GUARD).
+const GUARD: f32 = 1e-6;
+
+/// A batch in two parts, one for each of two threads.
+pub(super) struct Batches<'a, S: Simd> {
+    own: Part<'a, S>,
+    other: Worker<Part<'a, S>>,
+}
+
+impl<'a, S: Simd> Batches<'a, S> {
+    pub fn new(
+        scope: &'a Scope<'a, '_>,
+        zero: Lanes<S>,
+        landscape: Landscape<'a>,
+        seeds: [u64; 2],
+    ) -> Self {
+        let [own, other] =
+            [0, 1].map(|k| Part::new(zero, landscape, Noise::new(seeds[k]), SHARES[k]));
+        Self { own, other: Worker::new(scope, other) }
+    }
+
+    /// The gradient of the mean of log q + U over a fresh batch, and that mean if it is wanted.
+    #[inline(always)]
+    pub fn gradient(&mut self, parameters: &Parameters, wants_loss: bool) -> (Vec<Group>, f64) {
+        let layers = parameters.layers(self.own.zero);
+        self.other.post(|other| other.order(&layers, wants_loss));
+        self.own.order(&layers, wants_loss);
+        self.own.finish();
+        let (own, other) = (&mut self.own, self.other.collect());
+        for (own, other) in
+            own.totals.as_flattened_mut().iter_mut().zip(other.totals.as_flattened())
+        {
+            *own = -(*own + other) / BATCH as f32;
+        }
+        (parameters.chain(own.zero, &own.totals), f64::from(own.loss + other.loss) / BATCH as f64)
+    }
+}
+
+/// One thread's part of a batch: its working memory and its results.
+struct Part<'a, S: Simd> {
+    zero: Lanes<S>,
+    landscape: Landscape<'a>,
+    machine: Option<Machine<'a, Dual<Lanes<S>, 2>, 1>>,
+    noise: Noise,
+    blocks: usize,
+    layers: Vec<Layer>,
+    wants_loss: bool,
+    is_due: bool,
+    traces: Vec<Trace<Lanes<S>>>,
+    /// Each layer's partials of −(log q + U), summed so far in each lane.
+    sums: Vec<Partials<Lanes<S>>>,
+    totals: Vec<Partials<f32>>,
+    loss: f32,
+}
+
+impl<S: Simd> Work for Part<'_, S> {
+    fn finish(&mut self) {
+        if std::mem::take(&mut self.is_due) {
+            self.zero.simd().vectorize(
+                #[inline(always)]
+                || self.run(),
+            );
+        }
+    }
+}
+
+impl<'a, S: Simd> Part<'a, S> {
+    fn new(zero: Lanes<S>, landscape: Landscape<'a>, noise: Noise, blocks: usize) -> Self {
+        let machine = landscape.energy.formula().map(|f| Machine::new(&f.0, Dual::fixed(zero)));
+        // The spare room keeps one thread's prefetching off the other's memory.
+        let room = 2 * MAX_LAYERS;
+        let (traces, sums, totals) =
+            (Vec::with_capacity(room), Vec::with_capacity(room), Vec::with_capacity(room));
+        Self {
+            zero,
+            landscape,
+            machine,
+            noise,
+            blocks,
+            layers: Vec::new(),
+            wants_loss: false,
+            is_due: false,
+            traces,
+            sums,
+            totals,
+            loss: 0.0,
+        }
+    }
+
+    fn order(&mut self, layers: &[Layer], wants_loss: bool) {
+        layers.clone_into(&mut self.layers);
+        (self.wants_loss, self.is_due) = (wants_loss, true);
+    }
+
+    #[inline(always)]
+    fn run(&mut self) {
+        self.sums.resize(self.layers.len(), [self.zero; 6]);
+        self.totals.resize(self.layers.len(), [0.0; 6]);
+        self.loss = 0.0;
+        for _ in 0..self.blocks {
+            self.loss += self.add_block();
+        }
+        for (total, sum) in
+            self.totals.as_flattened_mut().iter_mut().zip(self.sums.as_flattened_mut())
+        {
+            *total = std::mem::replace(sum, self.zero).sum();
+        }
+    }
+
+    /// Adds a block of fresh samples to the sums. Returns their total loss, if it is wanted.
+    #[inline(always)]
+    fn add_block(&mut self) -> f32 {
+        let (zero, layers) = (self.zero, &self.layers[..]);
+        let base = self.noise.normal(zero);
+        let mut z = base;
+        self.traces.clear();
+        for layer in layers {
+            self.traces.push(Trace::new(&layer.lift(zero), &mut z));
+        }
+        let point = [Dual::variable(z.x, 0), Dual::variable(z.y, 1)];
+        let mut energy = match &mut self.machine {
+            Some(machine) => machine.run(&[point])[0],
+            None => by_differences(self.landscape.energy, z),
+        };
+        if let Some(bounds) = self.landscape.bounds {
+            energy = energy + wall(bounds, point);
+        }
+        let mut slope = Vector2::new(-energy.derivative(0), -energy.derivative(1));
+        for ((layer, trace), sums) in layers.iter().zip(&self.traces).zip(&mut self.sums).rev() {
+            let partials = trace.link(layer.lift(zero), Some(GUARD)).backward(&mut slope);
+            for k in 0..6 {
+                sums[k] = sums[k] + partials[k];
+            }
+        }
+        if !self.wants_loss {
+            return 0.0;
+        }
+        let mut loss = base_log_prob(base) + energy.value;
+        for (layer, trace) in layers.iter().zip(&self.traces) {
+            loss = loss - trace.link(layer.lift(zero), Some(GUARD)).det.ln();
+        }
+        loss.sum()
+    }
+}
+
+/// A gradient cannot see a step to infinity, so a steep parabola stands in for the bounds.
+#[inline(always)]
+fn wall<T: Real>(bounds: Bounds, point: [T; 2]) -> T {
+    let zero = point[0].constant(0.0);
+    let mut height = zero;
+    for (at, [from, to]) in point.into_iter().zip(bounds.0) {
+        let beyond = (zero.constant(from as f32) - at).max(at - zero.constant(to as f32)).max(zero);
+        let scaled = beyond * zero.constant((100.0 / (to - from)) as f32);
+        height = scaled.mul_add(scaled, height);
+    }
+    height
+}
+
+/// A closure cannot run on dual numbers, so its gradient comes from central differences.
+#[inline(always)]
+fn by_differences<S: Simd>(energy: &dyn Energy, z: Vector2<Lanes<S>>) -> Dual<Lanes<S>, 2> {
+    const H: f64 = 1e-5;
+    let points =
+        z.x.block().0.into_iter().zip(z.y.block().0).map(|(x, y)| (f64::from(x), f64::from(y)));
+    let stencils: Vec<_> =
+        points.flat_map(|(x, y)| [[x + H, y], [x - H, y], [x, y + H], [x, y - H]]).collect();
+    let mut blocks = [Block::default(); 3];
+    for (k, [right, left, up, down]) in energy.evaluate(&stencils).as_chunks().0.iter().enumerate()
+    {
+        blocks[0].0[k] = right.midpoint(*left) as f32;
+        blocks[1].0[k] = ((right - left) / (2.0 * H)) as f32;
+        blocks[2].0[k] = ((up - down) / (2.0 * H)) as f32;
+    }
+    Dual {
+        value: z.x.load(&blocks[0]),
+        tangents: [Some(z.x.load(&blocks[1])), Some(z.x.load(&blocks[2]))],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::autodiff::oracle::{self, D, DualNum, Planar};
+    use crate::reference::parameters::rows;
+    use crate::simd::{every_level, on_lanes};
+    use crate::source::formula::Formula;
+
+    /// Uses each operation of the machine.
+    const FORMULA: &str = "0.5*(hypot(x,y)-2)^2 - log(exp(-(x-2)^2) + exp(-(x+2)^2) + 1e-6) + sin(x)*cos(y)/(3+tanh(x)) \
+        + atan2(y, 9+abs(x)) + (1+y^2)^0.3 + max(x, min(y, 1)) + logaddexp(x, -y)";
+
+    fn energy([x, y]: oracle::Point) -> D {
+        let pick = |first: bool, a: D, b: D| if first { a } else { b };
+        let least = pick(y.re < 1.0, y, D::from(1.0));
+        ((x * x + y * y).sqrt() - 2.0).powi(2) * 0.5
+            - ((-(x - 2.0).powi(2)).exp() + (-(x + 2.0).powi(2)).exp() + 1e-6).ln()
+            + x.sin() * y.cos() / (x.tanh() + 3.0)
+            + (y / (pick(x.re > 0.0, x, -x) + 9.0)).atan()
+            + (y * y + 1.0).powf(0.3)
+            + pick(x.re > least.re, x, least)
+            + (x.exp() + (-y).exp()).ln()
+    }
+
+    fn loss(parameters: &[D], bases: &[[f32; 2]]) -> D {
+        let layer = |&[wx, wy, ux, uy, b]: &[D; 5]| {
+            let raw = wx * ux + wy * uy;
+            let shift = (raw.exp().ln_1p() - 1.0 - raw) / (wx * wx + wy * wy);
+            Planar { w: [wx, wy], u: [ux + shift * wx, uy + shift * wy], b }
+        };
+        let layers: Vec<Planar> = parameters.as_chunks().0.iter().map(layer).collect();
+        let at = |base: &[f32; 2]| {
+            let base = base.map(|z| D::from(f64::from(z)));
+            let (point, log_q) =
+                layers.iter().fold((base, oracle::log_normal(base)), |(z, log_q), layer| {
+                    let (next, det) = layer.forward(z);
+                    (next, log_q - (det + 1e-6).ln())
+                });
+            log_q + energy(point)
+        };
+        bases.iter().map(at).sum::<D>() / bases.len() as f64
+    }
+
+    proptest! {
+        #![proptest_config(oracle::seeded())]
+
+        #[test]
+        fn the_gradient_is_the_whole_flows(raw in vec(prop::array::uniform5(-1.5f32..1.5), 1..7), seeds: [u64; 2]) {
+            let parameters: Vec<[f64; 5]> = raw.iter().map(|row| row.map(f64::from)).collect();
+            let formula: Formula = FORMULA.parse().unwrap();
+            let closure = |x: f64, y: f64| energy([x.into(), y.into()]).re;
+            for level in every_level() {
+                let (mut noises, mut bases) = (seeds.map(Noise::new), Vec::new());
+                for block in 0..BATCH / WIDTH {
+                    let [x, y] = on_lanes!(level, zero => { let z = noises[usize::from(block >= SHARES[0])].normal(zero); [z.x.block().0, z.y.block().0] });
+                    bases.extend(x.into_iter().zip(y).map(<[f32; 2]>::from));
+                }
+                let expected = oracle::gradient(parameters.as_flattened(), |p| loss(p, &bases));
+                let value = loss(&parameters.as_flattened().iter().map(|&p| D::from(p)).collect::<Vec<_>>(), &bases).re;
+                for energy in [&formula as &dyn Energy, &closure] {
+                    let landscape = Landscape { energy, bounds: None };
+                    let got = on_lanes!(level, zero => std::thread::scope(|scope| {
+                        Batches::new(scope, zero, landscape, seeds).gradient(&Parameters::new(&raw), true)
+                    }));
+                    oracle::assert_close(&rows(&got.0).take(raw.len()).flatten().collect::<Vec<_>>(), &expected);
+                    oracle::assert_close(&[got.1], &[value]);
+                }
+            }
+        }
+    }
+}

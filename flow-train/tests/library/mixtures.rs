@@ -1,0 +1,1 @@
+//! The choice of a model's size and base, and its bounds.
