@@ -1,6 +1,6 @@
 use std::f64::consts::{FRAC_PI_4, LN_2, PI};
 
-use flow_train::{Formula, FormulaError, Target};
+use flow_train::{Condition, Formula, FormulaError, FormulaFamily, Target};
 
 use crate::{assert_near, cases};
 
@@ -129,4 +129,102 @@ fn length_and_nesting_have_limits() {
     let error = mistake(&nested(100_000));
     assert!(error.message.contains("longer than") && error.to_string().len() < 300);
     assert_eq!(value(&("x+".repeat(9_999) + "x"), 1.0, 0.0), 10_000.0);
+}
+
+#[test]
+fn numpy_and_matlab_can_be_pasted() {
+    let (x, y) = (0.7f64, -2.0f64);
+    for (text, expected) in [
+        ("np.exp(-x**2) + numpy.pi + math.e", (-x * x).exp() + PI + 1f64.exp()),
+        ("np.arctan2(y, x) + arctan(x)", y.atan2(x) + x.atan()),
+        ("jnp.arcsin(x) + 2*torch.acos(-x)", x.asin() + 2.0 * (-x).acos()),
+        ("np.maximum(x, y) + np.power(y, 3) + np.square(y)", x - 4.0),
+        ("x.^2./y + 2.*x.*y + 2.^(y) + (x+y).^2", x * x / y + 2.0 * x * y + 0.25 + 1.69),
+    ] {
+        assert!((value(text, x, y) - expected).abs() < 1e-12, "{text}");
+    }
+    for (text, hint) in [
+        ("@(x,y) x.^2", "leave out the @"),
+        ("lambda x, y: x**2", "Python's lambda"),
+        ("x.^2 + y.^2;", "leave out the ;"),
+        ("np.where(x > 0, x, 0)", "--where"),
+        ("x^2 * (x > 0)", "--where"),
+        ("np.linalg.norm([x, y])", "hypot(x, y)"),
+        ("x² + y²", "x^2"),
+    ] {
+        assert!(mistake(text).message.contains(hint), "{}", mistake(text));
+    }
+}
+
+/// The verdict on one row, whose columns are a = 1, b = 2, max = 3, e = 4, "c d" = 5 and gap = NaN.
+fn verdict(text: &str) -> Option<bool> {
+    let condition: Condition = text.parse().unwrap_or_else(|error| panic!("{error}"));
+    let columns = ["a", "b", "max", "e", "c d"];
+    condition.holds(1, |_, k| match condition.names()[k].as_str() {
+        "gap" => f64::NAN,
+        name => match columns.iter().position(|&column| column == name) {
+            Some(place) => place as f64 + 1.0,
+            None => Condition::constant(name).unwrap(),
+        },
+    })[0]
+}
+
+#[test]
+fn conditions_mean_what_they_say() {
+    for text in [
+        "a < b and a <= 1 and b >= 2 and b > a and a == 1 and a != b",
+        "0 < a < b <= 2",
+        "a == 1 or a == 2 and b == 0",
+        "not a > 1 and not (a > 0 and b < 0)",
+        "(a + b) * 2 > 5 && (a > 5 || -b^2 == -4)",
+        "max == 3 AND max(a, max) == 3 and e == 4 and 3.14 < pi < 3.15",
+        "'c d' == 5 and \"c d\" > `b`",
+        "max / 10 == 0.3",
+        "gap > 0 or a > 0",
+    ] {
+        assert_eq!(verdict(text), Some(true), "{text}");
+    }
+    for text in ["a < 1", "a > 1", "a != 1", "0 < b < 1.5", "3 < b < 4", "gap > 0 and a < 0"] {
+        assert_eq!(verdict(text), Some(false), "{text}");
+    }
+    for text in ["gap > 0", "not gap > 0", "gap != 0", "gap == gap or a < 0", "sqrt(-a) < 1"] {
+        assert_eq!(verdict(text), None, "{text}");
+    }
+}
+
+#[test]
+fn a_mistake_in_a_condition_is_named() {
+    for (text, cause) in [
+        ("running", "expected a comparison"),
+        ("a > 0 and b", "expected a comparison"),
+        ("(a > 0) + 1 > 0", "not a number"),
+        ("(a > 0) < 1", "not a number"),
+        ("wind speed > 3", "needs quotes"),
+        ("Temp (C) > 3", "needs quotes"),
+        ("'wind > 3", "never closed"),
+        (&("not ".repeat(500) + "a > 0"), "nests"),
+    ] {
+        let error = text.parse::<Condition>().unwrap_err();
+        assert!(error.message.contains(cause), "{error}");
+    }
+    let region = "sqrt(x) < r".parse().unwrap();
+    assert_eq!("0".parse::<Formula>().unwrap().within(&region).unwrap_err().position, 10);
+}
+
+#[test]
+fn each_point_has_its_own_inputs() {
+    let family = FormulaFamily::parse("x/e + y*min - log(exp(-R))", &["e", "min", "R", "top"]);
+    let family = family.unwrap();
+    assert_eq!(family.unused().collect::<Vec<_>>(), ["top"]);
+    let family = family.within(&"x < top".parse().unwrap()).unwrap();
+    let points: Vec<_> = (0..100).map(|k| [f64::from(k), 3.0]).collect();
+    let inputs: Vec<_> = (0..100).map(|k| [2.0, f64::from(k), 1000.0, 90.0]).collect();
+    for (k, value) in family.evaluate(&points, &inputs).into_iter().enumerate() {
+        let expected = if k < 90 { 3.5 * k as f64 + 1000.0 } else { f64::INFINITY };
+        assert_eq!((value, family.given(&inputs[k]).at(k as f64, 3.0)), (expected, expected));
+    }
+    assert!(mistake("x - r").message.contains("--given r=LO..HI"));
+    for names in [&["X"][..], &["a", "a"], &["a", "b", "c", "d", "f"]] {
+        assert!(FormulaFamily::parse("x", names).is_err());
+    }
 }

@@ -57,6 +57,9 @@ pub(super) const FUNCTIONS: &[(&str, Function)] = {
         ("tanh", One(|f, a| f.unary(Op::Tanh, a.plain).into())),
         ("atan", One(|f, a| f.with_constant(Op::Atan2, a.plain, 1.0).into())),
         ("atan2", Two(|f, y, x| f.binary(Op::Atan2, y.plain, x.plain).into())),
+        ("asin", One(|f, a| f.arc(a, |f, sin, cos| f.binary(Op::Atan2, sin, cos)))),
+        ("acos", One(|f, a| f.arc(a, |f, cos, sin| f.binary(Op::Atan2, sin, cos)))),
+        ("square", One(|f, a| f.mul(a.clone(), a))),
         ("pow", Two(Builder::pow)),
         ("hypot", Many(Builder::hypot)),
         ("min", Many(|f, a, b| f.extreme(Op::Min, a, b))),
@@ -66,6 +69,20 @@ pub(super) const FUNCTIONS: &[(&str, Function)] = {
         ("sigmoid", One(Builder::sigmoid)),
     ]
 };
+
+/// What NumPy and its kin call some of the functions.
+pub(super) const SYNONYMS: &[(&str, &str)] = &[
+    ("arctan", "atan"),
+    ("arctan2", "atan2"),
+    ("arcsin", "asin"),
+    ("arccos", "acos"),
+    ("power", "pow"),
+    ("absolute", "abs"),
+    ("fabs", "abs"),
+    ("minimum", "min"),
+    ("maximum", "max"),
+    ("expit", "sigmoid"),
+];
 
 impl Builder {
     pub fn add(&mut self, a: Value, b: Value) -> Value {
@@ -110,6 +127,25 @@ impl Builder {
         self.single(plain, term)
     }
 
+    pub fn less(&mut self, a: Slot, b: Slot) -> Slot {
+        self.binary(Op::Less, a, b)
+    }
+
+    pub fn at_most(&mut self, a: Slot, b: Slot) -> Slot {
+        let above = self.less(b, a);
+        self.unary(Op::Neg, above)
+    }
+
+    pub fn unequal(&mut self, a: Slot, b: Slot) -> Slot {
+        let (below, above) = (self.less(a, b), self.less(b, a));
+        self.binary(Op::Max, below, above)
+    }
+
+    pub fn equal(&mut self, a: Slot, b: Slot) -> Slot {
+        let unequal = self.unequal(a, b);
+        self.unary(Op::Neg, unequal)
+    }
+
     fn exp(&mut self, a: Value) -> Value {
         let (plain, mantissa) = (self.unary(Op::Exp, a.plain), self.constant(1.0));
         self.single(plain, Term { mantissa, exponent: a.plain })
@@ -146,6 +182,14 @@ impl Builder {
     fn tan(&mut self, a: Value) -> Value {
         let (sin, cos) = (self.unary(Op::Sin, a.plain), self.unary(Op::Cos, a.plain));
         self.binary(Op::Div, sin, cos).into()
+    }
+
+    /// The `angle` of a point on the unit circle, given one coordinate and then the other.
+    fn arc(&mut self, a: Value, angle: fn(&mut Self, Slot, Slot) -> Slot) -> Value {
+        let (one, square) = (self.constant(1.0), self.binary(Op::Mul, a.plain, a.plain));
+        let rest = self.binary(Op::Sub, one, square);
+        let other = self.unary(Op::Sqrt, rest);
+        angle(self, a.plain, other).into()
     }
 
     fn hyperbolic(&mut self, a: Value, join: fn(&mut Self, Value, Value) -> Value) -> Value {
@@ -233,10 +277,5 @@ impl Builder {
         let gap = self.binary(Op::Sub, term.exponent, exponent);
         let factor = self.unary(Op::Exp, gap);
         self.binary(Op::Mul, term.mantissa, factor)
-    }
-
-    fn with_constant(&mut self, op: Op, a: Slot, constant: f64) -> Slot {
-        let b = self.constant(constant);
-        self.binary(op, a, b)
     }
 }

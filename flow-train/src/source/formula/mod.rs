@@ -1,12 +1,17 @@
-//! Energies typed as text: parsed, compiled to a flat program, and run on any kind of number.
+//! Energies and conditions typed as text: parsed, compiled to a flat program, and run on any kind of number.
 
 mod algebra;
+mod condition;
+mod family;
+mod names;
 mod parse;
 mod program;
 
 use std::fmt;
 use std::str::FromStr;
 
+pub use condition::Condition;
+pub use family::FormulaFamily;
 pub(crate) use program::{Machine, Program};
 
 use crate::source::energy::Energy;
@@ -31,24 +36,31 @@ impl Formula {
     pub fn at(&self, x: f64, y: f64) -> f64 {
         self.evaluate(&[[x, y]])[0]
     }
+
+    /// This formula where `region`, a condition on x and y, holds, and infinite elsewhere.
+    ///
+    /// ```
+    /// let flat: flow_train::Formula = "0".parse()?;
+    /// let disc = flat.within(&"x^2 + y^2 < 1".parse()?)?;
+    /// assert_eq!((disc.at(0.5, 0.5), disc.at(1.0, 1.0)), (0.0, f64::INFINITY));
+    /// # Ok::<(), flow_train::FormulaError>(())
+    /// ```
+    pub fn within(&self, region: &Condition) -> Result<Self, FormulaError> {
+        region.restrict(&self.0, &[]).map(Self)
+    }
 }
 
 impl FromStr for Formula {
     type Err = FormulaError;
 
     fn from_str(text: &str) -> Result<Self, FormulaError> {
-        parse::compile(text).map(Self)
+        Ok(FormulaFamily::parse(text, &[] as &[&str])?.given(&[]))
     }
 }
 
 impl Energy for Formula {
     fn evaluate(&self, points: &[[f64; 2]]) -> Vec<f64> {
-        let mut machine = Machine::<f64, 32>::new(&self.0, 0.0);
-        let mut values = Vec::with_capacity(points.len());
-        for chunk in points.chunks(32) {
-            values.extend(machine.run(chunk));
-        }
-        values
+        self.0.evaluate(points.len(), |row, axis| points[row][axis])
     }
 
     fn formula(&self) -> Option<&Formula> {
@@ -64,6 +76,18 @@ pub struct FormulaError {
     /// Where, in characters from the start.
     pub position: usize,
     text: String,
+}
+
+impl FormulaError {
+    /// A mistake at the first place where `word` stands by itself in `text`.
+    fn at_word(message: String, text: &str, word: &str) -> Self {
+        let is_alone = |&at: &usize| {
+            !text[..at].ends_with(char::is_alphanumeric)
+                && !text[at + word.len()..].starts_with(char::is_alphanumeric)
+        };
+        let at = text.match_indices(word).map(|(at, _)| at).find(is_alone).unwrap_or(0);
+        Self { message, position: text[..at].chars().count(), text: text.into() }
+    }
 }
 
 impl fmt::Display for FormulaError {

@@ -6,8 +6,6 @@ use crate::simd::Math;
 
 /// A place in the list.
 pub(super) type Slot = usize;
-pub(super) const X: Slot = 0;
-pub(super) const Y: Slot = 1;
 
 /// Declares the operations, each with its meaning on any kind of number.
 macro_rules! operations {
@@ -44,6 +42,14 @@ operations! { |a, b|
     // A cheaper maximum, for operands whose NaN shows elsewhere.
     Top => a.max(b),
     LogAddExp => a.log_add_exp(b),
+    // A truth is 1, a falsehood −1, and 0 where an operand is undefined. So `and` is the minimum,
+    // `or` the maximum and `not` the negative, which is Kleene's logic.
+    Less => {
+        let (yes, no) = (a.constant(1.0), a.constant(-1.0));
+        a.if_below(b, yes, b.if_below(a, no, (a - b).if_below(yes, no, a.constant(0.0))))
+    },
+    // The first operand where the second is true, and infinite elsewhere.
+    Within => b.constant(0.0).if_below(b, a, a.constant(f32::INFINITY)),
     Neg => -a,
     Abs => a.abs(),
     Sqrt => a.sqrt(),
@@ -56,22 +62,22 @@ operations! { |a, b|
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Node {
-    Input,
+    Input(usize),
     /// The bits of an `f64`.
     Constant(u64),
     Apply(Op, Slot, Slot),
 }
 
 /// Builds a [`Program`]. It folds constants, and computes a repeated part only once.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Builder {
     nodes: Vec<Node>,
     known: HashMap<Node, Slot>,
 }
 
 impl Builder {
-    pub fn new() -> Self {
-        Self { nodes: vec![Node::Input; 2], known: HashMap::new() }
+    pub fn input(&mut self, index: usize) -> Slot {
+        self.intern(Node::Input(index))
     }
 
     pub fn constant(&mut self, value: f64) -> Slot {
@@ -95,14 +101,35 @@ impl Builder {
             }
             (Op::Add, Some(0.0), _) | (Op::Mul, Some(1.0), _) => b,
             (Op::Add | Op::Sub, _, Some(0.0)) | (Op::Mul | Op::Div | Op::Pow, _, Some(1.0)) => a,
-            (Op::Div, _, Some(divisor)) if divisor.recip().is_normal() => {
-                let factor = self.constant(divisor.recip());
-                self.binary(Op::Mul, a, factor)
-            }
             (Op::Pow, _, Some(0.5)) => self.unary(Op::Sqrt, a),
             (Op::Pow, _, Some(n @ 2.0..=64.0)) if n.fract() == 0.0 => self.whole_power(a, n as u32),
             _ => self.intern(Node::Apply(op, a, b)),
         }
+    }
+
+    /// Copies `program` in, reading these slots for its inputs. Returns its result.
+    ///
+    /// A division by a constant becomes a product, which is quicker and may differ in the last bit.
+    pub fn inline(&mut self, program: &Program, inputs: &[Slot]) -> Slot {
+        let mut moved: Vec<Slot> = Vec::with_capacity(program.nodes.len());
+        for &node in &program.nodes {
+            moved.push(match node {
+                Node::Input(index) => inputs[index],
+                Node::Constant(_) => self.intern(node),
+                Node::Apply(op, a, b) => match self.value_of(moved[b]).map(f64::recip) {
+                    Some(factor) if op == Op::Div && factor.is_normal() => {
+                        self.with_constant(Op::Mul, moved[a], factor)
+                    }
+                    _ => self.binary(op, moved[a], moved[b]),
+                },
+            });
+        }
+        moved[program.result]
+    }
+
+    pub fn with_constant(&mut self, op: Op, a: Slot, constant: f64) -> Slot {
+        let b = self.constant(constant);
+        self.binary(op, a, b)
     }
 
     fn whole_power(&mut self, base: Slot, n: u32) -> Slot {
@@ -123,7 +150,7 @@ impl Builder {
     /// The program that computes `result` and nothing else.
     pub fn finish(self, result: Slot) -> Program {
         let mut needed = vec![false; self.nodes.len()];
-        (needed[X], needed[Y], needed[result]) = (true, true, true);
+        needed[result] = true;
         for (slot, node) in self.nodes.iter().enumerate().rev() {
             if let (true, &Node::Apply(_, a, b)) = (needed[slot], node) {
                 (needed[a], needed[b]) = (true, true);
@@ -162,6 +189,22 @@ impl Program {
     pub fn constants(&self) -> impl Iterator<Item = f64> {
         self.nodes.iter().filter_map(|node| node.constant())
     }
+
+    pub(super) fn reads(&self, input: usize) -> bool {
+        self.nodes.contains(&Node::Input(input))
+    }
+
+    /// The result in each of `count` rows, whose inputs are `input(row, index)`.
+    pub(super) fn evaluate(&self, count: usize, input: impl Fn(usize, usize) -> f64) -> Vec<f64> {
+        let mut machine = Machine::<f64, 32>::new(self, 0.0);
+        let mut values = Vec::with_capacity(count);
+        for first in (0..count).step_by(32) {
+            values.extend(
+                machine.run_on((count - first).min(32), |k, index| input(first + k, index)),
+            );
+        }
+        values
+    }
 }
 
 /// Runs a program on up to `N` points at a time.
@@ -182,15 +225,28 @@ impl<'a, T: Math, const N: usize> Machine<'a, T, N> {
 
     #[inline(always)]
     pub fn run(&mut self, points: &[[T; 2]]) -> &[T] {
-        for (k, &[x, y]) in points.iter().enumerate() {
-            (self.slots[X][k], self.slots[Y][k]) = (x, y);
-        }
+        self.run_on(
+            points.len(),
+            #[inline(always)]
+            |k, axis| points[k][axis],
+        )
+    }
+
+    #[inline(always)]
+    fn run_on(&mut self, count: usize, input: impl Fn(usize, usize) -> T) -> &[T] {
         for (slot, node) in self.program.nodes.iter().enumerate() {
-            if let &Node::Apply(op, a, b) = node {
-                let (earlier, later) = self.slots.split_at_mut(slot);
-                op.apply(&earlier[a], &earlier[b], &mut later[0][..points.len()]);
+            let (earlier, later) = self.slots.split_at_mut(slot);
+            let results = &mut later[0][..count];
+            match *node {
+                Node::Apply(op, a, b) => op.apply(&earlier[a], &earlier[b], results),
+                Node::Input(index) => {
+                    for (k, result) in results.iter_mut().enumerate() {
+                        *result = input(k, index);
+                    }
+                }
+                Node::Constant(_) => {}
             }
         }
-        &self.slots[self.program.result][..points.len()]
+        &self.slots[self.program.result][..count]
     }
 }
