@@ -18,8 +18,8 @@ pub struct Source {
     /// A formula in x and y; the density is proportional to exp(-FORMULA)
     #[arg(long, value_name = "FORMULA", allow_hyphen_values = true)]
     pub energy: Option<String>,
-    /// A table with two columns of readings, or - for standard input
-    #[arg(long, value_name = "FILE")]
+    /// A log, in one or more tables, or - for standard input
+    #[arg(long, value_name = "FILE", num_args = 1..)]
     pub data: Vec<PathBuf>,
     /// A PNG or JPEG; dark is likely
     #[arg(long, value_name = "FILE")]
@@ -32,6 +32,12 @@ pub struct Train {
     pub source: Source,
     #[command(flatten)]
     pub log: Log,
+    /// The rows to fit, or the region of an energy, as in 'power > 0 or wind < 5'
+    #[arg(long = "where", value_name = "CONDITION", allow_hyphen_values = true)]
+    pub condition: Option<String>,
+    /// An input of a formula as NAME=LO..HI, or the columns of a log that are inputs; up to four
+    #[arg(long, value_name = "INPUT", conflicts_with_all = ["target", "image"])]
+    pub given: Vec<String>,
     /// The number of planar layers, from 1 to 256
     #[arg(long, default_value_t = Options::default().layers, value_name = "N", value_parser = within(Options::LAYERS))]
     pub layers: usize,
