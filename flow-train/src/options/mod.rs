@@ -1,8 +1,11 @@
 //! What a caller can choose about training.
 
+mod input;
+
 use std::ops::RangeInclusive;
 
 use flow_nostd::MAX_LAYERS;
+pub use input::{Input, InputError};
 
 use crate::error::TrainError;
 use crate::geometry::Bounds;
