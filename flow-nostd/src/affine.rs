@@ -2,6 +2,8 @@
 
 use core::f32::consts::LN_2;
 
+use bytemuck::must_cast;
+
 use crate::error::LoadError;
 use crate::math::binary::{all_finite, careful_dot, exponent, scale};
 use crate::math::elementary::ln;
@@ -24,6 +26,12 @@ pub struct Affine {
 impl Affine {
     /// The map that changes nothing.
     pub const IDENTITY: Self = Self { matrix: [[1.0, 0.0], [0.0, 1.0]], offset: [0.0; 2] };
+
+    pub(crate) const fn is_identity(&self) -> bool {
+        const ONE: u32 = 1f32.to_bits();
+        let bits: [u32; 6] = must_cast([self.matrix[0], self.matrix[1], self.offset]);
+        matches!(bits, [ONE, 0, 0, ONE, 0, 0])
+    }
 }
 
 /// A matrix with a power of two taken out of each row, so that no choice of units can overflow

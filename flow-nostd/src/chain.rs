@@ -28,13 +28,15 @@ pub trait Traveller<L> {
     fn settle(&mut self) {}
 }
 
-/// A model's layers.
-pub struct Chain<'a, L> {
+/// A model's layers, and the components of its base: none for the standard normal.
+#[derive(Clone, Copy)]
+pub struct Chain<'a, L, C> {
     pub direction: Direction,
     pub layers: &'a [L],
+    pub base: &'a [C],
 }
 
-impl<L> Chain<'_, L> {
+impl<L, C> Chain<'_, L, C> {
     /// Takes `traveller` to the other end, `run` layers (one or more) at a time.
     #[inline(always)]
     pub fn walk(&self, towards: Direction, run: usize, traveller: &mut impl Traveller<L>) {

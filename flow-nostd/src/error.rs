@@ -20,14 +20,18 @@ pub enum LoadError {
     NewerVersion,
     /// The file was changed or cut short.
     Damaged,
-    /// The model has more layers than there is room for.
+    /// The model's layers and Gaussians take more places than there is room for.
     TooManyLayers,
     /// A number in the model is infinite or not a number.
     NotFinite,
-    /// A layer or the affine map has no inverse.
+    /// A layer, a Gaussian, the bounds or the affine map has no inverse.
     NotInvertible,
     /// The model is valid, but too steep or too wide for this flow's numbers.
     OutOfRange,
+    /// The model depends on inputs, and this kind of flow takes none.
+    NeedsInputs,
+    /// The model does not have as many inputs as this flow takes.
+    WrongInputs,
 }
 
 impl fmt::Display for LoadError {
@@ -40,8 +44,21 @@ impl fmt::Display for LoadError {
             Self::NotFinite => "the model holds a number that is not finite",
             Self::NotInvertible => "the model is not invertible",
             Self::OutOfRange => "the model is too steep or too wide for this number type",
+            Self::NeedsInputs => "the model depends on inputs, so it needs a conditional flow",
+            Self::WrongInputs => "the model has a different number of inputs",
         })
     }
 }
 
 impl core::error::Error for LoadError {}
+
+/// The `?` of a `const fn`.
+macro_rules! attempt {
+    ($result:expr) => {
+        match $result {
+            Ok(value) => value,
+            Err(error) => return Err(error),
+        }
+    };
+}
+pub(crate) use attempt;

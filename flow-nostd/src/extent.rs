@@ -1,6 +1,8 @@
-//! Bounds on what a model's layers can do, from which each arithmetic chooses its scales.
+//! Bounds on what a model's base and layers can do, from which each arithmetic chooses its scales.
 
-use crate::error::LoadError;
+use crate::base::{Gaussian, SIGMAS};
+use crate::error::{LoadError, attempt};
+use crate::file::Contents;
 use crate::layer::Weights;
 use crate::math::binary::{all_finite, exponent, largest};
 
@@ -12,9 +14,13 @@ pub const fn growth(c: f32) -> u32 {
     }
 }
 
-/// A summary of the layers seen so far.
+/// A summary of a model.
 #[derive(Clone, Copy, Debug)]
 pub struct Extent {
+    /// How far along each axis the base's points lie, out to [`SIGMAS`].
+    pub reach: [f32; 2],
+    /// Whether the model is a mixture in the user's units, with no map between the two.
+    pub bare: bool,
     /// Σ|u| along each axis.
     travel: [f32; 2],
     /// The largest component of any w.
@@ -28,11 +34,50 @@ pub struct Extent {
 }
 
 impl Extent {
-    pub const EMPTY: Self =
-        Self { travel: [0.0; 2], steepest: 0.0, growth: 0, shrinkage: 0, widest: 1 };
+    const NO_LAYERS: Self = Self {
+        reach: [SIGMAS; 2],
+        bare: false,
+        travel: [0.0; 2],
+        steepest: 0.0,
+        growth: 0,
+        shrinkage: 0,
+        widest: 1,
+    };
+
+    /// That of a model that a plain flow can hold.
+    pub const fn without_inputs(contents: &Contents) -> Result<Self, LoadError> {
+        if contents.inputs == 0 { Self::new(contents) } else { Err(LoadError::NeedsInputs) }
+    }
+
+    /// That of a model at the middle of its inputs, if its layers and its base are valid.
+    #[inline(never)]
+    pub const fn new(contents: &Contents) -> Result<Self, LoadError> {
+        let (mut extent, Contents { mut layers, mut base, .. }) = (Self::NO_LAYERS, *contents);
+        if contents.places() > contents.depth() {
+            let unmapped = contents.depth() + contents.inputs == 0;
+            extent.bare = unmapped && contents.header.affine.is_identity();
+            extent.reach = [0.0; 2];
+        }
+        while let Some(numbers) = layers.take() {
+            attempt!(extent.include(&Weights::new(numbers)));
+        }
+        let total_weight = Gaussian::total_weight(base);
+        while let Some(numbers) = base.take() {
+            let gaussian = Gaussian::new(numbers);
+            attempt!(gaussian.check());
+            let (spread, mut axis) = (gaussian.spread(), 0);
+            while axis < 2 {
+                let reach = gaussian.mean[axis].abs() + SIGMAS * spread[axis];
+                extent.reach[axis] = largest([extent.reach[axis], reach]);
+                axis += 1;
+            }
+        }
+        let fits = all_finite(&[total_weight, largest(extent.reach)]);
+        if fits { Ok(extent) } else { Err(LoadError::OutOfRange) }
+    }
 
     /// Takes in one more layer, if it is a valid one.
-    pub const fn include(&mut self, layer: &Weights) -> Result<(), LoadError> {
+    const fn include(&mut self, layer: &Weights) -> Result<(), LoadError> {
         let Weights { w, u, b } = *layer;
         let c = layer.c();
         if !all_finite(&[w[0], w[1], u[0], u[1], b, c]) {

@@ -1,16 +1,14 @@
 //! A whole flow, in either arithmetic: loading, and what users call.
 
-use core::fmt::Debug;
-
+use bytemuck::Zeroable;
 use nalgebra::Vector2;
 use rand_core::Rng;
 
-use crate::affine::Affine;
-use crate::chain::{Chain, Direction};
+use crate::alarm::Alarm;
+use crate::engine::{Engine, Plan};
 use crate::error::LoadError;
 use crate::extent::Extent;
-use crate::layer::Weights;
-use crate::{base, file};
+use crate::file::{self, Contents};
 
 /// A point with its log-density, both in the user's units.
 ///
@@ -51,24 +49,9 @@ pub trait Arithmetic: Engine {}
 
 impl<A: Engine> Arithmetic for A {}
 
-/// The half of a flow that depends on its numbers. Working on slices, it is compiled once
-/// whatever capacities a program uses.
-pub trait Engine: Clone + Debug {
-    /// A layer, ready to run.
-    type Layer: Copy + Debug + Default;
-
-    fn plan(affine: &Affine, extent: &Extent) -> Result<Self, LoadError>;
-    fn prepare(&self, layer: &Weights) -> Result<Self::Layer, LoadError>;
-
-    /// `to_data`, for two results of [`base::draw`].
-    fn sample(&self, chain: Chain<Self::Layer>, draws: [i32; 2]) -> Sample;
-    fn to_data(&self, chain: Chain<Self::Layer>, base: Vector2<f32>) -> Sample;
-    fn to_base(&self, chain: Chain<Self::Layer>, point: Vector2<f32>) -> Vector2<f32>;
-    fn log_prob(&self, chain: Chain<Self::Layer>, point: Vector2<f32>) -> f32;
-}
-
-/// A flow with room for `N` layers. Name it as [`Flow`](crate::Flow) or
-/// [`FixedFlow`](crate::FixedFlow).
+/// A flow with `N` places. Name it as [`Flow`](crate::Flow) or [`FixedFlow`](crate::FixedFlow).
+///
+/// A layer takes one place, and so does each Gaussian where the base is a mixture.
 ///
 /// No method panics or allocates, every loop has a bound, and no log-density is ever NaN.
 ///
@@ -79,14 +62,13 @@ pub trait Engine: Clone + Debug {
 /// # Ok::<(), flow_nostd::LoadError>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct GenericFlow<A: Arithmetic, const N: usize, S = heapless::Vec<<A as Engine>::Layer, N>> {
-    pub(crate) engine: A,
-    direction: Direction,
-    threshold: f32,
-    layers: S,
+#[repr(C)]
+pub struct GenericFlow<A: Arithmetic, const N: usize, S = [<A as Engine>::Layer; N]> {
+    pub(crate) plan: Plan<A>,
+    pub(crate) places: S,
 }
 
-/// A flow whose layers live in a slice of yours, for when their number is not known at compile
+/// A flow whose places are a slice of yours, for when their number is not known at compile
 /// time. It has the methods of [`GenericFlow`].
 ///
 /// ```
@@ -103,24 +85,15 @@ impl<'a, A: Arithmetic> BorrowedFlow<'a, A> {
     /// Loads a model file into `room`. [`BorrowedFlow`] has an example.
     pub fn from_bytes_in(bytes: &[u8], room: &'a mut [A::Layer]) -> Result<Self, LoadError> {
         let contents = file::read(bytes)?;
-        let file::Header { direction, ref affine, threshold, .. } = contents.header;
-        let engine = A::plan(affine, &contents.extent)?;
-        let layers = room.get_mut(..contents.count).ok_or(LoadError::TooManyLayers)?;
-        fill(layers, &engine, &contents)?;
-        Ok(Self::assemble(engine, direction, threshold, layers))
+        let plan = plan::<A>(&contents)?;
+        plan.engine.fill(room, &contents)?;
+        Ok(Self { plan, places: room })
     }
 }
 
 #[inline(never)]
-fn fill<A: Arithmetic>(
-    layers: &mut [A::Layer],
-    engine: &A,
-    contents: &file::Contents,
-) -> Result<(), LoadError> {
-    for (layer, weights) in layers.iter_mut().zip(contents.layers()) {
-        *layer = engine.prepare(&weights)?;
-    }
-    Ok(())
+fn plan<A: Arithmetic>(contents: &Contents) -> Result<Plan<A>, LoadError> {
+    Plan::new(A::plan(&contents.header.affine, &Extent::without_inputs(contents)?)?, contents)
 }
 
 impl<A: Arithmetic, const N: usize> GenericFlow<A, N> {
@@ -135,37 +108,24 @@ impl<A: Arithmetic, const N: usize> GenericFlow<A, N> {
     #[inline(always)]
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let contents = file::read(bytes)?;
-        let file::Header { direction, ref affine, threshold, .. } = contents.header;
-        let engine = A::plan(affine, &contents.extent)?;
-        // The layers are filled in where they will stay: a move would double the stack.
-        let mut result = Ok(Self::assemble(engine, direction, threshold, heapless::Vec::new()));
-        if let Ok(Self { engine, layers, .. }) = &mut result {
-            layers.resize_default(contents.count).map_err(|_| LoadError::TooManyLayers)?;
-            fill(layers, engine, &contents)?;
+        // The places are filled in where they will stay: a move would double the stack.
+        let mut result = Ok(Self { plan: plan(&contents)?, places: [Zeroable::zeroed(); N] });
+        if let Ok(Self { plan, places }) = &mut result {
+            plan.engine.fill(places, &contents)?;
         }
         result
     }
 }
 
 impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
+    /// The places that are in use.
     #[inline(always)]
-    pub(crate) const fn assemble(
-        engine: A,
-        direction: Direction,
-        threshold: f32,
-        layers: S,
-    ) -> Self {
-        // What cannot be scored gets f32::MIN, and must be an anomaly.
-        let threshold = if threshold == f32::MIN { threshold.next_up() } else { threshold };
-        Self { engine, direction, threshold, layers }
+    pub(crate) fn places(&self) -> &[A::Layer] {
+        let all = self.places.as_ref();
+        &all[..all.len().min(self.plan.places.into())]
     }
 
-    #[inline(always)]
-    pub(crate) fn chain(&self) -> Chain<'_, A::Layer> {
-        Chain { direction: self.direction, layers: self.layers.as_ref() }
-    }
-
-    /// Draws a point.
+    /// Draws a point, with its log-density.
     ///
     /// ```
     /// # use flow_nostd::Flow;
@@ -180,10 +140,10 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
         self.sample_with(|| rng.next_u32())
     }
 
-    /// Draws a point, from exactly two calls to any source of random bits.
+    /// As [`sample`](Self::sample), from exactly two calls to any source of random bits.
     ///
-    /// Each call gives one coordinate of the base, within 2e-4 of an exact normal quantile and out
-    /// to 6.33 sigma. All 32 bits must be random; the top ones matter most.
+    /// Each call gives one normal draw, within 2e-4 of an exact quantile and out to 6.33 sigma. The
+    /// low bits pick a mixture's Gaussian, each within 1e-6 of its weight. All 32 must be random.
     ///
     /// ```
     /// # use flow_nostd::Flow;
@@ -193,11 +153,37 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// ```
     #[inline]
     pub fn sample_with(&self, mut next_u32: impl FnMut() -> u32) -> Sample {
-        self.engine.sample(self.chain(), [base::draw(next_u32()), base::draw(next_u32())])
+        self.plan.sample(self.places(), [next_u32(), next_u32()])
     }
 
-    /// The natural logarithm of the density at any point. It is `f32::MIN` where the point is too
-    /// far away to compute with, or a reading is NaN.
+    /// The point that [`sample`](Self::sample) gives, without the cost of its density.
+    ///
+    /// ```
+    /// # use flow_nostd::Flow;
+    /// # let flow = Flow::<16>::from_bytes(include_bytes!("../tests/models/split-ring.bin")).unwrap();
+    /// use rand_core::SeedableRng;
+    /// let mut rng = rand_xoshiro::Xoshiro128PlusPlus::seed_from_u64(7);
+    /// assert_eq!(flow.draw(&mut rng.clone()), flow.sample(&mut rng).point);
+    /// ```
+    #[inline]
+    pub fn draw(&self, rng: &mut (impl Rng + ?Sized)) -> Vector2<f32> {
+        self.draw_with(|| rng.next_u32())
+    }
+
+    /// The point that [`sample_with`](Self::sample_with) gives, without the cost of its density.
+    ///
+    /// ```
+    /// # use flow_nostd::Flow;
+    /// # let flow = Flow::<16>::from_bytes(include_bytes!("../tests/models/split-ring.bin")).unwrap();
+    /// assert_eq!(flow.draw_with(|| 12345), flow.sample_with(|| 12345).point);
+    /// ```
+    #[inline]
+    pub fn draw_with(&self, mut next_u32: impl FnMut() -> u32) -> Vector2<f32> {
+        self.plan.draw(self.places(), [next_u32(), next_u32()])
+    }
+
+    /// The natural logarithm of the density at any point. It is `f32::MIN` where the point is
+    /// outside the model's bounds or too far away to compute with, or a reading is NaN.
     ///
     /// ```
     /// # use flow_nostd::{Flow, Vector2};
@@ -207,7 +193,7 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// ```
     #[inline]
     pub fn log_prob(&self, point: Vector2<f32>) -> f32 {
-        self.engine.log_prob(self.chain(), point)
+        self.plan.log_prob(self.places(), point)
     }
 
     /// Whether the log-density at `point` is below the model's threshold, or a reading is NaN.
@@ -221,7 +207,7 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// ```
     #[inline]
     pub fn is_anomaly(&self, point: Vector2<f32>) -> bool {
-        self.log_prob(point) < self.threshold
+        self.log_prob(point) < self.plan.threshold
     }
 
     /// The log-density below which a point is an anomaly.
@@ -234,10 +220,24 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// ```
     #[inline]
     pub fn threshold(&self) -> f32 {
-        self.threshold
+        self.plan.threshold
     }
 
-    /// Maps your own standard normal noise to the data.
+    /// A quiet alarm, which takes as many successive anomalies as the model was trained to.
+    ///
+    /// ```
+    /// # use flow_nostd::{Flow, Vector2};
+    /// # let flow = Flow::<16>::from_bytes(include_bytes!("../tests/models/split-ring.bin")).unwrap();
+    /// let mut alarm = flow.alarm();
+    /// assert!(alarm.update(flow.is_anomaly(Vector2::new(9.0, 0.0))));
+    /// ```
+    #[inline]
+    pub const fn alarm(&self) -> Alarm {
+        Alarm::new(self.plan.persistence)
+    }
+
+    /// Maps your own standard normal noise to the data. With a mixture as the base this goes
+    /// through Rosenblatt's map, which is hundreds of times dearer than a sample.
     ///
     /// Noise that is not finite, or is outside a [`FixedFlow`](crate::FixedFlow)'s range (16 sigma
     /// or more), gives a NaN point and a `log_prob` of `f32::MIN`.
@@ -250,10 +250,11 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// ```
     #[inline]
     pub fn to_data(&self, base: Vector2<f32>) -> Sample {
-        self.engine.to_data(self.chain(), base)
+        self.plan.to_data(self.places(), base)
     }
 
-    /// Maps a point of the data to the base. Where the numbers cannot hold it, the result is NaN.
+    /// Maps a point of the data to standard normal noise, undoing [`to_data`](Self::to_data).
+    /// Outside the bounds, or where the numbers cannot hold it, the result is NaN.
     ///
     /// ```
     /// # use flow_nostd::{Flow, Vector2};
@@ -263,55 +264,6 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// ```
     #[inline]
     pub fn to_base(&self, point: Vector2<f32>) -> Vector2<f32> {
-        self.engine.to_base(self.chain(), point)
+        self.plan.to_base(self.places(), point)
     }
 }
-
-/// The image of a point that the numbers cannot hold. Cores differ in the NaNs that they compute,
-/// so this one is spelled out.
-pub const NOWHERE: Sample = Sample { point: Vector2::new(f32::NAN, f32::NAN), log_prob: f32::MIN };
-
-/// Gives a flow its `from_parts`. A macro, because a `const fn` cannot call a trait's methods.
-macro_rules! const_constructor {
-    ($flow:ident, $engine:ident) => {
-        impl<const N: usize> $flow<N> {
-            /// Builds a flow at compile time, so that it lives in flash and needs no RAM.
-            /// `flow-train export --rust` writes the call. `None` if `from_bytes` would refuse it.
-            ///
-            /// ```
-            #[doc = concat!("use flow_nostd::{Affine, Direction, ", stringify!($flow), " as Model};")]
-            /// use flow_nostd::{Vector2, Weights};
-            ///
-            /// const LAYERS: [Weights; 1] = [Weights { w: [4.0, 0.0], u: [2.0, 0.0], b: 0.0 }];
-            /// static TWO_MODES: Model<1> =
-            ///     Model::from_parts(Direction::BaseToData, Affine::IDENTITY, -6.0, &LAYERS).unwrap();
-            /// assert!(!TWO_MODES.is_anomaly(Vector2::new(-2.5, 0.0)));
-            /// ```
-            pub const fn from_parts(
-                direction: $crate::Direction,
-                affine: $crate::Affine,
-                threshold: f32,
-                weights: &[$crate::Weights; N],
-            ) -> Option<Self> {
-                if N > $crate::MAX_LAYERS || !threshold.is_finite() {
-                    return None;
-                }
-                let (mut extent, mut i) = ($crate::extent::Extent::EMPTY, 0);
-                while i < N {
-                    let Ok(()) = extent.include(&weights[i]) else { return None };
-                    i += 1;
-                }
-                let Ok(engine) = $engine::new(&affine, &extent) else { return None };
-                let Ok(blank) = engine.layer(&$crate::Weights::IDENTITY) else { return None };
-                let (mut layers, mut i) = ([blank; N], 0);
-                while i < N {
-                    let Ok(layer) = engine.layer(&weights[i]) else { return None };
-                    layers[i] = layer;
-                    i += 1;
-                }
-                Some(Self::assemble(engine, direction, threshold, heapless::Vec::from_array(layers)))
-            }
-        }
-    };
-}
-pub(crate) use const_constructor;

@@ -27,7 +27,18 @@ pub struct Weights {
 }
 
 impl Weights {
+    pub(crate) const NUMBERS: usize = 5;
     pub(crate) const IDENTITY: Self = Self { w: [0.0; 2], u: [0.0; 2], b: 0.0 };
+
+    /// The layer with these numbers, in a file's order.
+    pub(crate) const fn new([wx, wy, ux, uy, b]: [f32; Self::NUMBERS]) -> Self {
+        Self { w: [wx, wy], u: [ux, uy], b }
+    }
+
+    pub(crate) const fn to_le_bytes(self) -> [[u8; 4]; Self::NUMBERS] {
+        let Self { w: [wx, wy], u: [ux, uy], b } = self;
+        [wx.to_le_bytes(), wy.to_le_bytes(), ux.to_le_bytes(), uy.to_le_bytes(), b.to_le_bytes()]
+    }
 
     pub(crate) const fn c(&self) -> f32 {
         careful_dot(self.w, self.u)

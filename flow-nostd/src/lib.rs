@@ -4,7 +4,9 @@
 mod affine;
 mod alarm;
 mod base;
+mod bounds;
 mod chain;
+mod engine;
 mod error;
 mod extent;
 pub mod file;
@@ -12,13 +14,14 @@ mod fixed;
 mod float;
 mod flow;
 mod layer;
+mod load;
 mod math;
 
 pub use affine::Affine;
 pub use alarm::Alarm;
 pub use chain::Direction;
 pub use error::LoadError;
-pub use file::MAX_LAYERS;
+pub use file::{MAX_INPUTS, MAX_LAYERS};
 pub use fixed::{Fixed, FixedFlow};
 pub use float::{Float, Flow};
 pub use flow::{Arithmetic, BorrowedFlow, GenericFlow, Sample};
@@ -27,7 +30,8 @@ pub use nalgebra::Vector2;
 // What flow-train runs the layers with. None of it is promised to other programs.
 #[doc(hidden)]
 pub use {
-    base::base_log_prob,
+    base::Gaussian,
+    base::normal::base_log_prob,
     layer::Response,
     math::real::{Real, dot},
 };

@@ -5,7 +5,7 @@ use flow_train::Model;
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::reference::{Reference, base_grid};
+use crate::reference::Reference;
 
 /// Instructions a call.
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +30,7 @@ pub fn largest_error<A: Arithmetic>(model: &Model) -> f64 {
     let (reference, mut rng) =
         (Reference::new(model.bytes()), Xoshiro256PlusPlus::seed_from_u64(0));
     let samples = (0..2000).map(|_| flow.sample(&mut rng).point);
-    let points = base_grid(51).map(|base| reference.to_data(base).cast()).chain(samples);
+    let points = reference.probes(51).chain(samples);
     let errors = points.map(|point| f64::from(flow.log_prob(point)) - reference.log_prob(point));
     errors.map(f64::abs).max_by(f64::total_cmp).expect("there are points")
 }

@@ -43,7 +43,7 @@ typedef uint32_t FlowStatus;
 
 // A flow in floats, for a core with an FPU.
 typedef struct Flow {
-  size_t opaque[18];
+  size_t opaque[34];
 } Flow;
 
 // Room for one layer of either kind of flow.
@@ -69,7 +69,7 @@ typedef struct FlowSample {
 
 // A flow on integers, for a core without an FPU.
 typedef struct FixedFlow {
-  size_t opaque[26];
+  size_t opaque[44];
 } FixedFlow;
 
 #ifdef __cplusplus

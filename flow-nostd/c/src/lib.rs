@@ -42,13 +42,13 @@ pub enum FlowStatus {
 /// A flow in floats, for a core with an FPU.
 #[repr(C)]
 pub struct Flow {
-    opaque: [usize; 18],
+    opaque: [usize; 34],
 }
 
 /// A flow on integers, for a core without an FPU.
 #[repr(C)]
 pub struct FixedFlow {
-    opaque: [usize; 26],
+    opaque: [usize; 44],
 }
 
 /// Room for one layer of either kind of flow.

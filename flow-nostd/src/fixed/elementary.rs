@@ -1,4 +1,4 @@
-//! tanh, the inverse of a + c·tanh a, and the logarithm, on integers.
+//! tanh, the inverse of a + c·tanh a, the logarithm and the exponential, on integers.
 
 use super::number::Factor;
 use crate::math::exact;
@@ -79,15 +79,54 @@ static LOG2: [Parabola; 16] = {
 
 /// ln(mantissa·2ᵖᵒʷᵉʳ) at point 16, within 5e-5, for a mantissa of 2²⁸ or more.
 #[inline(always)]
-pub fn ln(mut mantissa: u32, mut power: i32) -> i32 {
+pub fn ln(mantissa: u32, power: i32) -> i32 {
+    to_nats(log2(mantissa, power))
+}
+
+/// bits·ln 2.
+#[inline(always)]
+pub fn to_nats(bits: i32) -> i32 {
     const LN_2: u32 = (core::f64::consts::LN_2 * (1u64 << 32) as f64) as u32;
+    Factor::new(bits).times_fraction(LN_2)
+}
+
+/// As [`ln`], in bits.
+#[inline(always)]
+pub fn log2(mut mantissa: u32, mut power: i32) -> i32 {
     for places in [2, 1] {
         if mantissa >> (32 - places) == 0 {
             (mantissa, power) = (mantissa << places, power - places);
         }
     }
     let fraction = LOG2[(mantissa >> 27) as usize % 16].at((mantissa >> 11) as u16) >> 14;
-    Factor::new(((power + 31) << 16) + fraction as i32).times_fraction(LN_2)
+    ((power + 31) << 16) + fraction as i32
+}
+
+/// 1 − 2⁻ˣ from 0 to 1.
+static FALL: [Parabola; 32] = {
+    const fn fall(cells: f64) -> f64 {
+        1.0 - exact::exp(-cells / 32.0 * core::f64::consts::LN_2)
+    }
+    let mut table = [Parabola::FULL; 32];
+    let mut cell = 0;
+    while cell < 32 {
+        let x = cell as f64;
+        table[cell] = Parabola::through(fall(x), fall(x + 0.5), fall(x + 1.0));
+        cell += 1;
+    }
+    table
+};
+
+/// 2⁻ˣ at point 31, within 2e-6 of itself, for a fraction `x`.
+#[inline(always)]
+pub fn part_halving(x: u32) -> u32 {
+    (1 << 31) - (FALL[(x >> 27) as usize].at((x >> 11) as u16) >> 1)
+}
+
+/// 2⁻ˣ at point 31, for `x` at point 16 and below 32.
+#[inline(always)]
+pub fn halvings(x: u32) -> u32 {
+    part_halving(x << 16).wrapping_shr(x >> 16)
 }
 
 #[cfg(test)]

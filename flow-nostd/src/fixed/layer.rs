@@ -1,12 +1,14 @@
 //! The planar layer on integers.
 
+use bytemuck::{Pod, Zeroable};
+
 use super::elementary::{ln, solve, tanh};
-use super::number::{Factor, point_for, product, quantise, square};
+use super::number::{Factor, point_for, product, square};
 use crate::chain::Traveller;
 use crate::error::LoadError;
 use crate::extent::growth;
 use crate::layer::Weights;
-use crate::math::binary::{largest, shift};
+use crate::math::binary::{largest, quantise, shift};
 
 /// An activation's point lies between these. Any coarser would cost the log-density its second
 /// decimal.
@@ -18,7 +20,8 @@ const MOST_GROWTH: u32 = 15;
 /// A layer with scales of its own, chosen so that no state can overflow it.
 ///
 /// It is kept to 32 bytes, since loading puts two copies of a flow on the stack.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct Layer {
     /// Takes a state to an activation.
     w: [Factor; 2],
@@ -73,6 +76,29 @@ impl Layer {
         ((a ^ (a >> 31)) as u32, a >> 31)
     }
 
+    /// The magnitude of t at `z`, and the sign of the move that applies the layer, as 0 or −1.
+    #[inline(always)]
+    fn forward(&self, z: [i32; 2]) -> (u32, i32) {
+        let ((a, sign), gain) = (self.activation(z), u32::from(self.gain));
+        // a·gain may overflow, so its top bits say whether a is below 8.
+        let below_eight = ((a >> 14) * gain) >> (FINEST + 3 - 14) == 0;
+        (tanh(if below_eight { a * gain } else { u32::MAX }), sign)
+    }
+
+    /// The same for the move that undoes it.
+    #[inline(always)]
+    fn inverse(&self, z: [i32; 2]) -> (u32, i32) {
+        let (y, sign) = self.activation(z);
+        (solve(y as i32, self.c, FINEST as u32 - self.gain.trailing_zeros()), !sign)
+    }
+
+    /// z + u·t.
+    #[inline(always)]
+    fn displace(&self, [x, y]: [i32; 2], (magnitude, sign): (u32, i32)) -> [i32; 2] {
+        let t = (magnitude >> 1) as i32 ^ sign;
+        [x + self.u[0].times(t), y + self.u[1].times(t)]
+    }
+
     /// 1 + c − c·t².
     #[inline(always)]
     fn det(&self, t: u32) -> u32 {
@@ -102,11 +128,10 @@ impl State {
         ln(self.mantissa, self.power)
     }
 
-    /// Moves by u·t and takes in the determinant. `sign` is t's, as 0 or −1.
+    /// Moves by u·t and takes in the determinant.
     #[inline(always)]
-    fn advance(&mut self, layer: &Layer, magnitude: u32, sign: i32) {
-        let t = (magnitude >> 1) as i32 ^ sign;
-        self.z = [self.z[0] + layer.u[0].times(t), self.z[1] + layer.u[1].times(t)];
+    fn advance(&mut self, layer: &Layer, (magnitude, sign): (u32, i32)) {
+        self.z = layer.displace(self.z, (magnitude, sign));
         self.mantissa = product(self.mantissa, layer.det(magnitude)) + 1;
         // The mantissa is not zero, so this runs seven times at most.
         while self.mantissa >> 28 == 0 {
@@ -119,16 +144,26 @@ impl State {
 impl Traveller<Layer> for State {
     #[inline(always)]
     fn forward(&mut self, layer: &Layer) {
-        let ((a, sign), gain) = (layer.activation(self.z), u32::from(layer.gain));
-        // a·gain may overflow, so its top bits say whether a is below 8.
-        let below_eight = ((a >> 14) * gain) >> (FINEST + 3 - 14) == 0;
-        self.advance(layer, tanh(if below_eight { a * gain } else { u32::MAX }), sign);
+        self.advance(layer, layer.forward(self.z));
     }
 
     #[inline(always)]
     fn inverse(&mut self, layer: &Layer) {
-        let (y, sign) = layer.activation(self.z);
-        let point = FINEST as u32 - layer.gain.trailing_zeros();
-        self.advance(layer, solve(y as i32, layer.c, point), !sign);
+        self.advance(layer, layer.inverse(self.z));
+    }
+}
+
+/// A point between two layers, whose density is not wanted.
+pub struct Point(pub [i32; 2]);
+
+impl Traveller<Layer> for Point {
+    #[inline(always)]
+    fn forward(&mut self, layer: &Layer) {
+        self.0 = layer.displace(self.0, layer.forward(self.0));
+    }
+
+    #[inline(always)]
+    fn inverse(&mut self, layer: &Layer) {
+        self.0 = layer.displace(self.0, layer.inverse(self.0));
     }
 }

@@ -2,30 +2,39 @@
 
 mod elementary;
 mod layer;
+mod mixture;
 mod number;
 mod units;
 
+use core::f32::consts::LOG2_E;
+
 use nalgebra::Vector2;
 
+use self::elementary::{ln, part_halving};
 use self::layer::{Layer, State};
-use self::number::{from_float, point_for, quantise, square, to_float};
+use self::mixture::Component;
+use self::number::{is_convertible, point_for, product, square, to_float};
 use self::units::Units;
 use crate::affine::{Affine, Balanced};
-use crate::base;
-use crate::chain::{Chain, Direction};
-use crate::error::LoadError;
+use crate::base::alias::{self, Column};
+use crate::base::{Gaussian, SIGMAS, normal};
+use crate::bounds::Curves;
+use crate::chain::Direction;
+use crate::engine::{Engine, NOWHERE, Parts};
+use crate::error::{LoadError, attempt};
 use crate::extent::Extent;
-use crate::flow::{Engine, GenericFlow, NOWHERE, Sample, const_constructor};
+use crate::file::Contents;
+use crate::flow::{GenericFlow, Sample};
 use crate::layer::Weights;
+use crate::load::loader;
+use crate::math::binary::{exponent, from_float, largest, quantise};
 
-/// Every point that maps to within this many sigma of the base's centre is in range.
-const SIGMAS: f32 = 16.0;
 /// A state any coarser would cost the log-density its second decimal.
 const COARSEST_STATE: i32 = 15;
 /// Log-densities are integers at this point.
 const LOG_POINT: i32 = 16;
 
-/// A flow with room for `N` layers, on integers: the choice for a core without an FPU.
+/// A flow with `N` places, on integers: the choice for a core without an FPU.
 ///
 /// It takes the same file as [`Flow`](crate::Flow), and `f32`s in and out; [`GenericFlow`] lists
 /// the methods. It chooses its scales as it loads, so that nothing can overflow. Its range covers
@@ -43,7 +52,7 @@ const LOG_POINT: i32 = 16;
 /// ```
 pub type FixedFlow<const N: usize> = GenericFlow<Fixed, N>;
 
-const_constructor!(FixedFlow, Fixed);
+loader!(FixedFlow, Fixed);
 
 /// The [`Arithmetic`](crate::Arithmetic) of a [`FixedFlow`].
 ///
@@ -53,14 +62,18 @@ const_constructor!(FixedFlow, Fixed);
 /// let flow: GenericFlow<Fixed, 16> = FixedFlow::from_bytes(bytes)?;
 /// # Ok::<(), flow_nostd::LoadError>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Fixed {
-    /// The state's point: 26 or less.
-    point: i32,
+    /// As [`Extent::bare`].
+    bare: bool,
+    /// The point of each of the state's coordinates. Unless the flow is bare they are the same,
+    /// and 26 or less.
+    points: [i32; 2],
     /// A state that starts within this cannot overflow on its way through the layers.
     limit: u32,
-    /// ln 2π plus the affine map's log-determinant.
-    log_norm: i32,
+    /// The affine map's log-determinant.
+    log_det: i32,
     /// The sum of the layers' [`growth`](crate::extent::growth).
     growth: u32,
     units: Units,
@@ -68,26 +81,39 @@ pub struct Fixed {
 
 impl Fixed {
     const fn new(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
-        let balanced = match Balanced::new(affine) {
-            Ok(balanced) => balanced,
-            Err(error) => return Err(error),
-        };
+        let balanced = attempt!(Balanced::new(affine));
         // The data lie within one travel of the base, and a point from there may travel again.
         let travel = extent.travel() * 1.001 + 0.1;
-        let point = point_for(SIGMAS + 2.0 * travel);
-        if point < COARSEST_STATE {
+        let reach = if extent.bare { 0.0 } else { largest(extent.reach) };
+        let point = point_for(largest([reach, SIGMAS]) + 2.0 * travel);
+        let points = match extent.bare {
+            true => [point_for(extent.reach[0]), point_for(extent.reach[1])],
+            false => [point; 2],
+        };
+        if point < COARSEST_STATE || !is_convertible(points[0]) || !is_convertible(points[1]) {
             return Err(LoadError::OutOfRange);
         }
-        let limit = (i32::MAX - quantise(travel, point)) as u32;
-        let log_norm = quantise(base::LN_TAU + balanced.log_det, LOG_POINT);
-        match Units::new(affine, &balanced, point) {
-            Ok(units) => Ok(Self { point, limit, log_norm, growth: extent.growth, units }),
-            Err(error) => Err(error),
-        }
+        Ok(Self {
+            bare: extent.bare,
+            points,
+            limit: (i32::MAX - quantise(travel, point)) as u32,
+            log_det: quantise(balanced.log_det, LOG_POINT),
+            growth: extent.growth,
+            units: attempt!(Units::new(affine, &balanced, point)),
+        })
     }
 
     const fn layer(&self, weights: &Weights) -> Result<Layer, LoadError> {
-        Layer::new(weights, self.point)
+        Layer::new(weights, self.points[0])
+    }
+
+    const fn component(
+        &self,
+        gaussian: &Gaussian,
+        peak: f32,
+        column: Column,
+    ) -> Result<Component, LoadError> {
+        Component::new(gaussian, peak, column, self.points, self.bare)
     }
 
     #[inline(always)]
@@ -95,70 +121,144 @@ impl Fixed {
         z[0].unsigned_abs().max(z[1].unsigned_abs()) <= self.limit
     }
 
+    #[inline(always)]
+    fn state(&self, z: Vector2<f32>) -> Option<[i32; 2]> {
+        Some([from_float(z.x, self.points[0])?, from_float(z.y, self.points[1])?])
+    }
+
+    #[inline(always)]
+    fn floats(&self, [x, y]: [i32; 2]) -> Vector2<f32> {
+        Vector2::new(to_float(x, self.points[0]), to_float(y, self.points[1]))
+    }
+
+    #[inline(always)]
+    fn base_point(&self, chain: &Parts<Self>, words: [u32; 2]) -> [i32; 2] {
+        let [x, y] = [normal::draw(words[0]), normal::draw(words[1])];
+        mixture::draw(chain.base, alias::choice(words), [x, y]).unwrap_or_else(|| {
+            let places = normal::POINT - self.points[0];
+            [x >> places, y >> places]
+        })
+    }
+
     /// The point at the other end, and the layers' log-determinant.
     #[inline(never)]
-    fn walk(&self, chain: &Chain<Layer>, towards: Direction, z: [i32; 2]) -> ([i32; 2], i32) {
+    fn walk(&self, chain: &Parts<Self>, towards: Direction, z: [i32; 2]) -> ([i32; 2], i32) {
         let mut state = State::new(z, chain.layers.len(), self.growth);
         chain.walk(towards, usize::MAX, &mut state);
         (state.z, state.log_det())
     }
 
     #[inline(always)]
-    fn push(&self, chain: Chain<Layer>, base: [i32; 2]) -> Sample {
-        let (z, log_det) = self.walk(&chain, Direction::BaseToData, base);
-        Sample { point: self.units.to_user(z), log_prob: self.density(&chain, base, log_det) }
+    fn push(&self, chain: &Parts<Self>, base: [i32; 2]) -> Sample {
+        let (point, log_det) = if self.bare {
+            (self.floats(base), 0)
+        } else {
+            let (z, log_det) = self.walk(chain, Direction::BaseToData, base);
+            (self.units.readings(z), log_det)
+        };
+        Sample { point, log_prob: self.density(chain, base, log_det) }
     }
 
     #[inline(always)]
-    fn pull(&self, chain: &Chain<Layer>, point: Vector2<f32>) -> Option<([i32; 2], i32)> {
-        let z = self.units.to_layers(point).filter(|z| self.in_range(z))?;
+    fn pull(&self, chain: &Parts<Self>, point: Vector2<f32>) -> Option<([i32; 2], i32)> {
+        if self.bare {
+            return Some((self.state(point)?, 0));
+        }
+        let z = self.units.state(point).filter(|z| self.in_range(z))?;
         Some(self.walk(chain, Direction::DataToBase, z))
     }
 
     #[inline(always)]
-    fn density(&self, chain: &Chain<Layer>, base: [i32; 2], log_det: i32) -> f32 {
-        let [x, y] = [base[0].unsigned_abs(), base[1].unsigned_abs()];
-        if (x | y) >> self.point >= 64 {
-            return f32::MIN;
-        }
+    fn density(&self, chain: &Parts<Self>, base: [i32; 2], log_det: i32) -> f32 {
+        let in_base = match chain.base {
+            [] => self.normal_log_prob(base),
+            components => mixture::log_prob(components, base),
+        };
+        let Some(in_base) = in_base else { return f32::MIN };
+        to_float(chain.density(in_base - self.log_det, log_det), LOG_POINT)
+    }
+
+    #[inline(always)]
+    fn normal_log_prob(&self, base: [i32; 2]) -> Option<i32> {
+        const LN_TAU: i32 = quantise(normal::LN_TAU, LOG_POINT);
+        let ([x, y], point) = ([base[0].unsigned_abs(), base[1].unsigned_abs()], self.points[0]);
         // At point 26 its square is at point 20, and half of that is wanted at 16.
-        let half_square = |z: u32| (square(z << (26 - self.point)) >> 5) as i32;
-        let in_units = -half_square(x) - half_square(y) - self.log_norm;
-        to_float(chain.density(in_units, log_det), LOG_POINT)
+        let half_square = |z: u32| (square(z << (26 - point)) >> 5) as i32;
+        ((x | y) >> point < 64).then(|| -half_square(x) - half_square(y) - LN_TAU)
     }
 }
 
 impl Engine for Fixed {
     type Layer = Layer;
+    type Component = Component;
 
     #[inline(never)]
     fn plan(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
         Self::new(affine, extent)
     }
 
-    fn prepare(&self, weights: &Weights) -> Result<Layer, LoadError> {
-        self.layer(weights)
+    fn fill(&self, places: &mut [Layer], contents: &Contents) -> Result<(), LoadError> {
+        self.load(places, contents)
     }
 
-    fn sample(&self, chain: Chain<Layer>, [x, y]: [i32; 2]) -> Sample {
-        let places = base::POINT - self.point;
-        self.push(chain, [x >> places, y >> places])
-    }
-
-    fn to_data(&self, chain: Chain<Layer>, base: Vector2<f32>) -> Sample {
-        match (from_float(base.x, self.point), from_float(base.y, self.point)) {
-            (Some(x), Some(y)) if self.in_range(&[x, y]) => self.push(chain, [x, y]),
-            _ => NOWHERE,
+    #[inline(always)]
+    fn draw(&self, chain: Parts<Self>, words: [u32; 2]) -> Vector2<f32> {
+        let base = self.base_point(&chain, words);
+        if self.bare {
+            return self.floats(base);
         }
+        let mut point = layer::Point(base);
+        chain.walk(Direction::BaseToData, usize::MAX, &mut point);
+        self.units.readings(point.0)
     }
 
-    fn to_base(&self, chain: Chain<Layer>, point: Vector2<f32>) -> Vector2<f32> {
-        let Some(([x, y], _)) = self.pull(&chain, point) else { return NOWHERE.point };
-        Vector2::new(to_float(x, self.point), to_float(y, self.point))
+    #[inline(always)]
+    fn sample(&self, chain: Parts<Self>, words: [u32; 2]) -> Sample {
+        self.push(&chain, self.base_point(&chain, words))
     }
 
-    fn log_prob(&self, chain: Chain<Layer>, point: Vector2<f32>) -> f32 {
+    #[inline(always)]
+    fn log_prob(&self, chain: Parts<Self>, point: Vector2<f32>) -> f32 {
         let Some((base, log_det)) = self.pull(&chain, point) else { return f32::MIN };
         self.density(&chain, base, log_det)
+    }
+
+    fn to_data(&self, chain: Parts<Self>, base: Vector2<f32>) -> Sample {
+        let base = self.state(base).filter(|z| self.bare || self.in_range(z));
+        base.map_or(NOWHERE, |base| self.push(&chain, base))
+    }
+
+    fn to_base(&self, chain: Parts<Self>, point: Vector2<f32>) -> Vector2<f32> {
+        self.pull(&chain, point).map_or(NOWHERE.point, |(base, _)| self.floats(base))
+    }
+
+    fn gaussian(&self, component: &Component) -> Gaussian {
+        component.gaussian(self.points)
+    }
+}
+
+/// On the bits of the floats, so that a point in no margin costs no soft float at all.
+impl Curves<f32> for Fixed {
+    #[inline(always)]
+    fn exceeds(a: f32, b: f32) -> bool {
+        // Both zeros rank the same.
+        let rank = |x: f32| {
+            let (magnitude, sign) = (x.abs().to_bits() as i32, x.to_bits() as i32 >> 31);
+            (magnitude ^ sign) - sign
+        };
+        rank(a) > rank(b)
+    }
+
+    #[inline(never)]
+    fn ln(x: f32) -> f32 {
+        to_float(ln((x.to_bits() << 8) | (1 << 31), exponent(x) - 32), LOG_POINT)
+    }
+
+    #[inline(never)]
+    fn decay(x: f32) -> f32 {
+        const HALF_LOG2_E: u32 = (LOG2_E * (1u32 << 31) as f32) as u32;
+        let Some(x @ 0..) = from_float(x, 25) else { return 0.0 };
+        let bits = product(x as u32, HALF_LOG2_E);
+        to_float((part_halving(bits << 8) >> 1) as i32, 30 + (bits >> 24) as i32)
     }
 }

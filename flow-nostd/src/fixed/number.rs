@@ -2,37 +2,18 @@
 //!
 //! A Cortex-M0 multiplies only to 32 bits, so a product is put together from three of 16 by 16.
 
-use core::ops::RangeInclusive;
+use bytemuck::{Pod, Zeroable};
 
-use crate::math::binary::{exponent, shift};
+use crate::math::binary::{exponent, quantise, shift};
 
-/// The points at which conversion from and to `f32` can neither overflow nor underflow.
-pub const POINTS: RangeInclusive<i32> = -96..=125;
+/// Whether conversion from and to `f32` at `point` can neither overflow nor underflow.
+pub const fn is_convertible(point: i32) -> bool {
+    matches!(point, -96..=125)
+}
 
 /// The finest point at which an `i32` holds numbers up to `bound`, with a little to spare.
 pub const fn point_for(bound: f32) -> i32 {
     31 - exponent(bound * 1.001)
-}
-
-/// `value` at `point`, or `None` if it does not fit or is not finite.
-#[inline(always)]
-pub const fn from_float(value: f32, point: i32) -> Option<i32> {
-    let mantissa = (value.to_bits() << 8) | (1 << 31);
-    let magnitude = match 32 - exponent(value) - point {
-        ..=0 => return None,
-        places @ 1..32 => (mantissa >> places) as i32,
-        32.. => 0,
-    };
-    Some(if value.is_sign_negative() { -magnitude } else { magnitude })
-}
-
-/// `value`, which is known to fit, at `point`.
-#[inline(never)]
-pub const fn quantise(value: f32, point: i32) -> i32 {
-    match from_float(value, point) {
-        Some(number) => number,
-        None => 0,
-    }
 }
 
 /// What `number` at `point` stands for.
@@ -56,7 +37,8 @@ pub fn square(a: u32) -> u32 {
 /// An `i32` split ahead of time for multiplying, into signed halves: high·2¹⁶ − low.
 ///
 /// The minus makes the two shifts in a product round opposite ways, so that it has no bias.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct Factor {
     high: i16,
     low: i16,
@@ -73,6 +55,11 @@ impl Factor {
     #[inline(never)]
     pub const fn at(value: f32, point: i32) -> Self {
         Self::new(quantise(value, point))
+    }
+
+    /// The `i32` that it was made of.
+    pub const fn number(self) -> i32 {
+        ((self.high as i32) << 16).wrapping_sub(self.low as i32)
     }
 
     /// self·number·2⁻³², within two units.

@@ -2,15 +2,15 @@
 
 use nalgebra::Vector2;
 
-use super::number::{Factor, POINTS, from_float, point_for, quantise, to_float};
+use super::number::{Factor, is_convertible, point_for, to_float};
 use crate::affine::{Affine, Balanced};
 use crate::error::LoadError;
-use crate::math::binary::{largest, scale};
+use crate::math::binary::{from_float, largest, quantise, scale};
 
 /// A map nearer to singular than this point allows would magnify rounding too much.
 const COARSEST_INVERSE: i32 = 14;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Units {
     axes: [Axis; 2],
     /// Takes readings less their offsets to a state at `inverse_point` more than its own.
@@ -19,7 +19,7 @@ pub struct Units {
 }
 
 /// One of the user's two readings.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 struct Axis {
     /// The balanced matrix's row, at point 30.
     row: [Factor; 2],
@@ -35,7 +35,7 @@ impl Axis {
     #[inline(never)]
     const fn new(row: [f32; 2], offset: f32, centred_point: i32) -> Option<Self> {
         let point = point_for(scale(1.0, 31 - centred_point) + offset.abs());
-        if point < *POINTS.start() || point > *POINTS.end() {
+        if !is_convertible(point) {
             return None;
         }
         let spare = if centred_point - point < 31 { centred_point - point } else { 31 };
@@ -78,13 +78,13 @@ impl Units {
     }
 
     #[inline(always)]
-    pub fn to_user(&self, z: [i32; 2]) -> Vector2<f32> {
+    pub fn readings(&self, z: [i32; 2]) -> Vector2<f32> {
         Vector2::new(self.axes[0].reading(z), self.axes[1].reading(z))
     }
 
     /// `None` if the state cannot hold the point.
     #[inline(always)]
-    pub fn to_layers(&self, point: Vector2<f32>) -> Option<[i32; 2]> {
+    pub fn state(&self, point: Vector2<f32>) -> Option<[i32; 2]> {
         let (x, y) = (self.axes[0].centre(point.x)?, self.axes[1].centre(point.y)?);
         // The density is at its steepest on this side, so these products keep all their bits.
         let coordinate = |[a, b]: [i32; 2]| {

@@ -1,22 +1,30 @@
 //! The flow in floating point.
 
+mod mixture;
 mod units;
 
+use bytemuck::{Pod, Zeroable};
 use nalgebra::Vector2;
 
+use self::mixture::Component;
 use self::units::Units;
 use crate::affine::{Affine, Balanced};
-use crate::base;
-use crate::base::base_log_prob;
-use crate::chain::{Chain, Direction, Traveller};
-use crate::error::LoadError;
+use crate::base::Gaussian;
+use crate::base::alias::{self, Column};
+use crate::base::normal::{self, base_log_prob};
+use crate::bounds::Curves;
+use crate::chain::{Direction, Traveller};
+use crate::engine::{Engine, Parts};
+use crate::error::{LoadError, attempt};
 use crate::extent::Extent;
-use crate::flow::{Engine, GenericFlow, NOWHERE, Sample, const_constructor};
+use crate::file::Contents;
+use crate::flow::{GenericFlow, Sample};
 use crate::layer::{Layer, Weights};
+use crate::load::loader;
 use crate::math::binary::{all_finite, largest, scale, shift};
 use crate::math::real::Real;
 
-/// A flow with room for `N` layers, in `f32`: the choice for a core with an FPU.
+/// A flow with `N` places, in `f32`: the choice for a core with an FPU.
 ///
 /// [`GenericFlow`] lists the methods.
 ///
@@ -29,11 +37,14 @@ use crate::math::real::Real;
 /// ```
 pub type Flow<const N: usize> = GenericFlow<Float, N>;
 
-const_constructor!(Flow, Float);
+loader!(Flow, Float);
 
 /// The [`Arithmetic`](crate::Arithmetic) of a [`Flow`]. [`GenericFlow`] has an example.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Float {
+    /// As [`Extent::bare`].
+    bare: bool,
     units: Units,
     /// The affine map's.
     log_det: f32,
@@ -41,8 +52,17 @@ pub struct Float {
     run: usize,
 }
 
-impl<const N: usize> Flow<N> {
-    /// Base to data on any kind of number, SIMD lanes included: the point and its log-density.
+/// The flow on any kind of number, SIMD lanes included. The base here is the mixture itself, if
+/// there is one, and not the standard normal behind it.
+#[doc(hidden)]
+impl<const N: usize, S: AsRef<[Place]>> GenericFlow<Float, N, S> {
+    /// The point of the base for standard normal `noise`, in the Gaussian that `word` picks.
+    #[inline(always)]
+    pub fn base_point(&self, word: u32, noise: Vector2<f32>) -> Vector2<f32> {
+        mixture::draw(self.plan.chain(self.places()).base, word >> 8, noise).unwrap_or(noise)
+    }
+
+    /// Base to data: the point and its log-density.
     ///
     /// ```
     /// # use flow_nostd::{Flow, Vector2};
@@ -50,97 +70,197 @@ impl<const N: usize> Flow<N> {
     /// let (point, log_prob) = flow.push(Vector2::new(0.5f64, -1.0));
     /// assert!((flow.pull(point).1 - log_prob).abs() < 1e-4);
     /// ```
-    #[doc(hidden)]
     #[inline(always)]
     pub fn push<T: Real>(&self, base: Vector2<T>) -> (Vector2<T>, T) {
-        self.engine.push(self.chain(), base)
+        let (point, log_prob) = self.plan.engine.push(self.plan.chain(self.places()), base);
+        match &self.plan.bounds {
+            Some(bounds) => bounds.confine::<Float, T>(point, log_prob),
+            None => (point, log_prob),
+        }
     }
 
-    /// Data to base on any kind of number: the base point, and the log-density at `point`.
-    /// [`push`](Self::push) has an example.
-    #[doc(hidden)]
+    /// Data to base: the base point, and the log-density at `point`.
     #[inline(always)]
     pub fn pull<T: Real>(&self, point: Vector2<T>) -> (Vector2<T>, T) {
-        self.engine.pull(self.chain(), point)
+        let (point, gain) = match &self.plan.bounds {
+            Some(bounds) => bounds.release::<Float, T>(point),
+            None => (point, point.x.constant(0.0)),
+        };
+        let (base, log_prob) = self.plan.engine.pull(self.plan.chain(self.places()), point);
+        (base, (log_prob + gain).max(gain.constant(f32::MIN)))
+    }
+}
+
+/// A [`Layer`], at the size of a place.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Place {
+    w: [f32; 2],
+    u: [f32; 2],
+    b: f32,
+    c: f32,
+    spare: [u32; 2],
+}
+
+impl Place {
+    #[inline(always)]
+    fn lift<T: Real>(&self, like: T) -> Layer<T> {
+        let Self { w, u, b, c, .. } = *self;
+        Layer { w: Vector2::new(w[0], w[1]), u: Vector2::new(u[0], u[1]), b, c }.lift(like)
     }
 }
 
 impl Float {
     const fn new(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
-        let balanced = match Balanced::new(affine) {
-            Ok(balanced) => balanced,
-            Err(error) => return Err(error),
-        };
+        let balanced = attempt!(Balanced::new(affine));
         // No draw may overflow, in the layers or in the user's units.
-        let farthest = 4.0 * (8.0 + extent.travel());
+        let farthest = 2.0 * largest(extent.reach) + 4.0 * extent.travel();
         let ([x, y], offset) = (balanced.powers, largest(affine.offset));
         let reach = [scale(farthest, x) + offset, scale(farthest, y) + offset];
         if !all_finite(&[farthest * extent.steepest * 1e8, reach[0], reach[1]]) {
             return Err(LoadError::OutOfRange);
         }
-        match Units::new(affine, &balanced) {
-            Ok(units) => Ok(Self { units, log_det: balanced.log_det, run: extent.safe_run() }),
-            Err(error) => Err(error),
+        let units = attempt!(Units::new(affine, &balanced));
+        Ok(Self { bare: extent.bare, units, log_det: balanced.log_det, run: extent.safe_run() })
+    }
+
+    const fn layer(&self, weights: &Weights) -> Result<Place, LoadError> {
+        // Past this a layer is saturated wherever a draw can go, and the solve would overflow.
+        let b = weights.b.clamp(-1e31, 1e31);
+        Ok(Place { w: weights.w, u: weights.u, b, c: weights.c(), spare: [0; 2] })
+    }
+
+    const fn component(
+        &self,
+        gaussian: &Gaussian,
+        peak: f32,
+        column: Column,
+    ) -> Result<Component, LoadError> {
+        // A draw that is rounded to `f32` must still be near enough to its Gaussian to be scored.
+        let ([x, y], [first, second]) = (gaussian.mean, gaussian.sigma);
+        let tall = y.abs() + gaussian.shear.abs() * (x.abs() + first);
+        if all_finite(&[x / first * 1e16, tall / second * 1e16]) {
+            Ok(Component::new(gaussian, peak, column))
+        } else {
+            Err(LoadError::OutOfRange)
         }
     }
 
-    const fn layer(&self, weights: &Weights) -> Result<Layer, LoadError> {
-        // Past this a layer is saturated wherever a draw can go, and the solve would overflow.
-        Ok(Weights { b: weights.b.clamp(-1e31, 1e31), ..*weights }.layer())
+    #[inline(always)]
+    fn base_point(chain: Parts<Self>, words: [u32; 2]) -> Vector2<f32> {
+        const UNIT: f32 = shift(1.0, -normal::POINT);
+        let [x, y] = [normal::draw(words[0]), normal::draw(words[1])];
+        let noise = Vector2::new(x as f32 * UNIT, y as f32 * UNIT);
+        mixture::draw(chain.base, alias::choice(words), noise).unwrap_or(noise)
     }
 
     #[inline(always)]
-    fn push<T: Real>(&self, chain: Chain<Layer>, base: Vector2<T>) -> (Vector2<T>, T) {
-        let mut state = State::new(base);
-        chain.walk(Direction::BaseToData, self.run, &mut state);
-        (self.units.to_user(state.z), self.density(chain, base, state.log_det))
+    fn walk<T: Real>(&self, chain: Parts<Self>, towards: Direction, z: Vector2<T>) -> State<T> {
+        let mut state = State::new(z);
+        chain.walk(towards, self.run, &mut state);
+        state
     }
 
     #[inline(always)]
-    fn pull<T: Real>(&self, chain: Chain<Layer>, point: Vector2<T>) -> (Vector2<T>, T) {
-        let mut state = State::new(self.units.to_layers(point));
-        chain.walk(Direction::DataToBase, self.run, &mut state);
-        (state.z, self.density(chain, state.z, state.log_det))
+    fn push<T: Real>(&self, chain: Parts<Self>, base: Vector2<T>) -> (Vector2<T>, T) {
+        let in_base = Self::in_base(chain, base);
+        if !chain.base.is_empty() && self.bare {
+            return (base, in_base);
+        }
+        let State { z, log_det, .. } = self.walk(chain, Direction::BaseToData, base);
+        (self.units.to_user(z), self.density(chain, in_base, log_det))
+    }
+
+    #[inline(always)]
+    fn pull<T: Real>(&self, chain: Parts<Self>, point: Vector2<T>) -> (Vector2<T>, T) {
+        let State { z, log_det, .. } = match self.bare {
+            true => State::new(point),
+            false => self.walk(chain, Direction::DataToBase, self.units.to_layers(point)),
+        };
+        let in_base = Self::in_base(chain, z);
+        (z, if self.bare { in_base } else { self.density(chain, in_base, log_det) })
+    }
+
+    /// The base's log-density.
+    #[inline(always)]
+    fn in_base<T: Real>(chain: Parts<Self>, z: Vector2<T>) -> T {
+        if chain.base.is_empty() { base_log_prob(z) } else { mixture::log_prob(chain.base, z) }
     }
 
     /// The log-density of the data, never NaN: overflow and NaN readings get `f32::MIN`.
     #[inline(always)]
-    fn density<T: Real>(&self, chain: Chain<Layer>, base: Vector2<T>, log_det: T) -> T {
-        let in_units = base_log_prob(base) - log_det.constant(self.log_det);
+    fn density<T: Real>(&self, chain: Parts<Self>, in_base: T, log_det: T) -> T {
+        let in_units = in_base - log_det.constant(self.log_det);
         chain.density(in_units, log_det).max(log_det.constant(f32::MIN))
     }
 }
 
 impl Engine for Float {
-    type Layer = Layer;
+    type Layer = Place;
+    type Component = Component;
 
     #[inline(never)]
     fn plan(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
         Self::new(affine, extent)
     }
 
-    fn prepare(&self, weights: &Weights) -> Result<Layer, LoadError> {
-        self.layer(weights)
+    fn fill(&self, places: &mut [Place], contents: &Contents) -> Result<(), LoadError> {
+        self.load(places, contents)
     }
 
-    fn sample(&self, chain: Chain<Layer>, [x, y]: [i32; 2]) -> Sample {
-        const UNIT: f32 = shift(1.0, -base::POINT);
-        let (point, log_prob) = self.push(chain, Vector2::new(x as f32 * UNIT, y as f32 * UNIT));
+    #[inline(always)]
+    fn draw(&self, chain: Parts<Self>, words: [u32; 2]) -> Vector2<f32> {
+        let base = Self::base_point(chain, words);
+        if self.bare {
+            return base;
+        }
+        self.units.to_user(self.walk(chain, Direction::BaseToData, base).z)
+    }
+
+    #[inline(always)]
+    fn sample(&self, chain: Parts<Self>, words: [u32; 2]) -> Sample {
+        self.to_data(chain, Self::base_point(chain, words))
+    }
+
+    #[inline(always)]
+    fn log_prob(&self, chain: Parts<Self>, point: Vector2<f32>) -> f32 {
+        self.pull(chain, point).1
+    }
+
+    #[inline(always)]
+    fn to_data(&self, chain: Parts<Self>, base: Vector2<f32>) -> Sample {
+        let (point, log_prob) = self.push(chain, base);
         Sample { point, log_prob }
     }
 
-    fn to_data(&self, chain: Chain<Layer>, base: Vector2<f32>) -> Sample {
-        let (point, log_prob) = self.push(chain, base);
-        if all_finite(&[point.x, point.y]) { Sample { point, log_prob } } else { NOWHERE }
+    fn to_base(&self, chain: Parts<Self>, point: Vector2<f32>) -> Vector2<f32> {
+        self.pull(chain, point).0
     }
 
-    fn to_base(&self, chain: Chain<Layer>, point: Vector2<f32>) -> Vector2<f32> {
-        let (base, _) = self.pull(chain, point);
-        if all_finite(&[base.x, base.y]) { base } else { NOWHERE.point }
+    fn gaussian(&self, component: &Component) -> Gaussian {
+        component.gaussian()
+    }
+}
+
+impl<T: Real> Curves<T> for Float {
+    #[inline(always)]
+    fn exceeds(a: T, b: T) -> bool {
+        a.any_above(b)
     }
 
-    fn log_prob(&self, chain: Chain<Layer>, point: Vector2<f32>) -> f32 {
-        self.pull(chain, point).1
+    #[inline(always)]
+    fn ln(x: T) -> T {
+        x.ln()
+    }
+
+    #[inline(always)]
+    fn decay(x: T) -> T {
+        x.decay()
+    }
+
+    #[inline(always)]
+    fn if_exceeds(a: T, b: T, then: T, otherwise: T) -> T {
+        b.if_below(a, then, otherwise)
     }
 }
 
@@ -163,14 +283,14 @@ impl<T: Real> State<T> {
     }
 }
 
-impl<T: Real> Traveller<Layer> for State<T> {
+impl<T: Real> Traveller<Place> for State<T> {
     #[inline(always)]
-    fn forward(&mut self, layer: &Layer) {
+    fn forward(&mut self, layer: &Place) {
         self.advance(layer.lift(self.z.x).forward(self.z));
     }
 
     #[inline(always)]
-    fn inverse(&mut self, layer: &Layer) {
+    fn inverse(&mut self, layer: &Place) {
         self.advance(layer.lift(self.z.x).inverse(self.z));
     }
 

@@ -18,6 +18,27 @@ pub const fn scale(value: f32, power: i32) -> f32 {
     value * shift(1.0, power / 2) * shift(1.0, power - power / 2)
 }
 
+/// value·2ᵖᵒⁱⁿᵗ as an integer, or `None` if it does not fit or is not finite.
+#[inline(always)]
+pub const fn from_float(value: f32, point: i32) -> Option<i32> {
+    let mantissa = (value.to_bits() << 8) | (1 << 31);
+    let magnitude = match 32 - exponent(value) - point {
+        ..=0 => return None,
+        places @ 1..32 => (mantissa >> places) as i32,
+        32.. => 0,
+    };
+    Some(if value.is_sign_negative() { -magnitude } else { magnitude })
+}
+
+/// `value`, which is known to fit, at `point`.
+#[inline(never)]
+pub const fn quantise(value: f32, point: i32) -> i32 {
+    match from_float(value, point) {
+        Some(number) => number,
+        None => 0,
+    }
+}
+
 /// a·b, nearly exact even where the two products cancel, as they do when u is long and almost
 /// perpendicular to w.
 pub const fn careful_dot(a: [f32; 2], b: [f32; 2]) -> f32 {

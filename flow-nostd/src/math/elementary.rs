@@ -1,7 +1,7 @@
-//! tanh and ln in `f32`, from additions, multiplications and divisions alone. IEEE 754 fixes
+//! tanh, ln and e⁻ˣ in `f32`, from additions, multiplications and divisions alone. IEEE 754 fixes
 //! those, so every core gives the same bits.
 
-use core::f32::consts::{FRAC_1_SQRT_2, LN_2};
+use core::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use super::binary::shift;
 use super::exact;
@@ -65,6 +65,19 @@ pub const fn ln(x: f32) -> f32 {
     power as f32 * LN_2 + s * (2.0 + s2 * (2.0 / 3.0 + s2 * (2.0 / 5.0 + s2 * (2.0 / 7.0))))
 }
 
+/// e⁻ˣ for x ≥ 0, within 1e-5 of itself, and never above 1. Past 80, and for NaN, it is 0.
+#[inline(always)]
+pub fn decay(x: f32) -> f32 {
+    // Floats near this one lie 1 apart, so adding it leaves a whole number in the low bits.
+    const ROUNDER: f32 = (3 << 22) as f32;
+    let bits = x * -LOG2_E;
+    let rounded = bits + ROUNDER;
+    let r = bits - (rounded - ROUNDER);
+    let power =
+        1.0 + r * (0.693_124_2 + r * (0.240_240_99 + r * (0.055_906_42 + r * 0.009_582_85)));
+    if x < 80.0 { shift(power, rounded.to_bits() as i32) } else { 0.0 }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -79,6 +92,15 @@ mod tests {
         for a in positive_floats().chain(nearly_one).chain([0.0]).flat_map(|a| [a, -a]) {
             assert!((f64::from(tanh(a)) - f64::from(a).tanh()).abs() < 6e-7, "at {a}");
             assert!(tanh(a).abs() <= 1.0, "at {a}");
+        }
+    }
+
+    #[test]
+    fn decay_keeps_its_stated_error_and_its_range() {
+        for x in positive_floats().chain([0.0]) {
+            let exact = if x < 80.0 { (-f64::from(x)).exp() } else { 0.0 };
+            assert!((f64::from(decay(x)) - exact).abs() <= 1e-5 * exact, "at {x}");
+            assert!(decay(x) <= 1.0, "at {x}");
         }
     }
 

@@ -2,7 +2,8 @@
 
 use core::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2};
 
-const fn exp(x: f64) -> f64 {
+/// For |x| up to 40.
+pub const fn exp(x: f64) -> f64 {
     let halvings = (x.abs() / LN_2) as u32;
     let rest = x.abs() - halvings as f64 * LN_2;
     let (mut sum, mut n) = (1.0, 16.0);

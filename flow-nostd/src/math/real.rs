@@ -61,6 +61,13 @@ pub trait Real:
         self * factor + addend
     }
 
+    /// e⁻ˣ for x ≥ 0, from 0 to 1.
+    #[inline(always)]
+    fn decay(self) -> Self {
+        let (one, t) = (self.constant(1.0), (self * self.constant(0.5)).tanh());
+        ((one - t) / (one + t)).max(self.constant(0.0))
+    }
+
     /// The smaller of the two, or `other` if `self` is not a number.
     #[inline(always)]
     fn min(self, other: Self) -> Self {
@@ -131,6 +138,11 @@ macro_rules! scalar {
 
 scalar! {
     f32, elementary::tanh, elementary::ln,
+    #[inline(always)]
+    fn decay(self) -> f32 {
+        elementary::decay(self)
+    }
+
     fn careful_dot(a: Vector2<f32>, b: Vector2<f32>) -> f32 {
         binary::careful_dot(a.into(), b.into())
     }
@@ -139,4 +151,8 @@ scalar! {
 scalar! {
     f64, libm::tanh, libm::log,
     const WIDER_THAN_F32: bool = true;
+
+    fn decay(self) -> f64 {
+        libm::exp(-self)
+    }
 }

@@ -1,6 +1,7 @@
 //! Whole flows: their densities are right, and their samples follow them.
 
 use flow_nostd::{Affine, Arithmetic, Float, GenericFlow, Vector2};
+use rand_xoshiro::Xoshiro128PlusPlus;
 use statrs::distribution::{ChiSquared, ContinuousCDF};
 
 use crate::for_both;
@@ -15,6 +16,16 @@ fn assert_accurate<A: Arithmetic>(bytes: &[u8], tolerance: f64) {
         let error = f64::from(flow.log_prob(point)) - reference.log_prob(point);
         assert!(error.abs() < tolerance, "off by {error} at {base:?}");
         assert!((flow.to_base(point).cast() - base).norm() < tolerance, "at {base:?}");
+    }
+}
+
+/// Scores are right out to 5 sigma of every Gaussian of the base.
+#[track_caller]
+pub fn assert_scores<A: Arithmetic>(bytes: &[u8], tolerance: f64) {
+    let (flow, reference) = (load::<A>(bytes), Reference::new(bytes));
+    for point in reference.probes(21) {
+        let error = f64::from(flow.log_prob(point)) - reference.log_prob(point);
+        assert!(error.abs() < tolerance, "off by {error} at {point:?}");
     }
 }
 
@@ -119,20 +130,29 @@ fn masses<A: Arithmetic>(flow: &GenericFlow<A, 256>) -> Vec<f64> {
 
 for_both!(the_density_integrates_to_one_and_a_million_draws_fit_it);
 fn the_density_integrates_to_one_and_a_million_draws_fit_it<A: Arithmetic>(_: f64) {
-    const DRAWS: usize = 1_000_000;
     let affine = Affine { matrix: [[0.9, 0.2], [0.0, 0.8]], offset: [0.5, -0.25] };
     for bytes in both_ways(16, 5, affine) {
-        let (flow, mut rng) = (load::<A>(&bytes), rng(6));
-        let masses = masses(&flow);
-        assert!((masses.iter().sum::<f64>() - 1.0).abs() < 0.005);
-
-        let mut counts = vec![0.0; masses.len()];
-        (0..DRAWS).for_each(|_| counts[bin(flow.sample(&mut rng).point)] += 1.0);
-        let bins = counts.into_iter().zip(masses.iter().map(|mass| mass * DRAWS as f64));
-        let (mut bins, sparse): (Vec<_>, Vec<_>) = bins.partition(|&(_, expected)| expected > 10.0);
-        bins.push(sparse.iter().fold((0.0, 0.0), |sum, bin| (sum.0 + bin.0, sum.1 + bin.1)));
-        let chi_squared = bins.iter().map(|(seen, due)| (seen - due).powi(2) / due).sum();
-        let p = ChiSquared::new(bins.len() as f64 - 1.0).unwrap().sf(chi_squared);
-        assert!(p > 0.001, "χ² = {chi_squared} over {} bins", bins.len());
+        let flow = load::<A>(&bytes);
+        assert_draws_fit(&flow, |rng| flow.sample(rng).point);
     }
+}
+
+/// The density, which must lie within ±8, integrates to one, and `draw` follows it.
+#[track_caller]
+pub fn assert_draws_fit<A: Arithmetic>(
+    flow: &GenericFlow<A, 256>,
+    draw: impl Fn(&mut Xoshiro128PlusPlus) -> Vector2<f32>,
+) {
+    const DRAWS: usize = 1_000_000;
+    let (masses, mut rng) = (masses(flow), rng(6));
+    assert!((masses.iter().sum::<f64>() - 1.0).abs() < 0.005);
+
+    let mut counts = vec![0.0; masses.len()];
+    (0..DRAWS).for_each(|_| counts[bin(draw(&mut rng))] += 1.0);
+    let bins = counts.into_iter().zip(masses.iter().map(|mass| mass * DRAWS as f64));
+    let (mut bins, sparse): (Vec<_>, Vec<_>) = bins.partition(|&(_, expected)| expected > 10.0);
+    bins.push(sparse.iter().fold((0.0, 1e-9), |sum, bin| (sum.0 + bin.0, sum.1 + bin.1)));
+    let chi_squared = bins.iter().map(|(seen, due)| (seen - due).powi(2) / due).sum();
+    let p = ChiSquared::new(bins.len() as f64 - 1.0).unwrap().sf(chi_squared);
+    assert!(p > 0.001, "χ² = {chi_squared} over {} bins", bins.len());
 }

@@ -1,8 +1,10 @@
 //! flow-nostd through its public interface.
 
+mod bounds;
 mod density;
 mod file;
 mod layer;
+mod mixture;
 mod models;
 mod reference;
 mod robustness;

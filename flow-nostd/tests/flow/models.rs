@@ -1,6 +1,6 @@
 //! Models to test on, made without the trainer.
 
-use flow_nostd::file::{self, Header};
+use flow_nostd::file::{self, Header, Section};
 use flow_nostd::{Affine, Arithmetic, Direction, GenericFlow, Layer, Vector2, Weights};
 use rand_core::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro128PlusPlus;
@@ -13,8 +13,45 @@ pub fn header(direction: Direction, affine: Affine) -> Header<'static> {
 }
 
 pub fn encode(header: &Header, layers: &[Weights]) -> Vec<u8> {
+    encode_with(header, layers, &[])
+}
+
+/// A model with sections, each given as its tag and its contents.
+pub fn encode_with(header: &Header, layers: &[Weights], sections: &[(u8, Vec<u8>)]) -> Vec<u8> {
     let layers: Vec<Layer> = layers.iter().map(Weights::layer).collect();
-    file::encode(header, &layers, &mut [0; 8192]).unwrap().to_vec()
+    let sections: Vec<_> =
+        sections.iter().map(|(tag, bytes)| Section { tag: *tag, bytes }).collect();
+    file::encode_with(header, &layers, &sections, &mut [0; 1 << 15]).unwrap().to_vec()
+}
+
+pub fn floats(numbers: &[f32]) -> Vec<u8> {
+    numbers.iter().flat_map(|number| number.to_le_bytes()).collect()
+}
+
+/// The section of a base whose Gaussians each have a weight, μ₁, μ₂, σ₁, σ₂ and k.
+pub fn base(gaussians: &[[f32; 6]]) -> (u8, Vec<u8>) {
+    (file::tag::BASE, floats(gaussians.as_flattened()))
+}
+
+/// The section of bounds that give each axis its two edges and then their margins.
+pub fn bounds(axes: [[f32; 4]; 2]) -> (u8, Vec<u8>) {
+    (file::tag::BOUNDS, floats(axes.as_flattened()))
+}
+
+/// Gaussians of many weights and shapes, which overlap here and there.
+pub fn random_gaussians(count: usize, seed: u64) -> Vec<[f32; 6]> {
+    let mut uniform = uniform(seed);
+    let one = |_| {
+        let [weight, x, y, first, second, shear] = [(); 6].map(|()| uniform());
+        [weight.exp(), 2.0 * x, 2.0 * y, 0.3 * first.exp(), 0.2 * second.exp(), 0.7 * shear]
+    };
+    (0..count).map(one).collect()
+}
+
+/// Draws from −1 to 1.
+pub fn uniform(seed: u64) -> impl FnMut() -> f32 {
+    let mut rng = rng(seed);
+    move || rng.next_u32() as i32 as f32 / 2f32.powi(31)
 }
 
 pub fn load<A: Arithmetic>(bytes: &[u8]) -> GenericFlow<A, 256> {
@@ -33,8 +70,7 @@ pub fn layer(w: Vector2<f32>, b: f32, c: f32, shear: f32) -> Weights {
 
 /// Layers at all angles, which bend the plane about as much in all, however many there are.
 pub fn random_layers(count: usize, seed: u64) -> Vec<Weights> {
-    let mut rng = rng(seed);
-    let mut uniform = || rng.next_u32() as i32 as f32 / 2f32.powi(31);
+    let mut uniform = uniform(seed);
     let strength = 3.0 / (count.max(9) as f32).sqrt();
     let one = |_| {
         let (sin, cos) = (4.0 * uniform()).sin_cos();

@@ -12,6 +12,10 @@ pub struct Reference {
     matrix: Matrix2<f64>,
     offset: Point,
     layers: Vec<(Point, Point, f64)>,
+    /// Weight, μ₁, μ₂, σ₁, σ₂ and k.
+    gaussians: Vec<[f64; 6]>,
+    /// For each axis, the edges and then their margins.
+    bounds: Vec<[f64; 4]>,
 }
 
 impl Reference {
@@ -23,18 +27,61 @@ impl Reference {
         });
         let file::Header { direction, affine, .. } = header.unwrap();
         let matrix = Matrix2::from(affine.matrix).transpose().cast();
-        Self { direction, matrix, offset: Vector2::from(affine.offset).cast(), layers }
+        let offset = Vector2::from(affine.offset).cast();
+        let standard = vec![1.0, 0.0, 0.0, 1.0, 1.0, 0.0];
+        let gaussians = section(bytes, 1).map_or(standard, floats).as_chunks().0.to_vec();
+        let bounds = section(bytes, 2).map_or(vec![], floats).as_chunks().0.to_vec();
+        Self { direction, matrix, offset, layers, gaussians, bounds }
     }
 
     /// The point of the data that `base` maps to.
     pub fn to_data(&self, base: Point) -> Point {
-        self.matrix * self.walk(base, Direction::BaseToData).0 + self.offset
+        let mut point = self.matrix * self.walk(base, Direction::BaseToData).0 + self.offset;
+        for (v, &[low, high, below, above]) in point.iter_mut().zip(&self.bounds) {
+            if *v < low + below {
+                *v = low + below * ((*v - low) / below - 1.0).exp();
+            } else if *v > high - above {
+                *v = high - above * ((high - *v) / above - 1.0).exp();
+            }
+        }
+        point
+    }
+
+    /// The points of the data that come from a grid within 5 sigma of each Gaussian of the base.
+    pub fn probes(&self, per_side: u32) -> impl Iterator<Item = Vector2<f32>> {
+        self.gaussians.iter().flat_map(move |&[_, x, y, first, second, shear]| {
+            let stretch = Matrix2::new(first, 0.0, shear * first, second);
+            base_grid(per_side).map(move |p| self.to_data(Point::new(x, y) + stretch * p).cast())
+        })
     }
 
     pub fn log_prob(&self, point: Vector2<f32>) -> f64 {
-        let y = self.matrix.try_inverse().unwrap() * (point.cast() - self.offset);
+        let (mut point, mut gain) = (point.cast::<f64>(), 0.0);
+        for (x, &[low, high, below, above]) in point.iter_mut().zip(&self.bounds) {
+            let depth = |gap: f64, width: f64| if gap == 0.0 { 3.0 } else { (width / gap).ln() };
+            if *x < low || *x > high {
+                return f64::NEG_INFINITY;
+            } else if *x < low + below {
+                let t = depth(*x - low, below);
+                (*x, gain) = (low + below * (1.0 - t), gain + t);
+            } else if *x > high - above {
+                let t = depth(high - *x, above);
+                (*x, gain) = (high - above * (1.0 - t), gain + t);
+            }
+        }
+        let y = self.matrix.try_inverse().unwrap() * (point - self.offset);
         let (base, log_det) = self.walk(y, Direction::DataToBase);
-        log_det - base.norm_squared() / 2.0 - TAU.ln() - self.matrix.determinant().abs().ln()
+        gain + log_det + self.in_base(base) - self.matrix.determinant().abs().ln()
+    }
+
+    fn in_base(&self, z: Point) -> f64 {
+        let total: f64 = self.gaussians.iter().map(|gaussian| gaussian[0]).sum();
+        let terms = self.gaussians.iter().map(|&[weight, x, y, first, second, shear]| {
+            let (p, q) = ((z.x - x) / first, (z.y - y - shear * (z.x - x)) / second);
+            (weight / (total * first * second * TAU)).ln() - (p * p + q * q) / 2.0
+        });
+        let largest = terms.clone().fold(f64::MIN, f64::max);
+        largest + terms.map(|term| (term - largest).exp()).sum::<f64>().ln()
     }
 
     /// The point at the other end, and the log-determinant of the map that took it there.
@@ -58,6 +105,14 @@ impl Reference {
     }
 }
 
+fn section(bytes: &[u8], tag: u8) -> Option<&[u8]> {
+    file::read(bytes).unwrap().sections().find(|part| part.tag == tag).map(|part| part.bytes)
+}
+
+fn floats(bytes: &[u8]) -> Vec<f64> {
+    bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes).into()).collect()
+}
+
 /// The a that solves a + c·tanh a = y.
 fn bisect(y: f64, c: f64) -> f64 {
     let (mut a, mut step) = (y, c.abs());
@@ -69,7 +124,7 @@ fn bisect(y: f64, c: f64) -> f64 {
 }
 
 /// A grid over the part of the base within 5 sigma.
-pub fn base_grid(per_side: u32) -> impl Iterator<Item = Point> {
+pub fn base_grid(per_side: u32) -> impl Iterator<Item = Point> + Clone {
     let axis =
         move || (0..per_side).map(move |i| 10.0 * f64::from(i) / f64::from(per_side - 1) - 5.0);
     axis().flat_map(move |x| axis().map(move |y| Point::new(x, y))).filter(|z| z.norm() <= 5.0)

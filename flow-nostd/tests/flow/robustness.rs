@@ -89,8 +89,8 @@ fn a_flow_built_from_parts_is_the_loaded_one() {
     let bytes = encode(&header, &layers as &[Weights; 16]);
     let float = Flow::from_parts(header.direction, SKEWED, header.threshold, &layers).unwrap();
     let fixed = FixedFlow::from_parts(header.direction, SKEWED, header.threshold, &layers).unwrap();
-    assert_eq!(format!("{float:?}"), format!("{:?}", load::<Float>(&bytes)));
-    assert_eq!(format!("{fixed:?}"), format!("{:?}", load::<Fixed>(&bytes)));
+    assert_eq!(format!("{float:?}"), format!("{:?}", Flow::<16>::from_bytes(&bytes).unwrap()));
+    assert_eq!(format!("{fixed:?}"), format!("{:?}", FixedFlow::<16>::embed(&bytes).unwrap()));
 
     let folded = [layer(Vector2::x(), 0.0, -1.5, 0.0)];
     assert!(Flow::from_parts(header.direction, SKEWED, 0.0, &folded).is_none());

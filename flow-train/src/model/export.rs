@@ -79,7 +79,7 @@ static const uint8_t flow_model[{}] = {{
 {}}};
 ",
         banner(model, source_name),
-        model.layers().len(),
+        model.places().max(1),
         model.bytes().len(),
         model.bytes().chunks(12).map(row).collect::<String>(),
     )

@@ -1,16 +1,20 @@
 //! A model on the host: how it is made, sampled, imported and exported.
 
 pub(crate) mod constraint;
+pub(crate) mod cost;
 pub(crate) mod draft;
 pub mod export;
 mod import;
+mod mixture;
 mod sampler;
 
 use std::borrow::Cow;
 
-use flow_nostd::file::{self, Header, Section};
+use flow_nostd::file::{self, Header, Section, tag};
 use flow_nostd::{Affine, Direction, Flow, Layer, LoadError, MAX_LAYERS};
+pub use cost::{Core, Instructions};
 pub use import::*;
+pub use mixture::Gaussian;
 pub use sampler::Sampler;
 
 use crate::geometry::Bounds;
@@ -27,6 +31,7 @@ pub struct Model {
     threshold: f32,
     names: [Vec<u8>; 2],
     view: [f32; 4],
+    persistence: u16,
     pub(crate) sections: Sections,
 }
 
@@ -38,16 +43,22 @@ impl Model {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let contents = file::read(bytes)?;
         let Header { direction, affine, threshold, names, view } = contents.header;
+        let mut layers = Vec::new();
+        file::decode(bytes, |layer| {
+            layers.push(layer);
+            Ok(())
+        })?;
         Ok(Self {
             bytes: bytes.to_vec(),
             flow: Box::new(Flow::from_bytes(bytes)?),
             version: contents.version,
-            layers: contents.layers().map(|weights| weights.layer()).collect(),
+            layers,
             direction,
             affine,
             threshold,
             names: names.map(<[u8]>::to_vec),
             view,
+            persistence: contents.persistence,
             sections: contents.sections().map(|part| (part.tag, part.bytes.to_vec())).collect(),
         })
     }
@@ -57,11 +68,31 @@ impl Model {
         Self::assemble(header, layers, &Sections::new())
     }
 
+    /// This model's base, bounds and other sections, with another header and other layers.
+    pub fn with_layers(&self, header: &Header, layers: &[Layer]) -> Result<Self, LoadError> {
+        Self::assemble(header, layers, &self.sections)
+    }
+
+    /// A mixture with no layers and no inputs is rewritten in the user's units, where a chip needs
+    /// no affine map and loses no digits to one.
     pub(crate) fn assemble(
         header: &Header,
         layers: &[Layer],
         sections: &Sections,
     ) -> Result<Self, LoadError> {
+        let alone = layers.is_empty() && !sections.contains_key(&tag::INPUTS);
+        if let Some(base) = sections.get(&tag::BASE)
+            && alone
+            && header.affine != Affine::IDENTITY
+        {
+            let mut sections = sections.clone();
+            sections.insert(tag::BASE, mixture::fold(&mixture::decode(base), &header.affine));
+            return Self::write(&Header { affine: Affine::IDENTITY, ..*header }, layers, &sections);
+        }
+        Self::write(header, layers, sections)
+    }
+
+    fn write(header: &Header, layers: &[Layer], sections: &Sections) -> Result<Self, LoadError> {
         let sections: Vec<_> =
             sections.iter().map(|(&tag, bytes)| Section { tag, bytes }).collect();
         let texts = header.names.into_iter().chain(sections.iter().map(|section| section.bytes));
@@ -91,7 +122,37 @@ impl Model {
         &self.layers
     }
 
-    /// All that the file holds besides the layers.
+    /// The Gaussians of the base, or none if it is the standard normal.
+    pub fn gaussians(&self) -> Vec<Gaussian> {
+        self.sections.get(&tag::BASE).map_or_else(Vec::new, |section| mixture::decode(section))
+    }
+
+    /// How many Gaussians the base has. The standard normal is one.
+    pub fn components(&self) -> usize {
+        self.gaussians().len().max(1)
+    }
+
+    /// The least `N` for which a `Flow<N>` has room: the layers, and the Gaussians of a mixture.
+    pub fn places(&self) -> usize {
+        self.layers.len() + self.gaussians().len()
+    }
+
+    /// The box that holds every sample, if there is one. An open side is infinite.
+    pub fn bounds(&self) -> Option<Bounds> {
+        let numbers: Vec<_> = floats(self.sections.get(&tag::BOUNDS)?).collect();
+        let edge = |i: usize| match numbers[i] {
+            open if open.abs() == f32::MAX => f64::INFINITY.copysign(open.into()),
+            edge => edge.into(),
+        };
+        Some(Bounds([[edge(0), edge(1)], [edge(4), edge(5)]]))
+    }
+
+    /// How many successive anomalies make an alarm.
+    pub fn persistence(&self) -> u16 {
+        self.persistence
+    }
+
+    /// The fields that every file has, besides the layers.
     pub fn header(&self) -> Header<'_> {
         let Self { direction, affine, threshold, view, .. } = *self;
         Header {
@@ -113,4 +174,9 @@ impl Model {
         let [x0, x1, y0, y1] = self.view.map(f64::from);
         Bounds([[x0, x1], [y0, y1]])
     }
+}
+
+/// The `f32`s that a section holds.
+fn floats(bytes: &[u8]) -> impl Iterator<Item = f32> {
+    bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes)
 }

@@ -1,6 +1,8 @@
 //! Sampling and scoring many points at once, on SIMD lanes.
 
 use flow_nostd::{Sample, Vector2};
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::model::Model;
 use crate::simd::{Block, Noise, WIDTH, on_lanes};
@@ -10,6 +12,8 @@ use crate::simd::{Block, Noise, WIDTH, on_lanes};
 pub struct Sampler<'a> {
     model: &'a Model,
     noise: Noise,
+    /// Picks the Gaussians, if the base is a mixture.
+    choices: Option<Xoshiro256PlusPlus>,
     /// Drawn with the last batch, but not yet handed out.
     spare: Vec<Sample>,
 }
@@ -26,7 +30,8 @@ impl Model {
     /// # Ok::<(), flow_train::TrainError>(())
     /// ```
     pub fn sampler(&self, seed: u64) -> Sampler<'_> {
-        Sampler { model: self, noise: Noise::new(seed), spare: Vec::new() }
+        let choices = (self.components() > 1).then(|| Xoshiro256PlusPlus::seed_from_u64(!seed));
+        Sampler { model: self, noise: Noise::new(seed), choices, spare: Vec::new() }
     }
 
     /// The log-density at each of `points`.
@@ -68,8 +73,17 @@ impl Sampler<'_> {
     }
 
     fn draw(&mut self, chunks: &mut [[Sample; WIDTH]]) {
+        let flow = self.model.flow();
         on_lanes!(zero => for chunk in chunks {
-            let (point, log_prob) = self.model.flow().push(self.noise.normal(zero));
+            let mut base = self.noise.normal(zero);
+            if let Some(choices) = &mut self.choices {
+                let [mut x, mut y] = [base.x.block(), base.y.block()];
+                for (x, y) in x.0.iter_mut().zip(&mut y.0) {
+                    [*x, *y] = flow.base_point(choices.next_u32(), Vector2::new(*x, *y)).into();
+                }
+                base = zero.load_point(&[x, y]);
+            }
+            let (point, log_prob) = flow.push(base);
             let (x, y, log_prob) = (point.x.block(), point.y.block(), log_prob.block());
             for (k, sample) in chunk.iter_mut().enumerate() {
                 *sample = Sample { point: Vector2::new(x.0[k], y.0[k]), log_prob: log_prob.0[k] };

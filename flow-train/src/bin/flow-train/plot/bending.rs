@@ -17,10 +17,8 @@ pub fn layers(model: &Model) -> Result<Vec<u8>> {
     let stages = depth.min(STAGES);
     let columns = (stages + 1).min(if stages > 17 { 5 } else { 6 });
     sheet((stages + 1).div_ceil(columns), columns, 320, |areas| {
-        let bases = draw(&Model::encode(
-            &file::Header { affine: Affine::IDENTITY, ..model.header() },
-            &[],
-        )?);
+        let unmapped = file::Header { affine: Affine::IDENTITY, ..model.header() };
+        let bases = draw(&Model::encode(&unmapped, &[])?);
         for (stage, area) in areas.iter().enumerate().take(stages + 1) {
             let count = stage * depth / stages.max(1);
             let partial = first_layers(model, count)?;
@@ -52,7 +50,7 @@ fn first_layers(model: &Model, count: usize) -> Result<Model> {
         Direction::BaseToData => &model.layers()[..count],
         Direction::DataToBase => &model.layers()[model.layers().len() - count..],
     };
-    Ok(Model::encode(&model.header(), layers)?)
+    Ok(model.with_layers(&model.header(), layers)?)
 }
 
 /// Every model makes its samples of the same base points.

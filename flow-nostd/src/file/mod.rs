@@ -18,22 +18,27 @@
 //! assert_eq!(file::decode(bytes, |_| Ok(())), Ok(header));
 //! ```
 
-use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
-use serde::{Deserialize, Serialize};
+mod read;
 
+use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
+use serde::Serialize;
+
+pub(crate) use self::read::Floats;
+pub use self::read::MAX_INPUTS;
+#[doc(hidden)]
+pub use self::read::{Contents, read};
 use crate::affine::Affine;
 use crate::chain::Direction;
 use crate::error::LoadError;
 use crate::extent::Extent;
 use crate::layer::{Layer, Weights};
-use crate::math::binary::all_finite;
 
 const MAGIC: [u8; 4] = *b"FLOW";
 /// The format version that this release writes. It reads every earlier one too.
 pub const VERSION: u8 = 2;
 const CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
 
-/// The most layers that a model may have.
+/// The most places that a model may take: one for each layer, and for each Gaussian of a mixture.
 ///
 /// ```
 /// use flow_nostd::{Flow, MAX_LAYERS};
@@ -114,7 +119,9 @@ fn put(value: &impl Serialize, buffer: &mut [u8], length: &mut usize) -> Option<
     Some(())
 }
 
-/// Checks a model file, hands its layers to `accept` in order, and returns the rest of it.
+/// Checks a model file, hands its layers to `accept` in order, and returns its header.
+///
+/// A mixture base, bounds and inputs are in neither.
 ///
 /// ```
 /// # let bytes = include_bytes!("../tests/models/split-ring.bin");
@@ -125,116 +132,13 @@ fn put(value: &impl Serialize, buffer: &mut [u8], length: &mut usize) -> Option<
 /// ```
 pub fn decode<'a>(
     bytes: &'a [u8],
-    accept: impl FnMut(Layer) -> Result<(), LoadError>,
+    mut accept: impl FnMut(Layer) -> Result<(), LoadError>,
 ) -> Result<Header<'a>, LoadError> {
     let contents = read(bytes)?;
-    contents.layers().map(|weights| weights.layer()).try_for_each(accept)?;
+    Extent::new(&contents)?;
+    let mut layers = contents.layers;
+    while let Some(numbers) = layers.take() {
+        accept(Weights::new(numbers).layer())?;
+    }
     Ok(contents.header)
-}
-
-/// A model file that has passed its checks.
-#[doc(hidden)]
-pub struct Contents<'a> {
-    pub version: u8,
-    pub header: Header<'a>,
-    pub(crate) extent: Extent,
-    pub(crate) count: usize,
-    layers: &'a [u8],
-    sections: &'a [u8],
-}
-
-impl<'a> Contents<'a> {
-    pub fn layers(&self) -> impl Iterator<Item = Weights> {
-        let mut rest = self.layers;
-        (0..self.count).map_while(move |_| take_layer(&mut rest).ok())
-    }
-
-    pub fn sections(&self) -> impl Iterator<Item = Section<'a>> {
-        let mut rest = self.sections;
-        core::iter::from_fn(move || take_section(&mut rest).ok())
-    }
-}
-
-fn take_section<'a>(rest: &mut &'a [u8]) -> Result<Section<'a>, LoadError> {
-    let &tag = rest.split_off_first().ok_or(LoadError::Damaged)?;
-    Ok(Section { tag, bytes: take(rest)? })
-}
-
-fn take_layer(rest: &mut &[u8]) -> Result<Weights, LoadError> {
-    let [wx, wy, ux, uy, b] = take_floats(rest)?;
-    Ok(Weights { w: [wx, wy], u: [ux, uy], b })
-}
-
-/// Checks a model file of any version.
-#[doc(hidden)]
-#[inline(never)]
-pub fn read(bytes: &[u8]) -> Result<Contents<'_>, LoadError> {
-    let (version, mut body) = open(bytes)?;
-    let rest = &mut body;
-    let direction = match take::<u32>(rest)? {
-        0 => Direction::BaseToData,
-        1 => Direction::DataToBase,
-        _ => return Err(LoadError::Damaged),
-    };
-    let [a, b, c, d, x, y] = take_floats(rest)?;
-    let affine = Affine { matrix: [[a, b], [c, d]], offset: [x, y] };
-    let count = take::<u32>(rest)? as usize;
-    if count > MAX_LAYERS {
-        return Err(LoadError::TooManyLayers);
-    }
-    let (layers, mut extent) = (*rest, Extent::EMPTY);
-    for _ in 0..count {
-        extent.include(&take_layer(rest)?)?;
-    }
-    let [threshold] = take_floats(rest)?;
-    let names = [take(rest)?, take(rest)?];
-    let header = Header { direction, affine, threshold, names, view: take_floats(rest)? };
-    let (sections, mut last_tag) = (*rest, 0);
-    while !rest.is_empty() {
-        let Section { tag, .. } = take_section(rest)?;
-        if version == 1 || tag <= last_tag {
-            return Err(LoadError::Damaged);
-        } else if tag < tag::SKIPPABLE {
-            return Err(LoadError::NewerVersion);
-        }
-        last_tag = tag;
-    }
-    Ok(Contents { version, header, extent, count, layers, sections })
-}
-
-/// The version and what lies between it and the checksum, once both are found good.
-fn open(bytes: &[u8]) -> Result<(u8, &[u8]), LoadError> {
-    if !bytes.starts_with(&MAGIC) {
-        return Err(LoadError::NotAModel);
-    }
-    let (checked, checksum) = bytes.split_last_chunk().ok_or(LoadError::Damaged)?;
-    if CRC.checksum(checked) != u32::from_le_bytes(*checksum) {
-        return Err(LoadError::Damaged);
-    }
-    match checked {
-        [_, _, _, _, version @ 1..=VERSION, body @ ..] => Ok((*version, body)),
-        [_, _, _, _, version, ..] if *version > VERSION => Err(LoadError::NewerVersion),
-        _ => Err(LoadError::Damaged),
-    }
-}
-
-#[inline(never)]
-fn take<'a, T: Deserialize<'a>>(rest: &mut &'a [u8]) -> Result<T, LoadError> {
-    let (value, after) = postcard::take_from_bytes(rest).map_err(|_| LoadError::Damaged)?;
-    *rest = after;
-    Ok(value)
-}
-
-/// Finite floats. Parsing them in one loop, not a field at a time, saves a kilobyte of flash.
-fn take_floats<const N: usize>(rest: &mut &[u8]) -> Result<[f32; N], LoadError> {
-    #[inline(never)]
-    fn fill(numbers: &mut [f32], rest: &mut &[u8]) -> Result<(), LoadError> {
-        for number in &mut *numbers {
-            *number = take(rest)?;
-        }
-        all_finite(numbers).then_some(()).ok_or(LoadError::NotFinite)
-    }
-    let mut numbers = [0.0; N];
-    fill(&mut numbers, rest)?;
-    Ok(numbers)
 }

@@ -1,4 +1,4 @@
-//! The base distribution: a standard normal in two dimensions.
+//! The standard normal in two dimensions.
 
 use nalgebra::Vector2;
 
