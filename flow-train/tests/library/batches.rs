@@ -1,10 +1,16 @@
 use flow_nostd::file::Header;
-use flow_train::{Direction, Model, Sample, Vector2, import};
+use flow_train::{Convention, Direction, Evidence, Model, Sample, Vector2, import};
 
 use crate::{assert_near, draw};
 
 fn model(direction: Direction) -> Model {
-    let model = import(include_bytes!("../cases/pytorch-16.safetensors"), 0.01).unwrap();
+    let model = import(
+        include_bytes!("../cases/weights/pytorch-16.safetensors"),
+        Evidence::Assume(Convention::default()),
+        0.01,
+    )
+    .unwrap()
+    .model;
     Model::encode(&Header { direction, ..model.header() }, &model.layers()[..6]).unwrap()
 }
 

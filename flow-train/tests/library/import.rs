@@ -1,4 +1,4 @@
-use flow_train::{ImportError, Model, Vector2, import};
+use flow_train::{Convention, Evidence, ImportError, Model, Vector2, import};
 use half::{bf16, f16};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
@@ -31,32 +31,94 @@ fn stack(stem: &str, layers: u32) -> Tensors {
     (0..layers).flat_map(layer).collect()
 }
 
+fn assumed(file: &[u8]) -> Result<Model, ImportError> {
+    import(file, Evidence::Assume(Convention::default()), 0.01).map(|imported| imported.model)
+}
+
 fn load(tensors: &Tensors) -> Result<Model, ImportError> {
-    import(&save(tensors, Dtype::F64), 0.01)
+    assumed(&save(tensors, Dtype::F64))
+}
+
+/// The weights of a case, and its rows of x, y and log_prob.
+fn case(name: &str) -> (Vec<u8>, Vec<[f64; 3]>) {
+    let stem = format!("{}/tests/cases/weights/{name}", env!("CARGO_MANIFEST_DIR"));
+    let scored = std::fs::read_to_string(format!("{stem}.csv")).unwrap();
+    let rows = cases(&scored).map(|row| [row[0], row[1], row[2]]).collect();
+    (std::fs::read(format!("{stem}.safetensors")).unwrap(), rows)
 }
 
 #[test]
-fn both_peers_flows_score_as_the_peers_did() {
-    let files: [(&[u8], _); 2] = [
-        (
-            include_bytes!("../cases/pytorch-16.safetensors"),
-            include_str!("../cases/pytorch-16.csv"),
-        ),
-        (
-            include_bytes!("../cases/normflows-16.safetensors"),
-            include_str!("../cases/normflows-16.csv"),
-        ),
-    ];
-    for (weights, scored) in files {
-        let model = import(weights, 0.01).unwrap();
-        for row in cases(scored) {
+fn twenty_points_show_the_convention_and_the_rest_score_as_they_did() {
+    for (name, convention) in [
+        ("pytorch-16", "softplus"),
+        ("normflows-16", "softplus"),
+        ("bare-index", "softplus"),
+        ("raw-u", "raw"),
+        ("weight-scale-bias", "raw"),
+        ("norm-not-squared", "unsquared"),
+        ("data-to-base", "softplus-from-data"),
+    ] {
+        let (weights, rows) = case(name);
+        let shifted: Vec<_> =
+            rows[..20].iter().map(|&[x, y, log_prob]| [x, y, log_prob + 1.8]).collect();
+        let checked = import(&weights, Evidence::Points(&shifted), 0.01).unwrap();
+        assert_eq!(checked.convention.name(), convention, "{name}");
+        assert_near(checked.agreement.unwrap().offset, 1.8, 1e-3);
+        for &[x, y, log_prob] in &rows[20..] {
             assert_near(
-                model.flow().log_prob(Vector2::new(row[0], row[1]).cast()).into(),
-                row[2],
+                checked.model.flow().log_prob(Vector2::new(x, y).cast()).into(),
+                log_prob,
                 1e-3,
             );
         }
+        let named = import(&weights, Evidence::Assume(convention.parse().unwrap()), 0.01).unwrap();
+        assert_eq!(named.model.bytes(), checked.model.bytes());
     }
+}
+
+#[test]
+fn points_that_settle_nothing_are_refused() {
+    let refusal = |weights: &[u8], rows: &[[f64; 3]]| {
+        import(weights, Evidence::Points(rows), 0.01).unwrap_err()
+    };
+    let (leaky, rows) = case("leaky-relu");
+    assert!(refusal(&leaky, &rows[..20]).to_string().contains("leaky ReLU"));
+    let (weights, mut rows) = case("raw-u");
+    assert_eq!(
+        refusal(&weights, &[rows[0], rows[1], rows[0], [f64::NAN; 3]]),
+        ImportError::TooFewPoints
+    );
+    let [x, y, log_prob] = rows[0];
+    let huddled = [0.0, 1e-5, 2e-5].map(|step| [x + step, y, log_prob]);
+    assert!(matches!(refusal(&weights, &huddled), ImportError::Ambiguous(..)));
+    rows[7][2] += 0.1;
+    assert!(matches!(refusal(&weights, &rows), ImportError::NoMatch { .. }));
+}
+
+#[test]
+fn a_folding_layer_is_refused_unless_it_is_constrained() {
+    // Numbered from 1, with w·u = −2.5 and then −0.75.
+    let mut tensors = stack("planar", 3).split_off(3);
+    tensors[1].1 = vec![-1.5, -2.0];
+    let file = save(&tensors, Dtype::F64);
+    let softplus = (-2.5f64).exp().ln_1p();
+    let layers = [([-1.5, -2.0], (softplus + 1.5) / 1.25, 1.0), ([0.25, -2.0], 0.0, 2.0)];
+    let rows = [[0.3, 0.1], [-1.0, 0.7], [-2.0, -1.1], [0.5, -1.9]].map(|[x, y]: [f64; 2]| {
+        let mut row = [x, y, -(x * x + y * y) / 2.0];
+        for (u, shift, b) in layers {
+            let (u, t) = ([u[0] + shift, u[1] + shift / 2.0], (row[0] + row[1] / 2.0 + b).tanh());
+            let det = 1.0 + (u[0] + u[1] / 2.0) * (1.0 - t * t);
+            row = [row[0] + u[0] * t, row[1] + u[1] * t, row[2] - det.ln()];
+        }
+        row
+    });
+    assert_eq!(
+        import(&file, Evidence::Points(&rows), 0.01).unwrap().convention.name(),
+        "if-needed"
+    );
+    tensors.extend(stack("planar", 1));
+    let raw = import(&save(&tensors, Dtype::F64), Evidence::Assume("raw".parse().unwrap()), 0.01);
+    assert_eq!(raw.unwrap_err(), ImportError::NotInvertible("planar.1.w".into()));
 }
 
 #[test]
@@ -65,7 +127,7 @@ fn types_and_prefixes_change_nothing_and_layers_keep_their_order() {
     assert!(plain.layers().iter().map(|layer| layer.b).eq((0..12u8).map(f32::from)));
     for dtype in [Dtype::F16, Dtype::BF16, Dtype::F32] {
         assert_eq!(
-            import(&save(&stack("module.net.layers", 12), dtype), 0.01).unwrap().bytes(),
+            assumed(&save(&stack("module.net.steps", 12), dtype)).unwrap().bytes(),
             plain.bytes()
         );
     }
@@ -101,19 +163,20 @@ fn each_refusal_has_its_cause() {
         edited(|t| t.extend(stack("ema.layers", 1))),
         ImportError::Foreign("layers.0.b".into())
     );
-    assert_eq!(edited(|t| *t = stack("flows", 2)), ImportError::Missing("q0.log_scale".into()));
-    assert_eq!(edited(|t| *t = stack("encoder", 2)), ImportError::NoLayers);
+    assert_eq!(
+        edited(|t| t.push(("q0.loc".into(), vec![0.0; 2]))),
+        ImportError::Missing("q0.log_scale".into())
+    );
+    assert_eq!(edited(|t| t.retain(|(name, _)| !name.ends_with('u'))), ImportError::NoLayers);
     assert_eq!(edited(|t| *t = stack("layers", 257)), ImportError::TooManyLayers(257));
     assert!(matches!(edited(|t| t[1].1[0] = 1e300), ImportError::Extreme(_)));
     assert_eq!(
-        import(&save(&stack("layers", 1), Dtype::I64), 0.01).unwrap_err(),
+        assumed(&save(&stack("layers", 1), Dtype::I64)).unwrap_err(),
         ImportError::Type("layers.0.w".into())
     );
-    assert!(matches!(import(b"hello", 0.01), Err(ImportError::NotSafetensors(_))));
-    assert!(
-        import(b"\x80\x02\x8a\x0a", 0.01)
-            .unwrap_err()
-            .to_string()
-            .contains("save_file(torch.load(")
-    );
+    assert!(matches!(assumed(b"hello"), Err(ImportError::NotSafetensors(_))));
+    let advice = |file: &[u8]| assumed(file).unwrap_err().to_string();
+    assert!(advice(b"PK\x03\x04").contains("weights_only=True"));
+    let old = advice(b"\x80\x02\x8a\x0a");
+    assert!(old.contains("older than") && !old.contains("torch.load"));
 }

@@ -1,26 +1,82 @@
 //! `import`: a model from weights that were trained elsewhere.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use flow_train::{Agreement, Convention, Evidence, ImportError, Imported, Table, TableError};
 
 use crate::args::ModelOutput;
 use crate::files::{self, Destination};
 use crate::{name, print};
 
+const NO_EVIDENCE: &str = "\
+weights do not show a flow's constraint, direction or activation, and a wrong guess is another \
+density. Write a few of your model's points with their log-densities:
+
+  import numpy, torch
+  with torch.no_grad():
+      x, log_prob = model.sample(20)  # or any 20 points x, and model.log_prob(x)
+  rows = torch.column_stack([x, log_prob]).cpu()
+  numpy.savetxt('points.csv', rows, delimiter=',', header='x,y,log_prob', comments='')
+
+Then add --check points.csv. If you know the convention, name it instead, as in --assume softplus";
+
 #[derive(Args)]
 pub struct Import {
     /// A state dict saved as safetensors
     weights: PathBuf,
+    /// A few rows of x, y and log_prob from your own model, which show how it reads its weights
+    #[arg(long, value_name = "POINTS.csv")]
+    check: Option<PathBuf>,
+    /// How your model constrains u, and whether its layers start from the data; unchecked
+    #[arg(long, value_name = "CONVENTION", conflicts_with = "check", value_parser = conventions())]
+    assume: Option<Convention>,
     #[command(flatten)]
     output: ModelOutput,
 }
 
-pub fn run(Import { weights, output }: &Import) -> Result<()> {
-    let out = Destination::new(&output.out, &[weights])?;
-    let model = flow_train::import(&files::read_small(weights)?, output.false_alarm)
-        .with_context(|| name(weights))?;
-    out.write(model.bytes())?;
-    print(files::written(&out, &model))
+fn conventions() -> impl TypedValueParser<Value = Convention> {
+    PossibleValuesParser::new(Convention::all().map(Convention::name)).try_map(|name| name.parse())
+}
+
+pub fn run(Import { weights, check, assume, output }: &Import) -> Result<()> {
+    let inputs: Vec<&Path> = check.iter().chain([weights]).map(AsRef::as_ref).collect();
+    let out = Destination::for_model(&output.out, &inputs)?;
+    let points = check.as_deref().map(read_points).transpose()?.unwrap_or_default();
+    let evidence = assume.map_or(Evidence::Points(&points), Evidence::Assume);
+    // A file that no evidence could help is told so first.
+    let imported =
+        match flow_train::import(&files::read_small(weights)?, evidence, output.false_alarm) {
+            Err(ImportError::TooFewPoints) if check.is_none() => bail!(NO_EVIDENCE),
+            result => result.with_context(|| name(weights))?,
+        };
+    out.write(imported.model.bytes())?;
+    print(summary(&imported) + &files::written(&out, &imported.model))
+}
+
+/// The columns called x, y and log_prob or, if there are just three under other names, those.
+fn read_points(path: &Path) -> Result<Vec<[f64; 3]>> {
+    let text = files::read_small(path)?;
+    let pairs = |columns: &str| {
+        Table::new(&text[..], &columns.parse()?)?.collect::<Result<Vec<[f64; 2]>, TableError>>()
+    };
+    let rows = |first: &str, second: &str| {
+        let both = pairs(first)?.into_iter().zip(pairs(second)?);
+        Ok::<_, TableError>(both.map(|([x, y], [_, log_prob])| [x, y, log_prob]).collect())
+    };
+    let by_place = |unnamed| if pairs("1,4").is_ok() { Err(unnamed) } else { rows("1,2", "1,3") };
+    rows("x,y", "x,log_prob").or_else(by_place).with_context(|| name(path))
+}
+
+fn summary(Imported { convention, agreement, .. }: &Imported) -> String {
+    let Some(Agreement { offset, error, .. }) = *agreement else {
+        return format!("Assumed the convention {convention}, with tanh; nothing was checked.\n");
+    };
+    let apart = match offset.abs() {
+        ..0.001 => String::new(),
+        _ => format!(", apart from a constant {offset:.4} that the model leaves out"),
+    };
+    format!("The convention {convention} matches the points within {error:.1e} nats{apart}.\n")
 }
