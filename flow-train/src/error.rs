@@ -19,6 +19,21 @@ pub enum TrainError {
     /// The reference recipe was asked to fit data or a picture.
     #[error("the reference recipe fits energies only")]
     ReferenceNeedsEnergy,
+    /// The reference recipe was asked to fit a family of targets.
+    #[error("the reference recipe takes no inputs")]
+    ReferenceTakesNoInputs,
+    /// A family of targets cannot be fitted at one setting of its inputs.
+    #[error("at {setting}")]
+    At {
+        /// The inputs, with their values.
+        setting: String,
+        /// What is wrong there.
+        #[source]
+        cause: Box<TrainError>,
+    },
+    /// A picture was placed in a box with an open side.
+    #[error("a picture fills its bounds, so they must be finite")]
+    UnboundedPicture,
     /// The energy is undefined or infinite at every point tried.
     #[error(
         "no mass found: the energy is undefined or infinite at every point tried; give --bounds round the place where it is finite"

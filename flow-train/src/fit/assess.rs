@@ -44,9 +44,9 @@ pub struct EnergyReport {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Quality {
-    /// KL at most 0.02, with under 0.5 % of the mass missed and of the samples outside.
+    /// Both KLs at most 0.02, with under 0.5 % of the mass missed and of the samples outside.
     Good,
-    /// KL at most 0.1, with under 2 % of the mass missed and of the samples outside.
+    /// Both KLs at most 0.1, with under 2 % of the mass missed and of the samples outside.
     Fair,
     /// Anything worse.
     Poor,
@@ -83,15 +83,17 @@ pub(crate) fn assess(
     let missed_mass = missed().count() as f64 / gaps.len() as f64;
     let densest = missed().min_by(|&a, &b| survey.energies[a].total_cmp(&survey.energies[b]));
 
+    let forward_kl = gaps.iter().sum::<f64>() / gaps.len() as f64;
+
     EnergyReport {
         kl: kl.max(0.0),
-        forward_kl: (gaps.iter().sum::<f64>() / gaps.len() as f64).max(0.0),
+        forward_kl: forward_kl.max(0.0),
         log_z: survey.log_z,
         ess: sum * sum / f64::max(squares, 1.0) / SAMPLES as f64,
         missed_mass,
         missed_near: densest.filter(|_| missed_mass >= NOTABLE).map(|k| survey.draws[k]),
         outside,
-        quality: match (kl, missed_mass.max(outside)) {
+        quality: match (kl.max(forward_kl), missed_mass.max(outside)) {
             (..=0.02, ..NOTABLE) => Quality::Good,
             (..=0.1, ..0.02) => Quality::Fair,
             _ => Quality::Poor,

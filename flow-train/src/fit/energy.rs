@@ -30,7 +30,9 @@ pub fn train_energy(
 ) -> Result<Fit<EnergyReport>, TrainError> {
     options.check()?;
     let landscape = Landscape { energy, bounds: options.bounds };
-    fit(landscape, &Survey::of(landscape)?, Kind::Energy, options, Tracker::new(&mut on_progress))
+    let survey = Survey::of(landscape)?;
+    let view = Bounds::view_of(&survey.draws);
+    fit(landscape, &survey, Kind::Energy, view, options, Tracker::new(&mut on_progress))
 }
 
 /// Fits a flow to a picture, where [`Picture::bounds`] places it. The model samples in closed form.
@@ -52,23 +54,28 @@ pub fn train_picture(
         return Err(TrainError::ReferenceNeedsEnergy);
     }
     let picture = options.bounds.into_iter().fold(picture.clone(), Picture::placed);
+    if !picture.bounds().is_finite() {
+        return Err(TrainError::UnboundedPicture);
+    }
     let (landscape, patches) = (Landscape { energy: &picture, bounds: None }, picture.patches());
     let log_z = patches.iter().map(|patch| patch.mass).sum::<f64>().ln();
     let survey = Survey::from_patches(landscape, log_z, &patches, Frame::IDENTITY, 1 << 16)?;
-    fit(landscape, &survey, Kind::Picture, options, Tracker::new(&mut on_progress))
+    let view = picture.undistorted(Bounds::view_of(&survey.draws));
+    fit(landscape, &survey, Kind::Picture, view, options, Tracker::new(&mut on_progress))
 }
 
 fn fit(
     landscape: Landscape,
     survey: &Survey,
     kind: Kind,
+    view: Bounds,
     options: &Options,
     mut tracker: Tracker,
 ) -> Result<Fit<EnergyReport>, TrainError> {
     let start = Instant::now();
     let draft = learn(landscape, survey, kind, options, &mut tracker)?;
     let seconds = start.elapsed().as_secs_f64();
-    let model = draft.calibrate(options.false_alarm, Some(Bounds::view_of(&survey.draws)))?;
+    let model = draft.calibrate(options.false_alarm, Some(view))?;
     let report = assess(&model, landscape, survey, tracker.step, seconds);
     Ok(tracker.finish(model, report))
 }

@@ -4,11 +4,13 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-/// A box with sides along the axes.
+use crate::source::formula::Formula;
+
+/// A box with sides along the axes. A side at infinity leaves it open.
 ///
 /// ```
-/// let bounds: flow_train::Bounds = "-4,4,0,1e3".parse()?;
-/// assert_eq!(bounds.y(), [0.0, 1000.0]);
+/// let bounds: flow_train::Bounds = "-pi,pi,0,inf".parse()?;
+/// assert_eq!(bounds.y(), [0.0, f64::INFINITY]);
 /// # Ok::<(), flow_train::BoundsError>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -20,10 +22,10 @@ pub struct Bounds(pub(crate) [[f64; 2]; 2]);
 #[non_exhaustive]
 pub enum BoundsError {
     /// The text is not four numbers.
-    #[error("bounds are four numbers, as in X0,X1,Y0,Y1")]
+    #[error("bounds are four numbers, as in X0,X1,Y0,Y1 or 0,inf,-pi/2,pi/2")]
     NotFourNumbers,
     /// A number is too large for a model to hold.
-    #[error("bounds must lie between -1e30 and 1e30")]
+    #[error("bounds must lie between -1e30 and 1e30, or be inf or -inf")]
     TooLarge,
     /// The box has no area.
     #[error("bounds need X0 below X1 and Y0 below Y1")]
@@ -33,7 +35,7 @@ pub enum BoundsError {
 impl Bounds {
     /// The box from `x[0]` to `x[1]` and from `y[0]` to `y[1]`.
     pub fn new(x: [f64; 2], y: [f64; 2]) -> Result<Self, BoundsError> {
-        if !x.iter().chain(&y).all(|edge| edge.abs() <= 1e30) {
+        if !x.iter().chain(&y).all(|edge| edge.abs() <= 1e30 || edge.is_infinite()) {
             Err(BoundsError::TooLarge)
         } else if x[0] >= x[1] || y[0] >= y[1] {
             Err(BoundsError::Empty)
@@ -50,6 +52,11 @@ impl Bounds {
     /// The bottom and top edges.
     pub fn y(&self) -> [f64; 2] {
         self.0[1]
+    }
+
+    /// Whether the box is closed on all four sides.
+    pub fn is_finite(&self) -> bool {
+        self.0.as_flattened().iter().all(|edge| edge.is_finite())
     }
 
     /// Whether `point` is inside or on the edge.
@@ -85,10 +92,13 @@ impl FromStr for Bounds {
     type Err = BoundsError;
 
     fn from_str(text: &str) -> Result<Self, BoundsError> {
-        let numbers: Result<Vec<f64>, _> =
-            text.split(',').map(|part| part.trim().parse()).collect();
+        let edge = |part: &str| {
+            let number = part.trim().replace("np.inf", "inf").parse().ok();
+            number.or_else(|| part.parse::<Formula>().ok()?.constant()).filter(|n| !n.is_nan())
+        };
+        let numbers: Option<Vec<f64>> = text.split(',').map(edge).collect();
         match numbers.as_deref() {
-            Ok(&[x0, x1, y0, y1]) => Self::new([x0, x1], [y0, y1]),
+            Some(&[x0, x1, y0, y1]) => Self::new([x0, x1], [y0, y1]),
             _ => Err(BoundsError::NotFourNumbers),
         }
     }

@@ -68,10 +68,15 @@ fn first_axis(landscape: Landscape, axis: usize) -> Vec<f64> {
     let formula = landscape.energy.formula().into_iter();
     let constants = formula.flat_map(|formula| formula.0.constants()).take(80);
     let mut values: Vec<f64> =
-        magnitudes.chain(small).chain(constants).flat_map(|v| [v, -v]).collect();
+        magnitudes.clone().chain(small).chain(constants).flat_map(|v| [v, -v]).collect();
     let [from, to] = landscape.bounds.map_or([-HORIZON, HORIZON], |bounds| bounds.0[axis]);
-    if landscape.bounds.is_some() {
-        values.extend((0..96).map(|k| from + (to - from) * (f64::from(k) + 0.5) / 96.0));
+    match (from > -HORIZON, to < HORIZON) {
+        (true, true) => {
+            values.extend((0..96).map(|k| from + (to - from) * (f64::from(k) + 0.5) / 96.0));
+        }
+        (true, false) => values.extend(magnitudes.map(|step| from + step)),
+        (false, true) => values.extend(magnitudes.map(|step| to - step)),
+        (false, false) => {}
     }
     values.retain(|value| (from..=to).contains(value));
     values.sort_by(f64::total_cmp);

@@ -17,7 +17,10 @@ fn absurd_options_are_usage_errors() {
         "train --false-alarm 0",
         "train --false-alarm nan",
         "train --bounds 1,0,0,1",
-        "train --bounds 0,inf,0,1",
+        "train --bounds inf,inf,0,1",
+        "train --bounds 0,nan,0,1",
+        "train --bounds 0,x,0,1",
+        "train --bounds 0,1e31,0,1",
         "train --bounds 0,1",
         "train --target nothing",
         "train --target u1 --energy x",
@@ -37,6 +40,7 @@ fn a_refusal_leaves_every_file_as_it_was() {
     let model = folder.read("flow.bin");
     folder.write("log.csv", log());
     folder.write("bad.csv", "a,b\n1,2\n");
+    folder.write("meter.csv", "FLOW,TEMP\n1,2\n");
     folder.write("cut.bin", &model[..100]);
     let names = folder.names();
     for (line, cause) in [
@@ -52,18 +56,46 @@ fn a_refusal_leaves_every_file_as_it_was() {
         ("train --plot absent/flow.png", "absent/flow.png"),
         ("train --out .", "it is a folder"),
         ("train --image log.csv", "PNG or JPEG"),
-        ("import log.csv", "not a safetensors file"),
+        ("import log.csv --assume softplus", "not a safetensors file"),
         ("plot flow.bin --out flow.bin", "would replace the input"),
         ("export flow.bin --c --out flow.bin", "would replace the input"),
+        ("import log.csv --assume softplus --out bad.csv", "not a model"),
+        ("import log.csv --assume softplus --out meter.csv", "not a model"),
+        ("import log.csv --assume softplus --out -", "standard output"),
+        ("train --steps 1 --out log.csv", "not a model"),
+        ("train --steps 1 --out -", "standard output"),
+        ("train --plot log.csv", "not a PNG"),
+        ("train --plot -", "standard output"),
+        ("plot flow.bin --out log.csv", "not a PNG"),
+        ("plot flow.bin --out -", "standard output"),
+        ("export flow.bin --c --out log.csv", "not source code"),
+        ("train --image log.csv --where x>0", "does not apply to a picture"),
+        ("train --energy 0 --where z>0", "unknown name"),
         ("sample cut.bin", "damaged"),
         ("inspect log.csv", "not a flow model"),
     ] {
         folder.fail(line, 1, cause);
     }
+    let piped = std::fs::File::open(folder.path("log.csv")).unwrap();
+    let output = folder.command("train --data - --out log.csv").stdin(piped).output().unwrap();
+    assert!(text(&output.stderr).contains("not a model"));
     assert_eq!(
         (folder.read("flow.bin"), text(&folder.read("log.csv")), folder.names()),
         (model, log(), names)
     );
+}
+
+#[test]
+fn an_output_replaces_its_own_kind_and_source_can_go_to_standard_output() {
+    let folder = Folder::with_model();
+    folder.write("empty", "");
+    folder.write("cut.bin", &folder.read("flow.bin")[..20]);
+    for name in ["empty", "cut.bin"] {
+        folder.succeed(&format!("train --steps 5 --plot plot --out {name}"));
+        folder.succeed(&format!("export {name} --c --out source"));
+    }
+    assert_eq!(folder.succeed("export cut.bin --c --out -"), text(&folder.read("source")));
+    assert_eq!(folder.names(), ["cut.bin", "empty", "flow.bin", "plot", "source"]);
 }
 
 #[test]

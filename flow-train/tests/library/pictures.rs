@@ -1,7 +1,10 @@
 use std::io::Cursor;
 
-use flow_train::{Direction, Options, Picture, PictureError, train_picture};
+use flow_train::{Direction, Energy, Options, Picture, PictureError, TrainError, train_picture};
 use image::{DynamicImage, GrayImage, ImageFormat, Rgba, RgbaImage};
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::{assert_near, share};
 
@@ -55,4 +58,76 @@ fn blank_oversized_and_broken_pictures_are_refused() {
         Err(PictureError::TooLarge(8001, 8000))
     ));
     assert!(matches!(Picture::read(Cursor::new(b"x,y\n")), Err(PictureError::Unreadable(_))));
+}
+
+#[test]
+fn a_jpeg_cut_short_is_refused() {
+    let mut file = Cursor::new(Vec::new());
+    let picture = DynamicImage::from(two_squares(5, [255; 4])).into_rgb8();
+    picture.write_to(&mut file, ImageFormat::Jpeg).unwrap();
+    let file = file.into_inner();
+    for tenths in 1..10 {
+        assert!(Picture::read(Cursor::new(&file[..file.len() * tenths / 10])).is_err(), "{tenths}");
+    }
+    // Cameras append thumbnails and films.
+    assert!(Picture::read(Cursor::new([&file[..], b"more"].concat())).is_ok());
+}
+
+/// The darkness that `picture` gives to each pixel of a square of 200, with the pixel's place.
+fn darkness(picture: &Picture) -> Vec<([f64; 2], f64)> {
+    let centre = |k: u32| [k % 200, k / 200].map(|index| f64::from(index) + 0.5);
+    let points: Vec<_> = (0..200 * 200).map(centre).collect();
+    let energies = picture.evaluate(&points);
+    points.into_iter().zip(energies.iter().map(|energy| (-energy).exp())).collect()
+}
+
+#[test]
+fn paper_is_empty_however_it_is_lit() {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
+    for (paper, slope, noise) in
+        [(235.0, 0.0, 0.0), (240.0, 0.0, 4.0), (170.0, 0.2, 3.0), (256.0, 0.0, 5.0)]
+    {
+        let scan = GrayImage::from_fn(200, 200, |x, y| {
+            let grain = noise * rng.sample::<f64, _>(StandardNormal);
+            let is_ink = (80..120).contains(&x) && (80..120).contains(&y);
+            [(if is_ink { 30.0 } else { paper + slope * f64::from(x) } + grain) as u8].into()
+        });
+        for format in [ImageFormat::Png, ImageFormat::Jpeg] {
+            let pixels = darkness(&read(scan.clone(), format).unwrap());
+            let on_ink =
+                pixels.iter().filter(|(at, _)| at.iter().all(|v| (v - 100.0).abs() < 20.0));
+            let total: f64 = pixels.iter().map(|pixel| pixel.1).sum();
+            let share = on_ink.map(|pixel| pixel.1).sum::<f64>() / total;
+            assert!(share > 0.99, "{paper}, {format:?}: {share}");
+        }
+    }
+}
+
+#[test]
+fn a_ramp_or_a_blob_keeps_its_light_parts() {
+    let blob = |width: f64| {
+        move |x: f64, y: f64| (-((x - 100.0).hypot(y - 100.0) / width).powi(2) / 2.0).exp()
+    };
+    let shapes: [&dyn Fn(f64, f64) -> f64; 6] =
+        [&|x, _| x / 200.0, &blob(10.0), &blob(17.0), &blob(25.0), &blob(35.0), &blob(60.0)];
+    for shape in shapes {
+        let shade = |x: u32, y: u32| (255.0 * shape(x.into(), y.into())).round() as u8;
+        let picture = GrayImage::from_fn(200, 200, |x, y| [255 - shade(x, y)].into());
+        for ([x, y], got) in darkness(&read(picture, ImageFormat::Png).unwrap()) {
+            assert_near(255.0 * got, shade(x as u32, 199 - y as u32).into(), 1e-6);
+        }
+    }
+}
+
+#[test]
+fn the_view_keeps_a_pictures_proportions() {
+    let picture = read(two_squares(5, [0; 4]), ImageFormat::Png).unwrap();
+    let view = |bounds: &str| {
+        let options = Options { bounds: bounds.parse().ok(), steps: Some(1), ..Options::default() };
+        let view = train_picture(&picture, &options, |_| {})?.model.view();
+        Ok((view.x()[1] - view.x()[0]) / (view.y()[1] - view.y()[0]))
+    };
+    assert_near(view("0,400,0,200").unwrap(), 1.0, 1e-5);
+    assert_near(view("0,1,0,1").unwrap(), 0.5, 1e-5);
+    assert_eq!(view("0,inf,0,1"), Err(TrainError::UnboundedPicture));
 }

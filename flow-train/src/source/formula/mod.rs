@@ -37,6 +37,11 @@ impl Formula {
         self.evaluate(&[[x, y]])[0]
     }
 
+    /// The value, if it depends on neither x nor y.
+    pub(crate) fn constant(&self) -> Option<f64> {
+        (!self.0.reads(0) && !self.0.reads(1)).then(|| self.at(0.0, 0.0))
+    }
+
     /// This formula where `region`, a condition on x and y, holds, and infinite elsewhere.
     ///
     /// ```

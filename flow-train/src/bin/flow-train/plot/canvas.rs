@@ -2,11 +2,12 @@
 
 use std::io::Read;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use flow_train::Bounds;
 use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 pub type Area<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
 /// The inside of a panel, in the user's units.
@@ -15,6 +16,14 @@ pub type Plane<'a> = DrawingArea<BitMapBackend<'a>, Cartesian2d<RangedCoordf64, 
 const FONT: &str = "sans-serif";
 /// Marks a PNG as a plot, which may be replaced by the next.
 const SOFTWARE: &str = "flow-train";
+
+// The pixels round a plane. They leave it square, so that a picture keeps its shape.
+const LEFT: u32 = 84;
+const RIGHT: u32 = 22;
+const BOTTOM: u32 = 56;
+const TOP: u32 = LEFT + RIGHT - BOTTOM;
+/// The blank part of them.
+const MARGIN: u32 = 10;
 
 /// Has `draw` fill a grid of panels, each `side` pixels square. Returns the PNG.
 pub fn sheet(
@@ -65,13 +74,19 @@ pub fn labelled_axes<'a>(
 ) -> Result<Plane<'a>> {
     let ([x0, x1], [y0, y1]) = (view.x(), view.y());
     // A model file can hold any box at all.
-    Bounds::new([x0, x1], [y0, y1]).context("the box to draw is empty or too large")?;
+    ensure!(
+        Bounds::new([x0, x1], [y0, y1]).is_ok() && view.is_finite(),
+        "the box to draw is empty or too large"
+    );
+    let centred = TextStyle::from((FONT, 18)).pos(Pos::new(HPos::Center, VPos::Center));
+    let middle = (area.dim_in_pixel().0 + LEFT - RIGHT) / 2;
+    area.draw_text(title, &centred, (middle as i32, TOP as i32 * 3 / 5))?;
     let mut chart = ChartBuilder::on(area)
-        .caption(title, (FONT, 18))
-        .margin(10)
-        .margin_right(22)
-        .x_label_area_size(40)
-        .y_label_area_size(74)
+        .margin(MARGIN)
+        .margin_top(TOP)
+        .margin_right(RIGHT)
+        .x_label_area_size(BOTTOM - MARGIN)
+        .y_label_area_size(LEFT - MARGIN)
         .build_cartesian_2d(x0..x1, y0..y1)?;
     let [x_name, y_name] =
         names.map(|name| name.chars().filter(|c| !c.is_control()).take(40).collect::<String>());

@@ -60,14 +60,15 @@ pub fn density_fit(
         // One scale for both, so that they can be compared.
         let peak = raster.peak();
         raster.paint(&plane, peak)?;
-        let plane = axes(&areas[1], &format!("Flow (KL {:.4} nats)", fit.report.kl), model)?;
+        let EnergyReport { kl, forward_kl, .. } = fit.report;
+        let plane = axes(&areas[1], &format!("Flow (KL {kl:.4}, forward {forward_kl:.4})"), model)?;
         learned(&plane, model).paint(&plane, peak)?;
         samples(&areas[2], model)?;
         match options.recipe {
             Recipe::Reference => {
                 curve(&areas[3], &fit.curve, "batch loss + log Z (nats)", false, log_z)
             }
-            _ => curve(&areas[3], &fit.curve, "KL (nats)", true, 0.0),
+            _ => curve(&areas[3], &fit.curve, "loss: a blend of both KLs (nats)", true, 0.0),
         }
     })
 }

@@ -2,7 +2,7 @@
 
 use std::io::BufReader;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use flow_train::{Energy, EnergyReport, Fit, Formula, Options, Picture, Quality, Recipe};
 use flow_train::{train_energy, train_picture};
 use serde_json::json;
@@ -13,12 +13,29 @@ use crate::{files, name, plot};
 pub(super) fn fit(args: &Train, wants_plot: bool) -> Result<Outcome> {
     let (source, options, progress) = (&args.source, args.options(), progress(args.recipe));
     if let Some(path) = &source.image {
+        ensure!(
+            args.condition.is_none(),
+            "--where does not apply to a picture; crop it, or paint the rest white"
+        );
         let picture =
             Picture::read(BufReader::new(files::open(path)?)).with_context(|| name(path))?;
         let picture = args.bounds.into_iter().fold(picture, Picture::placed);
-        outcome(&picture, train_picture(&picture, &options, progress)?, args, wants_plot)
+        let fit = train_picture(&picture, &options, progress)?;
+        let mut outcome = outcome(&picture, fit, args, wants_plot)?;
+        if let Some(shade) = picture.paper() {
+            outcome.text += &format!(
+                "  paper                  {:.0} % dark, and taken as empty\n",
+                100.0 * shade
+            );
+        }
+        Ok(outcome)
     } else {
-        let formula: Formula = source.energy.as_deref().unwrap_or(source.target.text).parse()?;
+        let mut formula: Formula =
+            source.energy.as_deref().unwrap_or(source.target.text).parse()?;
+        if let Some(region) = &args.condition {
+            formula =
+                region.parse().and_then(|region| formula.within(&region)).context("--where")?;
+        }
         outcome(&formula, train_energy(&formula, &options, progress)?, args, wants_plot)
     }
 }
