@@ -5,7 +5,7 @@ use core::f32::consts::LN_2;
 use bytemuck::must_cast;
 
 use crate::error::LoadError;
-use crate::math::binary::{all_finite, careful_dot, exponent, scale};
+use crate::math::binary::{all_finite, careful_dot, exponent, scale, shift};
 use crate::math::elementary::ln;
 
 /// The map y ↦ matrix·y + offset, from the layers' units to the user's.
@@ -64,6 +64,16 @@ impl Balanced {
             powers: [top, bottom],
             log_det: ln(det.abs()) + (top + bottom) as f32 * LN_2,
         })
+    }
+
+    /// The same in far fewer steps, for a lower triangular matrix with a positive, normal diagonal.
+    #[inline(always)]
+    pub fn triangular(affine: &Affine, log_det: f32) -> Self {
+        let top = exponent(affine.matrix[0][0]);
+        let (a, ([c, d], bottom)) = (shift(affine.matrix[0][0], -top), balance(affine.matrix[1]));
+        let (first, second) = (1.0 / a, 1.0 / d);
+        let inverse = [[first, 0.0], [-c * first * second, second]];
+        Self { matrix: [[a, 0.0], [c, d]], inverse, powers: [top, bottom], log_det }
     }
 }
 

@@ -5,10 +5,11 @@ use core::fmt::Debug;
 use bytemuck::{Pod, must_cast_slice};
 use nalgebra::Vector2;
 
-use crate::affine::Affine;
+use crate::affine::{Affine, Balanced};
 use crate::base::{Gaussian, rosenblatt};
 use crate::bounds::{Bounds, Curves};
 use crate::chain::{Chain, Direction};
+use crate::conditional::Family;
 use crate::error::{LoadError, attempt};
 use crate::extent::Extent;
 use crate::file::Contents;
@@ -25,6 +26,8 @@ pub trait Engine: Copy + Debug + Curves<f32> {
     type Layer: Pod + Debug + Default;
     /// A Gaussian of the base, ready to draw from and to score.
     type Component: Pod;
+    /// How a layer follows one input.
+    type Slope: Pod + Debug;
 
     fn plan(affine: &Affine, extent: &Extent) -> Result<Self, LoadError>;
     fn fill(&self, places: &mut [Self::Layer], contents: &Contents) -> Result<(), LoadError>;
@@ -37,6 +40,15 @@ pub trait Engine: Copy + Debug + Curves<f32> {
     /// To a point of the base, be it a mixture or not.
     fn to_base(&self, chain: Parts<Self>, point: Vector2<f32>) -> Vector2<f32>;
     fn gaussian(&self, component: &Self::Component) -> Gaussian;
+
+    fn family(
+        contents: &Contents,
+        places: &mut [Self::Layer],
+        slopes: &mut [Self::Slope],
+    ) -> Result<Family<Self>, LoadError>;
+    /// Turns a family's layers into those for `inputs`, which are from −1 to 1 at point 31.
+    fn move_layers(&mut self, layers: &mut [Self::Layer], slopes: &[Self::Slope], inputs: &[i32]);
+    fn move_units(&mut self, affine: &Affine, balanced: &Balanced) -> Result<(), LoadError>;
 }
 
 /// The layers and the base of a flow in this arithmetic.

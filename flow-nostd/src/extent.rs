@@ -7,10 +7,30 @@ use crate::layer::Weights;
 use crate::math::binary::{all_finite, exponent, largest};
 
 /// How many bits a layer's determinant can add to a product.
+#[inline(never)]
 pub const fn growth(c: f32) -> u32 {
     match exponent(1.0 + c) {
         power @ 0.. => power as u32,
         _ => 0,
+    }
+}
+
+/// The most that a layer can be, whatever the inputs are.
+#[derive(Clone, Copy)]
+pub struct Envelope {
+    pub w: [f32; 2],
+    /// The largest magnitudes.
+    pub u: [f32; 2],
+    pub b: f32,
+    /// The least and the greatest.
+    pub c: [f32; 2],
+}
+
+impl Envelope {
+    /// That of a layer that stays as it is.
+    pub const fn of(layer: &Weights) -> Self {
+        let Weights { w, u, b } = *layer;
+        Self { w, u: [u[0].abs(), u[1].abs()], b: b.abs(), c: [layer.c(); 2] }
     }
 }
 
@@ -52,14 +72,20 @@ impl Extent {
     /// That of a model at the middle of its inputs, if its layers and its base are valid.
     #[inline(never)]
     pub const fn new(contents: &Contents) -> Result<Self, LoadError> {
-        let (mut extent, Contents { mut layers, mut base, .. }) = (Self::NO_LAYERS, *contents);
+        let (mut extent, mut layers) = (attempt!(Self::of_base(contents)), contents.layers);
+        while let Some(numbers) = layers.take() {
+            attempt!(extent.include(&Envelope::of(&Weights::new(numbers))));
+        }
+        Ok(extent)
+    }
+
+    /// That of a model's base alone.
+    pub const fn of_base(contents: &Contents) -> Result<Self, LoadError> {
+        let (mut extent, mut base) = (Self::NO_LAYERS, contents.base);
         if contents.places() > contents.depth() {
             let unmapped = contents.depth() + contents.inputs == 0;
             extent.bare = unmapped && contents.header.affine.is_identity();
             extent.reach = [0.0; 2];
-        }
-        while let Some(numbers) = layers.take() {
-            attempt!(extent.include(&Weights::new(numbers)));
         }
         let total_weight = Gaussian::total_weight(base);
         while let Some(numbers) = base.take() {
@@ -77,21 +103,20 @@ impl Extent {
     }
 
     /// Takes in one more layer, if it is a valid one.
-    const fn include(&mut self, layer: &Weights) -> Result<(), LoadError> {
-        let Weights { w, u, b } = *layer;
-        let c = layer.c();
-        if !all_finite(&[w[0], w[1], u[0], u[1], b, c]) {
+    pub const fn include(&mut self, layer: &Envelope) -> Result<(), LoadError> {
+        let Envelope { w, u, b, c: [least, greatest] } = *layer;
+        if !all_finite(&[w[0], w[1], u[0], u[1], b, least, greatest]) {
             return Err(LoadError::NotFinite);
         }
-        if c <= -1.0 {
+        if least <= -1.0 {
             return Err(LoadError::NotInvertible);
         }
-        self.travel = [self.travel[0] + u[0].abs(), self.travel[1] + u[1].abs()];
+        self.travel = [self.travel[0] + u[0], self.travel[1] + u[1]];
         self.steepest = largest([self.steepest, largest(w)]);
 
         // A layer's determinant lies between 1 and 1 + c.
-        let growth = growth(c);
-        let shrinkage = if growth == 0 { (1 - exponent(1.0 + c)) as u32 } else { 0 };
+        let shrinkage = if growth(least) == 0 { (1 - exponent(1.0 + least)) as u32 } else { 0 };
+        let growth = growth(greatest);
         self.growth += growth;
         self.shrinkage += shrinkage;
         if growth + shrinkage > self.widest {

@@ -6,6 +6,7 @@ mod alarm;
 mod base;
 mod bounds;
 mod chain;
+mod conditional;
 mod engine;
 mod error;
 mod extent;
@@ -20,6 +21,7 @@ mod math;
 pub use affine::Affine;
 pub use alarm::Alarm;
 pub use chain::Direction;
+pub use conditional::{ConditionalFlow, FixedConditionalFlow, GenericConditionalFlow};
 pub use error::LoadError;
 pub use file::{MAX_INPUTS, MAX_LAYERS};
 pub use fixed::{Fixed, FixedFlow};
@@ -32,6 +34,8 @@ pub use nalgebra::Vector2;
 pub use {
     base::Gaussian,
     base::normal::base_log_prob,
+    conditional::Family,
+    float::Place,
     layer::Response,
     math::real::{Real, dot},
 };

@@ -33,7 +33,7 @@ macro_rules! loader {
                     self.load_base(must_cast_slice_mut(rest), file.base)
                 }
 
-                const fn load_base(&self, places: &mut [Scratch], base: Floats) -> Result<(), LoadError> {
+                pub(crate) const fn load_base(&self, places: &mut [Scratch], base: Floats) -> Result<(), LoadError> {
                     let total = Gaussian::total_weight(base);
                     let (mut rest, mut i) = (base, 0);
                     while let (Some(numbers), true) = (rest.take(), i < places.len()) {

@@ -5,7 +5,7 @@ pub mod firmware;
 pub mod models;
 pub mod process;
 #[path = "../../flow-nostd/tests/flow/reference.rs"]
-mod reference;
+pub mod reference;
 
 use std::path::Path;
 

@@ -6,80 +6,117 @@ use flow_nostd::{Arithmetic, BorrowedFlow, LoadError};
 
 use crate::{FlowLayer, FlowStatus};
 
-/// Opaque memory that holds a flow of one arithmetic.
+/// Opaque memory that holds a flow of one kind.
 pub trait Handle: Sized {
-    type Numbers: Arithmetic + 'static;
+    type Contents: 'static;
 
-    /// Marks a loaded flow, so that zeroed memory or the other kind is not taken for one.
+    /// Marks a loaded flow, so that zeroed memory or another kind is not taken for one.
     const TAG: u32;
 }
 
 #[repr(C)]
-struct Slot<A: Arithmetic + 'static> {
+struct Slot<T> {
     tag: u32,
-    flow: BorrowedFlow<'static, A>,
+    contents: T,
 }
 
-const fn fits<Inner, Outer>() -> bool {
+pub const fn fits<Inner, Outer>() -> bool {
     size_of::<Inner>() <= size_of::<Outer>() && align_of::<Inner>() <= align_of::<Outer>()
 }
 
 /// # Safety
-/// Each pointer is null, or valid for its length. `layers` outlives every use of `handle`.
-pub unsafe fn load<H: Handle>(
-    handle: *mut H,
-    layers: *mut FlowLayer,
-    capacity: usize,
-    bytes: *const u8,
-    length: usize,
-) -> FlowStatus {
-    /// # Safety
-    /// As above. A layer is plain numbers, so zeros are a valid one.
-    unsafe fn room<'a, L>(layers: *mut FlowLayer, capacity: usize) -> &'a mut [L] {
-        const { assert!(fits::<L, FlowLayer>()) };
-        unsafe {
-            layers.write_bytes(0, capacity);
-            slice::from_raw_parts_mut(layers.cast(), capacity)
-        }
+/// `first` is valid for `count`, and zeros are a valid `T`.
+pub unsafe fn zeroed<'a, T>(first: *mut T, count: usize) -> &'a mut [T] {
+    unsafe {
+        first.write_bytes(0, count);
+        slice::from_raw_parts_mut(first, count)
     }
+}
 
-    const { assert!(fits::<Slot<H::Numbers>, H>()) };
-    let slot = handle.cast::<Slot<H::Numbers>>();
-    if slot.is_null() || layers.is_null() || bytes.is_null() {
+/// # Safety
+/// `layers` is valid for `count`, and outlives the result.
+pub unsafe fn room<'a, A: Arithmetic>(layers: *mut FlowLayer, count: usize) -> &'a mut [A::Layer] {
+    const { assert!(fits::<A::Layer, FlowLayer>()) };
+    // SAFETY: a place is plain numbers.
+    unsafe { zeroed(layers.cast(), count) }
+}
+
+/// Puts what `make` returns into `handle`, or leaves it with no model. `make` is not called if
+/// `handle` is null, or `any_null` says that another pointer is.
+///
+/// # Safety
+/// `handle` is null or valid.
+#[inline(always)]
+pub unsafe fn fill<H: Handle>(
+    handle: *mut H,
+    any_null: bool,
+    make: impl FnOnce() -> Result<H::Contents, FlowStatus>,
+) -> FlowStatus {
+    const { assert!(fits::<Slot<H::Contents>, H>()) };
+    let slot = handle.cast::<Slot<H::Contents>>();
+    if slot.is_null() || any_null {
         return FlowStatus::NullPointer;
     }
-    // SAFETY: the caller vouches for the pointers, and the slot fits the handle.
+    // SAFETY: the caller vouches for the pointer, and the slot fits the handle.
     unsafe {
         (&raw mut (*slot).tag).write(0);
-        let bytes = slice::from_raw_parts(bytes, length);
-        match BorrowedFlow::from_bytes_in(bytes, room(layers, capacity)) {
-            Ok(flow) => slot.write(Slot { tag: H::TAG, flow }),
-            Err(error) => return error.into(),
+        match make() {
+            Ok(contents) => slot.write(Slot { tag: H::TAG, contents }),
+            Err(status) => return status,
         }
     }
     FlowStatus::Ok
 }
 
+/// # Safety
+/// Each pointer is null, or valid for its length. `layers` outlives every use of `handle`.
+pub unsafe fn load<A: Arithmetic + 'static>(
+    handle: *mut impl Handle<Contents = BorrowedFlow<'static, A>>,
+    layers: *mut FlowLayer,
+    capacity: usize,
+    bytes: *const u8,
+    length: usize,
+) -> FlowStatus {
+    // SAFETY: the caller vouches for the pointers.
+    unsafe {
+        fill(handle, layers.is_null() || bytes.is_null(), || {
+            let bytes = slice::from_raw_parts(bytes, length);
+            Ok(BorrowedFlow::from_bytes_in(bytes, room::<A>(layers, capacity))?)
+        })
+    }
+}
+
+/// # Safety
+/// `handle` is null, zeroed, or has been through [`fill`].
+#[inline(always)]
+pub unsafe fn contents<'a, H: Handle>(handle: *const H) -> Result<&'a H::Contents, FlowStatus> {
+    let slot = handle.cast::<Slot<H::Contents>>();
+    if slot.is_null() {
+        return Err(FlowStatus::NullPointer);
+    }
+    // SAFETY: the caller vouches for the pointer, and the tag for the contents.
+    unsafe {
+        if (*slot).tag == H::TAG { Ok(&(*slot).contents) } else { Err(FlowStatus::NotLoaded) }
+    }
+}
+
 /// Writes what `operation` makes of the flow to `out`.
 ///
 /// # Safety
-/// Each pointer is null or valid, and `handle` is zeroed or has been through [`load`].
+/// As for [`contents`], and `out` is null or valid.
 #[inline(always)]
 pub unsafe fn call<H: Handle, T>(
     handle: *const H,
     out: *mut T,
-    operation: impl FnOnce(&BorrowedFlow<H::Numbers>) -> T,
+    operation: impl FnOnce(&H::Contents) -> T,
 ) -> FlowStatus {
-    let slot = handle.cast::<Slot<H::Numbers>>();
-    if slot.is_null() || out.is_null() {
-        return FlowStatus::NullPointer;
-    }
-    // SAFETY: the caller vouches for the pointers, and the tag for the flow.
+    // SAFETY: the caller vouches for the pointers.
     unsafe {
-        if (*slot).tag != H::TAG {
-            return FlowStatus::NotLoaded;
+        match contents(handle) {
+            _ if out.is_null() => return FlowStatus::NullPointer,
+            Ok(contents) => out.write(operation(contents)),
+            Err(status) => return status,
         }
-        out.write(operation(&(*slot).flow));
     }
     FlowStatus::Ok
 }
@@ -93,6 +130,8 @@ impl From<LoadError> for FlowStatus {
             LoadError::NotFinite => Self::NotFinite,
             LoadError::NotInvertible => Self::NotInvertible,
             LoadError::OutOfRange => Self::OutOfRange,
+            LoadError::NeedsInputs => Self::NeedsInputs,
+            LoadError::WrongInputs => Self::WrongInputs,
             _ => Self::Damaged,
         }
     }

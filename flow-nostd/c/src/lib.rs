@@ -8,10 +8,13 @@
 #![no_std]
 #![allow(clippy::missing_safety_doc, reason = "the rules above hold for every function")]
 
+mod alarm;
+mod conditional;
 mod handle;
 
-use flow_nostd::{Arithmetic, BorrowedFlow, Fixed, Float, Sample, Vector2};
+use flow_nostd::{BorrowedFlow, Fixed, Float, Sample, Vector2};
 
+use crate::alarm::FlowAlarm;
 use crate::handle::{Handle, call, load};
 
 /// What every function returns. Its result is written only with `FLOW_STATUS_OK`.
@@ -29,14 +32,20 @@ pub enum FlowStatus {
     NewerVersion = 4,
     /// The file was changed or cut short.
     Damaged = 5,
-    /// The model has more layers than there is room for.
+    /// The model's layers and Gaussians take more places than there is room for.
     TooManyLayers = 6,
     /// A number in the model is infinite or not a number.
     NotFinite = 7,
-    /// A layer or the affine map has no inverse.
+    /// A layer, a Gaussian, the bounds or the affine map has no inverse.
     NotInvertible = 8,
     /// The model is too steep or too wide for this flow's numbers.
     OutOfRange = 9,
+    /// The model depends on inputs, so it needs a conditional flow.
+    NeedsInputs = 10,
+    /// The model has no inputs, or not as many as were given.
+    WrongInputs = 11,
+    /// An input is NaN, or outside the range that the model was trained for.
+    InputOutOfRange = 12,
 }
 
 /// A flow in floats, for a core with an FPU.
@@ -51,7 +60,7 @@ pub struct FixedFlow {
     opaque: [usize; 44],
 }
 
-/// Room for one layer of either kind of flow.
+/// Room for one place of either kind of flow: a layer, or a Gaussian of its base.
 #[repr(C)]
 pub struct FlowLayer {
     opaque: [u32; 8],
@@ -76,12 +85,12 @@ pub struct FlowSample {
 }
 
 impl Handle for Flow {
-    type Numbers = Float;
+    type Contents = BorrowedFlow<'static, Float>;
     const TAG: u32 = u32::from_le_bytes(*b"FLOW");
 }
 
 impl Handle for FixedFlow {
-    type Numbers = Fixed;
+    type Contents = BorrowedFlow<'static, Fixed>;
     const TAG: u32 = u32::from_le_bytes(*b"FIXD");
 }
 
@@ -98,8 +107,8 @@ impl From<Sample> for FlowSample {
 }
 
 #[inline(always)]
-fn sample<A: Arithmetic>(flow: &BorrowedFlow<A>, mut first: u32, second: u32) -> FlowSample {
-    flow.sample_with(|| core::mem::replace(&mut first, second)).into()
+fn words(mut first: u32, second: u32) -> impl FnMut() -> u32 {
+    move || core::mem::replace(&mut first, second)
 }
 
 /// Nothing in flow-nostd can panic, but a library without `std` must have a handler.
@@ -131,10 +140,21 @@ pub unsafe extern "C" fn flow_sample(
     second: u32,
     out: *mut FlowSample,
 ) -> FlowStatus {
-    unsafe { call(flow, out, |flow| sample(flow, first, second)) }
+    unsafe { call(flow, out, |flow| flow.sample_with(words(first, second)).into()) }
 }
 
-/// The log-density at any point: `-FLT_MAX` if it is too far away, or a reading is NaN.
+/// The point that `flow_sample` gives, without the cost of its density.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn flow_draw(
+    flow: *const Flow,
+    first: u32,
+    second: u32,
+    out: *mut FlowPoint,
+) -> FlowStatus {
+    unsafe { call(flow, out, |flow| flow.draw_with(words(first, second)).into()) }
+}
+
+/// The log-density at any point: `-FLT_MAX` if it is out of bounds or too far away, or a reading is NaN.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn flow_log_prob(
     flow: *const Flow,
@@ -154,6 +174,12 @@ pub unsafe extern "C" fn flow_is_anomaly(
     out: *mut bool,
 ) -> FlowStatus {
     unsafe { call(flow, out, |flow| flow.is_anomaly(Vector2::new(x, y))) }
+}
+
+/// A quiet alarm, which takes as many successive anomalies as the model was trained to.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn flow_alarm(flow: *const Flow, out: *mut FlowAlarm) -> FlowStatus {
+    unsafe { call(flow, out, |flow| flow.alarm().into()) }
 }
 
 /// Maps your own standard normal noise to the data.
@@ -198,7 +224,18 @@ pub unsafe extern "C" fn fixed_flow_sample(
     second: u32,
     out: *mut FlowSample,
 ) -> FlowStatus {
-    unsafe { call(flow, out, |flow| sample(flow, first, second)) }
+    unsafe { call(flow, out, |flow| flow.sample_with(words(first, second)).into()) }
+}
+
+/// As `flow_draw`, on integers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fixed_flow_draw(
+    flow: *const FixedFlow,
+    first: u32,
+    second: u32,
+    out: *mut FlowPoint,
+) -> FlowStatus {
+    unsafe { call(flow, out, |flow| flow.draw_with(words(first, second)).into()) }
 }
 
 /// As `flow_log_prob`, on integers.
@@ -221,6 +258,15 @@ pub unsafe extern "C" fn fixed_flow_is_anomaly(
     out: *mut bool,
 ) -> FlowStatus {
     unsafe { call(flow, out, |flow| flow.is_anomaly(Vector2::new(x, y))) }
+}
+
+/// As `flow_alarm`, on integers.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn fixed_flow_alarm(
+    flow: *const FixedFlow,
+    out: *mut FlowAlarm,
+) -> FlowStatus {
+    unsafe { call(flow, out, |flow| flow.alarm().into()) }
 }
 
 /// As `flow_to_data`, on integers.

@@ -29,7 +29,7 @@ pub use self::read::MAX_INPUTS;
 pub use self::read::{Contents, read};
 use crate::affine::Affine;
 use crate::chain::Direction;
-use crate::error::LoadError;
+use crate::error::{LoadError, attempt};
 use crate::extent::Extent;
 use crate::layer::{Layer, Weights};
 
@@ -42,7 +42,7 @@ const CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
 ///
 /// ```
 /// use flow_nostd::{Flow, MAX_LAYERS};
-/// # let bytes = include_bytes!("../tests/models/split-ring.bin");
+/// # let bytes = include_bytes!("../../tests/models/split-ring.bin");
 /// let any_model = Flow::<MAX_LAYERS>::from_bytes(bytes)?;
 /// # Ok::<(), flow_nostd::LoadError>(())
 /// ```
@@ -119,12 +119,40 @@ fn put(value: &impl Serialize, buffer: &mut [u8], length: &mut usize) -> Option<
     Some(())
 }
 
+/// What it takes to hold a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[non_exhaustive]
+pub struct Shape {
+    /// One for each layer, and for each Gaussian of a mixture.
+    pub places: usize,
+    /// Unless this is 0, the model needs a conditional flow.
+    pub inputs: usize,
+}
+
+/// The shape of the model in a file, at compile time if you like.
+///
+/// ```
+/// use flow_nostd::{ConditionalFlow, file};
+///
+/// const BYTES: &[u8] = include_bytes!("../../tests/models/rings.bin");
+/// const SHAPE: file::Shape = match file::shape(BYTES) {
+///     Ok(shape) => shape,
+///     Err(_) => panic!("not a model"),
+/// };
+/// assert!(ConditionalFlow::<{ SHAPE.places }, { SHAPE.inputs }>::from_bytes(BYTES).is_ok());
+/// ```
+pub const fn shape(bytes: &[u8]) -> Result<Shape, LoadError> {
+    let contents = attempt!(read(bytes));
+    Ok(Shape { places: contents.places(), inputs: contents.inputs })
+}
+
 /// Checks a model file, hands its layers to `accept` in order, and returns its header.
 ///
 /// A mixture base, bounds and inputs are in neither.
 ///
 /// ```
-/// # let bytes = include_bytes!("../tests/models/split-ring.bin");
+/// # let bytes = include_bytes!("../../tests/models/split-ring.bin");
 /// let mut layers = Vec::new();
 /// let header = flow_nostd::file::decode(bytes, |layer| Ok(layers.push(layer)))?;
 /// assert_eq!((layers.len(), header.names[0]), (16, &b"x"[..]));
@@ -132,13 +160,10 @@ fn put(value: &impl Serialize, buffer: &mut [u8], length: &mut usize) -> Option<
 /// ```
 pub fn decode<'a>(
     bytes: &'a [u8],
-    mut accept: impl FnMut(Layer) -> Result<(), LoadError>,
+    accept: impl FnMut(Layer) -> Result<(), LoadError>,
 ) -> Result<Header<'a>, LoadError> {
     let contents = read(bytes)?;
     Extent::new(&contents)?;
-    let mut layers = contents.layers;
-    while let Some(numbers) = layers.take() {
-        accept(Weights::new(numbers).layer())?;
-    }
+    contents.layers().try_for_each(accept)?;
     Ok(contents.header)
 }

@@ -4,8 +4,9 @@ use super::{CRC, Header, MAGIC, MAX_LAYERS, Section, VERSION, tag};
 use crate::affine::Affine;
 use crate::base::Gaussian;
 use crate::chain::Direction;
+use crate::conditional::inputs::{MOVED, terms};
 use crate::error::{LoadError, attempt};
-use crate::layer::Weights;
+use crate::layer::{Layer, Weights};
 
 /// The most inputs that a model may have.
 ///
@@ -52,6 +53,11 @@ impl<'a> Contents<'a> {
         self.depth() + self.base.0.len() / Gaussian::NUMBERS
     }
 
+    pub fn layers(&self) -> impl Iterator<Item = Layer> {
+        let mut rest = self.layers;
+        core::iter::from_fn(move || Some(Weights::new(rest.take()?).layer()))
+    }
+
     pub fn sections(&self) -> impl Iterator<Item = Section<'a>> {
         let mut rest = Reader(self.sections);
         core::iter::from_fn(move || rest.section().ok())
@@ -68,8 +74,8 @@ impl<'a> Contents<'a> {
             tag::BOUNDS => self.bounds = attempt!(rest.floats(8)),
             tag::INPUTS => {
                 let n = attempt!(rest.count(1, MAX_INPUTS));
-                let terms = n + n * (n + 1) / 2;
-                self.slopes = attempt!(rest.floats(2 * n + 6 * terms + 3 * n * self.depth()));
+                self.slopes =
+                    attempt!(rest.floats(2 * n + MOVED * terms(n) + 3 * n * self.depth()));
                 self.inputs = n;
             }
             tag::PERSISTENCE => self.persistence = attempt!(rest.count(1, 0xffff)) as u16,

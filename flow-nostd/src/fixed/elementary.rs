@@ -1,6 +1,6 @@
 //! tanh, the inverse of a + c·tanh a, the logarithm and the exponential, on integers.
 
-use super::number::Factor;
+use super::number::{Factor, product, to_float};
 use crate::math::exact;
 use crate::math::parabola::Parabola;
 
@@ -98,8 +98,13 @@ pub fn log2(mut mantissa: u32, mut power: i32) -> i32 {
             (mantissa, power) = (mantissa << places, power - places);
         }
     }
-    let fraction = LOG2[(mantissa >> 27) as usize % 16].at((mantissa >> 11) as u16) >> 14;
-    ((power + 31) << 16) + fraction as i32
+    ((power + 31) << 16) + (part_doubling(mantissa << 1) >> 14) as i32
+}
+
+/// log₂(1 + x) at point 30, within 1e-5, for a fraction `x`.
+#[inline(always)]
+pub fn part_doubling(x: u32) -> u32 {
+    LOG2[(x >> 28) as usize].at((x >> 12) as u16)
 }
 
 /// 1 − 2⁻ˣ from 0 to 1.
@@ -129,6 +134,27 @@ pub fn halvings(x: u32) -> u32 {
     part_halving(x << 16).wrapping_shr(x >> 16)
 }
 
+/// 2ˣ within 1e-7 of itself, for `x` at `point`, and from −90 to 90.
+#[inline(never)]
+pub const fn exp2(x: i32, point: i32) -> f32 {
+    /// Taylor's series, from the ninth power down to the first.
+    const SERIES: [u32; 9] = {
+        let (mut series, mut term, mut power) = ([0; 9], (1u64 << 32) as f64, 1);
+        while power <= series.len() {
+            term *= core::f64::consts::LN_2 / power as f64;
+            series[series.len() - power] = term as u32;
+            power += 1;
+        }
+        series
+    };
+    let (fraction, mut sum, mut i) = ((x as u32).wrapping_shl(32 - point as u32), 0, 0);
+    while i < SERIES.len() {
+        sum = product(sum + SERIES[i], fraction);
+        i += 1;
+    }
+    to_float((1 << 30) + (sum >> 2) as i32, 30 - x.wrapping_shr(point as u32))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -153,6 +179,17 @@ mod tests {
                 let error = real(solve(y, factor, point as u32), 32) - a.tanh();
                 assert!(error.abs() < 4e-6 / f64::min(1.0 + c, 1.0), "{error} at {a}, c = {c}");
             }
+        }
+    }
+
+    #[test]
+    fn powers_of_two_keep_their_stated_errors() {
+        for x in (-90 << 24..90 << 24).step_by(10_007) {
+            assert!((f64::from(exp2(x, 24)) / real(x, 24).exp2() - 1.0).abs() < 1e-7, "at {x}");
+        }
+        for x in (0..=u32::MAX).step_by(10_007) {
+            assert!((real(part_halving(x), 31) * real(x, 32).exp2() - 1.0).abs() < 2e-6, "at {x}");
+            assert!((real(part_doubling(x), 30) - (1.0 + real(x, 32)).log2()).abs() < 1e-5);
         }
     }
 

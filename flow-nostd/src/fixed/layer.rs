@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use super::elementary::{ln, solve, tanh};
 use super::number::{Factor, point_for, product, square};
 use crate::chain::Traveller;
-use crate::error::LoadError;
+use crate::error::{LoadError, attempt};
 use crate::extent::growth;
 use crate::layer::Weights;
 use crate::math::binary::{largest, quantise, shift};
@@ -39,34 +39,66 @@ pub struct Layer {
     peak: u32,
 }
 
-impl Layer {
-    pub const fn new(weights: &Weights, state_point: i32) -> Result<Self, LoadError> {
-        let (Weights { w, u, b }, c) = (*weights, weights.c());
-        let range = shift(1.0, 31 - state_point);
-        // Beyond this bias the layer is saturated everywhere, in both directions.
-        let saturated = (w[0].abs() + w[1].abs()) * range + c.abs() + 16.0;
-        let b = if b.abs().to_bits() < saturated.to_bits() { b } else { saturated.copysign(b) };
+/// The scale of a layer's activation.
+pub struct Scales {
+    pub point: i32,
+    /// As a [`Layer`] has them.
+    pub w: [Factor; 2],
+    pub gain: u16,
+}
+
+impl Scales {
+    /// Beyond this bias a layer is saturated everywhere, in both directions.
+    pub const fn saturated(w: [f32; 2], c: f32, state_point: i32) -> f32 {
+        (w[0].abs() + w[1].abs()) * shift(1.0, 31 - state_point) + c.abs() + 16.0
+    }
+
+    /// For activations up to `bound`, and a determinant with this [`growth`].
+    pub const fn new(
+        w: [f32; 2],
+        bound: f32,
+        growth: u32,
+        state_point: i32,
+    ) -> Result<Self, LoadError> {
         // The second bound is the one that keeps w itself within 32 bits.
-        let point = point_for(largest([saturated + b.abs(), largest(w) * shift(range, 1)]));
-        let growth = growth(c);
+        let point = point_for(largest([bound, largest(w) * shift(1.0, 32 - state_point)]));
         if point < COARSEST || growth > MOST_GROWTH {
             return Err(LoadError::OutOfRange);
         }
+        let w_point = point + 32 - state_point;
+        let w = [Factor::at(w[0], w_point), Factor::at(w[1], w_point)];
+        Ok(Self { point, w, gain: 1 << (FINEST - point) })
+    }
+}
 
-        let (one, long_c) = (1u32 << (31 - growth), quantise(c, 31 - growth as i32));
+impl Layer {
+    pub const fn new(weights: &Weights, state_point: i32) -> Result<Self, LoadError> {
+        let (Weights { w, u, b }, c) = (*weights, weights.c());
+        let (saturated, growth) = (Scales::saturated(w, c, state_point), growth(c));
+        let b = if b.abs().to_bits() < saturated.to_bits() { b } else { saturated.copysign(b) };
+        let Scales { point, w, gain } =
+            attempt!(Scales::new(w, saturated + b.abs(), growth, state_point));
+        let u = [quantise(u[0], state_point + 1), quantise(u[1], state_point + 1)];
+        let c = [quantise(c, point), quantise(c, 31 - growth as i32)];
+        Ok(Self::assemble(w, u, quantise(b, point), c, gain, growth))
+    }
+
+    /// c comes at the activation's point, and then at the determinant's.
+    #[inline(always)]
+    pub const fn assemble(
+        w: [Factor; 2],
+        u: [i32; 2],
+        b: i32,
+        [c, long_c]: [i32; 2],
+        gain: u16,
+        growth: u32,
+    ) -> Self {
         let short_c = (long_c.saturating_add(0x8000) >> 16) as i16;
         // Either way round, the rounding of c must not fall on the determinant's small end.
         let rise = if short_c > 0 { (short_c as i32) << 16 } else { long_c };
-        let (w_point, u_point) = (point + 32 - state_point, state_point + 1);
-        Ok(Self {
-            w: [Factor::at(w[0], w_point), Factor::at(w[1], w_point)],
-            u: [Factor::at(u[0], u_point), Factor::at(u[1], u_point)],
-            b: quantise(b, point),
-            c: Factor::at(c, point),
-            gain: 1 << (FINEST - point),
-            short_c,
-            peak: one.wrapping_add_signed(rise),
-        })
+        let peak = (1u32 << 31).wrapping_shr(growth).wrapping_add_signed(rise);
+        let u = [Factor::new(u[0]), Factor::new(u[1])];
+        Self { w, u, b, c: Factor::new(c), gain, short_c, peak }
     }
 
     /// The activation's magnitude, and its sign as 0 or −1.

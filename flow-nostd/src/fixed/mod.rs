@@ -1,16 +1,17 @@
 //! The flow on integers.
 
-mod elementary;
+pub mod elementary;
 mod layer;
 mod mixture;
-mod number;
+mod moving;
+pub mod number;
 mod units;
 
 use core::f32::consts::LOG2_E;
 
 use nalgebra::Vector2;
 
-use self::elementary::{ln, part_halving};
+use self::elementary::{part_doubling, part_halving, to_nats};
 use self::layer::{Layer, State};
 use self::mixture::Component;
 use self::number::{is_convertible, point_for, product, square, to_float};
@@ -20,6 +21,8 @@ use crate::base::alias::{self, Column};
 use crate::base::{Gaussian, SIGMAS, normal};
 use crate::bounds::Curves;
 use crate::chain::Direction;
+use crate::conditional::Family;
+use crate::conditional::moving::Moving;
 use crate::engine::{Engine, NOWHERE, Parts};
 use crate::error::{LoadError, attempt};
 use crate::extent::Extent;
@@ -27,7 +30,7 @@ use crate::file::Contents;
 use crate::flow::{GenericFlow, Sample};
 use crate::layer::Weights;
 use crate::load::loader;
-use crate::math::binary::{exponent, from_float, largest, quantise};
+use crate::math::binary::{exponent, from_float, largest, quantise, rank};
 
 /// A state any coarser would cost the log-density its second decimal.
 const COARSEST_STATE: i32 = 15;
@@ -80,7 +83,7 @@ pub struct Fixed {
 }
 
 impl Fixed {
-    const fn new(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
+    pub(crate) const fn new(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
         let balanced = attempt!(Balanced::new(affine));
         // The data lie within one travel of the base, and a point from there may travel again.
         let travel = extent.travel() * 1.001 + 0.1;
@@ -105,6 +108,14 @@ impl Fixed {
 
     const fn layer(&self, weights: &Weights) -> Result<Layer, LoadError> {
         Layer::new(weights, self.points[0])
+    }
+
+    pub(crate) const fn moving(
+        &self,
+        layer: &Moving,
+        slopes: &mut [moving::Slope],
+    ) -> Result<Layer, LoadError> {
+        moving::prepare(layer, slopes, self.points[0])
     }
 
     const fn component(
@@ -191,6 +202,7 @@ impl Fixed {
 impl Engine for Fixed {
     type Layer = Layer;
     type Component = Component;
+    type Slope = moving::Slope;
 
     #[inline(never)]
     fn plan(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
@@ -235,23 +247,43 @@ impl Engine for Fixed {
     fn gaussian(&self, component: &Component) -> Gaussian {
         component.gaussian(self.points)
     }
+
+    fn family(
+        contents: &Contents,
+        places: &mut [Self::Layer],
+        slopes: &mut [Self::Slope],
+    ) -> Result<Family<Self>, LoadError> {
+        Self::load_family(contents, places, slopes)
+    }
+
+    #[inline(never)]
+    fn move_layers(&mut self, layers: &mut [Layer], mut slopes: &[Self::Slope], inputs: &[i32]) {
+        self.growth = 0;
+        for layer in layers {
+            let Some(own) = slopes.split_off(..inputs.len()) else { return };
+            self.growth += moving::apply(layer, own, inputs);
+        }
+    }
+
+    #[inline(always)]
+    fn move_units(&mut self, affine: &Affine, balanced: &Balanced) -> Result<(), LoadError> {
+        self.units = Units::new(affine, balanced, self.points[0])?;
+        self.log_det = quantise(balanced.log_det, LOG_POINT);
+        Ok(())
+    }
 }
 
 /// On the bits of the floats, so that a point in no margin costs no soft float at all.
 impl Curves<f32> for Fixed {
     #[inline(always)]
     fn exceeds(a: f32, b: f32) -> bool {
-        // Both zeros rank the same.
-        let rank = |x: f32| {
-            let (magnitude, sign) = (x.abs().to_bits() as i32, x.to_bits() as i32 >> 31);
-            (magnitude ^ sign) - sign
-        };
         rank(a) > rank(b)
     }
 
     #[inline(never)]
     fn ln(x: f32) -> f32 {
-        to_float(ln((x.to_bits() << 8) | (1 << 31), exponent(x) - 32), LOG_POINT)
+        let bits = ((exponent(x) - 1) << 24) + (part_doubling(x.to_bits() << 9) >> 6) as i32;
+        to_float(to_nats(bits), 24)
     }
 
     #[inline(never)]

@@ -18,13 +18,13 @@ pub const fn point_for(bound: f32) -> i32 {
 
 /// What `number` at `point` stands for.
 #[inline(always)]
-pub fn to_float(number: i32, point: i32) -> f32 {
+pub const fn to_float(number: i32, point: i32) -> f32 {
     if number == 0 { 0.0 } else { shift(number as f32, -point) }
 }
 
 /// a·b·2⁻³², about one unit low.
 #[inline(always)]
-pub fn product(a: u32, b: u32) -> u32 {
+pub const fn product(a: u32, b: u32) -> u32 {
     (a >> 16) * (b >> 16) + (((a >> 16) * (b & 0xffff)) >> 16) + (((a & 0xffff) * (b >> 16)) >> 16)
 }
 
@@ -70,13 +70,13 @@ impl Factor {
 
     /// self·fraction, within two units.
     #[inline(always)]
-    pub fn times_fraction(self, fraction: u32) -> i32 {
+    pub const fn times_fraction(self, fraction: u32) -> i32 {
         self.times_halves((fraction >> 16) as i32, (fraction & 0xffff) as i32)
     }
 
     #[inline(always)]
-    fn times_halves(self, high: i32, low: i32) -> i32 {
-        let (own_high, own_low) = (i32::from(self.high), i32::from(self.low));
+    const fn times_halves(self, high: i32, low: i32) -> i32 {
+        let (own_high, own_low) = (self.high as i32, self.low as i32);
         own_high * high + ((own_high * low) >> 16) - ((own_low * high) >> 16)
     }
 }

@@ -14,6 +14,8 @@ use crate::base::alias::{self, Column};
 use crate::base::normal::{self, base_log_prob};
 use crate::bounds::Curves;
 use crate::chain::{Direction, Traveller};
+use crate::conditional::Family;
+use crate::conditional::moving::Moving;
 use crate::engine::{Engine, Parts};
 use crate::error::{LoadError, attempt};
 use crate::extent::Extent;
@@ -23,6 +25,9 @@ use crate::layer::{Layer, Weights};
 use crate::load::loader;
 use crate::math::binary::{all_finite, largest, scale, shift};
 use crate::math::real::Real;
+
+/// Past this bias a layer is saturated wherever a draw can go, and the solve would overflow.
+const SATURATED: f32 = 1e31;
 
 /// A flow with `N` places, in `f32`: the choice for a core with an FPU.
 ///
@@ -56,6 +61,16 @@ pub struct Float {
 /// there is one, and not the standard normal behind it.
 #[doc(hidden)]
 impl<const N: usize, S: AsRef<[Place]>> GenericFlow<Float, N, S> {
+    /// The affine map.
+    pub fn affine(&self) -> Affine {
+        self.plan.engine.units.affine
+    }
+
+    /// The layers, in the order in which they run in closed form.
+    pub fn layers(&self) -> impl Iterator<Item = Layer> {
+        self.plan.chain(self.places()).layers.iter().map(|place| place.lift(0.0))
+    }
+
     /// The point of the base for standard normal `noise`, in the Gaussian that `word` picks.
     #[inline(always)]
     pub fn base_point(&self, word: u32, noise: Vector2<f32>) -> Vector2<f32> {
@@ -111,7 +126,7 @@ impl Place {
 }
 
 impl Float {
-    const fn new(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
+    pub(crate) const fn new(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
         let balanced = attempt!(Balanced::new(affine));
         // No draw may overflow, in the layers or in the user's units.
         let farthest = 2.0 * largest(extent.reach) + 4.0 * extent.travel();
@@ -125,9 +140,23 @@ impl Float {
     }
 
     const fn layer(&self, weights: &Weights) -> Result<Place, LoadError> {
-        // Past this a layer is saturated wherever a draw can go, and the solve would overflow.
-        let b = weights.b.clamp(-1e31, 1e31);
+        let b = weights.b.clamp(-SATURATED, SATURATED);
         Ok(Place { w: weights.w, u: weights.u, b, c: weights.c(), spare: [0; 2] })
+    }
+
+    pub(crate) const fn moving(
+        &self,
+        layer: &Moving,
+        slopes: &mut [[f32; 4]],
+    ) -> Result<Place, LoadError> {
+        let (Some((own, _)), ..SATURATED) =
+            (layer.slopes.split_at_checked(slopes.len()), layer.envelope.b)
+        else {
+            return Err(LoadError::OutOfRange);
+        };
+        slopes.copy_from_slice(own);
+        let [x, y, b, c] = layer.middle;
+        Ok(Place { w: layer.envelope.w, u: [x, y], b, c, spare: [0; 2] })
     }
 
     const fn component(
@@ -198,6 +227,7 @@ impl Float {
 impl Engine for Float {
     type Layer = Place;
     type Component = Component;
+    type Slope = [f32; 4];
 
     #[inline(never)]
     fn plan(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
@@ -239,6 +269,34 @@ impl Engine for Float {
 
     fn gaussian(&self, component: &Component) -> Gaussian {
         component.gaussian()
+    }
+
+    fn family(
+        contents: &Contents,
+        places: &mut [Self::Layer],
+        slopes: &mut [Self::Slope],
+    ) -> Result<Family<Self>, LoadError> {
+        Self::load_family(contents, places, slopes)
+    }
+
+    #[inline(always)]
+    fn move_layers(&mut self, layers: &mut [Place], slopes: &[[f32; 4]], inputs: &[i32]) {
+        let count = inputs.len().max(1);
+        for (first, &input) in inputs.iter().enumerate() {
+            let input = input as f32 * shift(1.0, -31);
+            for (layer, slopes) in layers.iter_mut().zip(slopes.chunks_exact(count)) {
+                let Some([x, y, b, c]) = slopes.get(first) else { return };
+                layer.u = [layer.u[0] + x * input, layer.u[1] + y * input];
+                // Rounding keeps order, so c stays within the envelope that was checked.
+                (layer.b, layer.c) = (layer.b + b * input, layer.c + c * input);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn move_units(&mut self, affine: &Affine, balanced: &Balanced) -> Result<(), LoadError> {
+        (self.units, self.log_det) = (Units::new(affine, balanced)?, balanced.log_det);
+        Ok(())
     }
 }
 

@@ -9,7 +9,7 @@ use crate::math::real::Real;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Units {
-    affine: Affine,
+    pub affine: Affine,
     inverse: [[f32; 2]; 2],
 }
 

@@ -15,7 +15,11 @@ pub const fn shift(value: f32, power: i32) -> f32 {
 /// value·2ᵖᵒʷᵉʳ for any value, and a power within ±252.
 #[inline(never)]
 pub const fn scale(value: f32, power: i32) -> f32 {
-    value * shift(1.0, power / 2) * shift(1.0, power - power / 2)
+    match (exponent(value), exponent(value) + power) {
+        (-125..=128, -125..=128) => shift(value, power),
+        _ if value.abs().to_bits() == 0 => value,
+        _ => value * shift(1.0, power / 2) * shift(1.0, power - power / 2),
+    }
 }
 
 /// value·2ᵖᵒⁱⁿᵗ as an integer, or `None` if it does not fit or is not finite.
@@ -53,6 +57,13 @@ const fn split_product(a: f32, b: f32) -> (f32, f32) {
     let a_high = f32::from_bits(a.to_bits() & LEADING);
     let b_high = f32::from_bits(b.to_bits() & LEADING);
     (a_high * b_high, a_high * (b - b_high) + (a - a_high) * b)
+}
+
+/// An integer that is ordered as the floats are, with NaN beyond the infinities.
+#[inline(always)]
+pub const fn rank(value: f32) -> i32 {
+    let (magnitude, sign) = (value.abs().to_bits() as i32, value.to_bits() as i32 >> 31);
+    (magnitude ^ sign) - sign
 }
 
 /// The larger magnitude of the two.

@@ -1,6 +1,7 @@
 //! flow-nostd through its public interface.
 
 mod bounds;
+mod conditional;
 mod density;
 mod file;
 mod layer;

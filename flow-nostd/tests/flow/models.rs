@@ -38,6 +38,22 @@ pub fn bounds(axes: [[f32; 4]; 2]) -> (u8, Vec<u8>) {
     (file::tag::BOUNDS, floats(axes.as_flattened()))
 }
 
+/// The section of inputs with these ranges, and random slopes for the terms and for `layers`.
+pub fn inputs(ranges: &[[f32; 2]], layers: &[Weights], seed: u64) -> (u8, Vec<u8>) {
+    let (n, mut uniform) = (ranges.len(), uniform(seed));
+    let mut numbers = ranges.as_flattened().to_vec();
+    numbers.extend((0..6 * (n + n * (n + 1) / 2)).map(|_| uniform() / n as f32));
+    for weights in layers {
+        for _ in ranges {
+            // At the worst corner this leaves a tenth of 1 + c.
+            let c = 0.9 * (1.0 + weights.layer().c) * uniform() / n as f32;
+            let Weights { u, b, .. } = layer(weights.w.into(), uniform(), c, 0.2 * uniform());
+            numbers.extend([u[0], u[1], b]);
+        }
+    }
+    (file::tag::INPUTS, [vec![n as u8], floats(&numbers)].concat())
+}
+
 /// Gaussians of many weights and shapes, which overlap here and there.
 pub fn random_gaussians(count: usize, seed: u64) -> Vec<[f32; 6]> {
     let mut uniform = uniform(seed);

@@ -7,6 +7,7 @@ use nalgebra::Matrix2;
 
 type Point = Vector2<f64>;
 
+/// A model, from its file.
 pub struct Reference {
     direction: Direction,
     matrix: Matrix2<f64>,
@@ -19,6 +20,7 @@ pub struct Reference {
 }
 
 impl Reference {
+    /// The flow in a file. With inputs, it is the one at their middles.
     pub fn new(bytes: &[u8]) -> Self {
         let mut layers = Vec::new();
         let header = file::decode(bytes, |layer| {
@@ -32,6 +34,33 @@ impl Reference {
         let gaussians = section(bytes, 1).map_or(standard, floats).as_chunks().0.to_vec();
         let bounds = section(bytes, 2).map_or(vec![], floats).as_chunks().0.to_vec();
         Self { direction, matrix, offset, layers, gaussians, bounds }
+    }
+
+    /// The flow that a file with inputs is at these values, and its threshold there.
+    pub fn given(bytes: &[u8], values: &[f32]) -> (Self, f64) {
+        let (mut flow, n) = (Self::new(bytes), values.len());
+        let numbers = floats(&section(bytes, 3).unwrap()[1..]);
+        let (ranges, rest) = numbers.split_at(2 * n);
+        let scale = |(&value, range): (&f32, &[f64])| {
+            2.0 * (f64::from(value) - range[0]) / (range[1] - range[0]) - 1.0
+        };
+        let inputs: Vec<_> = values.iter().zip(ranges.chunks(2)).map(scale).collect();
+        let mut terms = inputs.clone();
+        (0..n).for_each(|i| terms.extend((i..n).map(|j| inputs[i] * inputs[j])));
+        let (of_terms, of_layers) = rest.split_at(6 * terms.len());
+        let [first, second, shear, x, y, threshold] = std::array::from_fn(|moved| {
+            terms.iter().zip(of_terms.chunks(6)).map(|(term, row)| term * row[moved]).sum::<f64>()
+        });
+        let (old, first) = (flow.matrix, flow.matrix.m11 * first.exp());
+        let sheared = (old.m21 / old.m11 + shear) * first;
+        flow.matrix = Matrix2::new(first, 0.0, sheared, old.m22 * second.exp());
+        flow.offset += Point::new(x, y);
+        for ((_, u, b), slopes) in flow.layers.iter_mut().zip(of_layers.chunks(3 * n)) {
+            for (input, slope) in inputs.iter().zip(slopes.chunks(3)) {
+                (*u, *b) = (*u + Point::new(slope[0], slope[1]) * *input, *b + slope[2] * input);
+            }
+        }
+        (flow, f64::from(file::read(bytes).unwrap().header.threshold) + threshold)
     }
 
     /// The point of the data that `base` maps to.
@@ -55,6 +84,7 @@ impl Reference {
         })
     }
 
+    /// The log-density at `point`.
     pub fn log_prob(&self, point: Vector2<f32>) -> f64 {
         let (mut point, mut gain) = (point.cast::<f64>(), 0.0);
         for (x, &[low, high, below, above]) in point.iter_mut().zip(&self.bounds) {

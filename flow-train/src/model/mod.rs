@@ -1,5 +1,6 @@
 //! A model on the host: how it is made, sampled, imported and exported.
 
+mod conditional;
 pub(crate) mod constraint;
 pub(crate) mod cost;
 pub(crate) mod draft;
@@ -10,20 +11,22 @@ mod sampler;
 
 use std::borrow::Cow;
 
-use flow_nostd::file::{self, Header, Section, tag};
-use flow_nostd::{Affine, Direction, Flow, Layer, LoadError, MAX_LAYERS};
+pub use conditional::RowScore;
 pub use cost::{Core, Instructions};
+use flow_nostd::file::{self, Header, Section, tag};
+use flow_nostd::{Affine, Direction, Family, Fixed, FixedFlow, Flow, Layer, LoadError, MAX_LAYERS};
 pub use import::*;
 pub use mixture::Gaussian;
 pub use sampler::Sampler;
 
+use self::conditional::Conditional;
 use crate::geometry::Bounds;
 
 /// A trained or imported flow, with everything that its file holds.
 #[derive(Clone, Debug)]
 pub struct Model {
     bytes: Vec<u8>,
-    flow: Box<Flow<MAX_LAYERS>>,
+    runner: Runner,
     version: u8,
     layers: Vec<Layer>,
     direction: Direction,
@@ -35,6 +38,12 @@ pub struct Model {
     pub(crate) sections: Sections,
 }
 
+#[derive(Clone, Debug)]
+enum Runner {
+    Plain(Box<Flow<MAX_LAYERS>>),
+    Conditional(Box<Conditional>),
+}
+
 /// The contents of each section, by its tag.
 pub(crate) type Sections = std::collections::BTreeMap<u8, Vec<u8>>;
 
@@ -43,16 +52,15 @@ impl Model {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let contents = file::read(bytes)?;
         let Header { direction, affine, threshold, names, view } = contents.header;
-        let mut layers = Vec::new();
-        file::decode(bytes, |layer| {
-            layers.push(layer);
-            Ok(())
-        })?;
+        let runner = match contents.inputs {
+            0 => Runner::Plain(Box::new(Flow::from_bytes(bytes)?)),
+            _ => Runner::Conditional(Box::new(Conditional::new(bytes, &contents)?)),
+        };
         Ok(Self {
             bytes: bytes.to_vec(),
-            flow: Box::new(Flow::from_bytes(bytes)?),
+            runner,
             version: contents.version,
-            layers,
+            layers: contents.layers().collect(),
             direction,
             affine,
             threshold,
@@ -70,7 +78,7 @@ impl Model {
 
     /// This model's base, bounds and other sections, with another header and other layers.
     pub fn with_layers(&self, header: &Header, layers: &[Layer]) -> Result<Self, LoadError> {
-        Self::assemble(header, layers, &self.sections)
+        Self::write(header, layers, &self.sections)
     }
 
     /// A mixture with no layers and no inputs is rewritten in the user's units, where a chip needs
@@ -113,11 +121,34 @@ impl Model {
     }
 
     /// The flow as a chip runs it, a point at a time and to the same bits.
+    ///
+    /// # Panics
+    ///
+    /// If the model has [inputs](Self::inputs). Take the model [`given`](Self::given) them first.
+    #[track_caller]
     pub fn flow(&self) -> &Flow<MAX_LAYERS> {
-        &self.flow
+        let Runner::Plain(flow) = &self.runner else {
+            panic!("the model has inputs: call `given` first, or `score_rows`");
+        };
+        flow
     }
 
-    /// The layers, in the order in which they run in closed form.
+    fn conditional(&self) -> Option<&Conditional> {
+        if let Runner::Conditional(conditional) = &self.runner { Some(conditional) } else { None }
+    }
+
+    /// Whether a chip without an FPU loads the model, as a `FixedFlow` or a `FixedConditionalFlow`.
+    pub fn fixed_point(&self) -> Result<(), LoadError> {
+        if self.inputs().is_empty() {
+            return FixedFlow::<MAX_LAYERS>::from_bytes(&self.bytes).map(drop);
+        }
+        let mut places = vec![Default::default(); self.places()];
+        let mut slopes = vec![Default::default(); self.layers.len() * self.inputs().len()];
+        Family::<Fixed>::load(&self.bytes, &mut places, &mut slopes).map(drop)
+    }
+
+    /// The layers, in the order in which they run in closed form. With inputs, these and the
+    /// [`header`](Self::header) are those at the middle of their ranges.
     pub fn layers(&self) -> &[Layer] {
         &self.layers
     }

@@ -1,6 +1,6 @@
 //! Sampling and scoring many points at once, on SIMD lanes.
 
-use flow_nostd::{Sample, Vector2};
+use flow_nostd::{Flow, MAX_LAYERS, Sample, Vector2};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -10,7 +10,7 @@ use crate::simd::{Block, Noise, WIDTH, on_lanes};
 /// A stream of samples from a model. A seed gives one stream, however it is cut into batches.
 #[derive(Clone, Debug)]
 pub struct Sampler<'a> {
-    model: &'a Model,
+    flow: &'a Flow<MAX_LAYERS>,
     noise: Noise,
     /// Picks the Gaussians, if the base is a mixture.
     choices: Option<Xoshiro256PlusPlus>,
@@ -19,7 +19,7 @@ pub struct Sampler<'a> {
 }
 
 impl Model {
-    /// Starts a stream of samples.
+    /// Starts a stream of samples. Like [`flow`](Self::flow), it panics if the model has inputs.
     ///
     /// ```
     /// # use flow_train::{Options, Sample, train_energy};
@@ -31,10 +31,11 @@ impl Model {
     /// ```
     pub fn sampler(&self, seed: u64) -> Sampler<'_> {
         let choices = (self.components() > 1).then(|| Xoshiro256PlusPlus::seed_from_u64(!seed));
-        Sampler { model: self, noise: Noise::new(seed), choices, spare: Vec::new() }
+        Sampler { flow: self.flow(), noise: Noise::new(seed), choices, spare: Vec::new() }
     }
 
-    /// The log-density at each of `points`.
+    /// The log-density at each of `points`. Like [`flow`](Self::flow), it panics if the model has
+    /// inputs.
     ///
     /// ```
     /// # use flow_train::{Options, Vector2, train_energy};
@@ -44,13 +45,13 @@ impl Model {
     /// # Ok::<(), flow_train::TrainError>(())
     /// ```
     pub fn log_probs(&self, points: &[Vector2<f32>]) -> Vec<f32> {
-        let mut log_probs = Vec::with_capacity(points.len());
+        let (flow, mut log_probs) = (self.flow(), Vec::with_capacity(points.len()));
         on_lanes!(zero => for chunk in points.chunks(WIDTH) {
             let (mut x, mut y) = (Block::default(), Block::default());
             for (k, point) in chunk.iter().enumerate() {
                 (x.0[k], y.0[k]) = (point.x, point.y);
             }
-            let (_, log_prob) = self.flow().pull(zero.load_point(&[x, y]));
+            let (_, log_prob) = flow.pull(zero.load_point(&[x, y]));
             log_probs.extend_from_slice(&log_prob.block().0[..chunk.len()]);
         });
         log_probs
@@ -73,7 +74,7 @@ impl Sampler<'_> {
     }
 
     fn draw(&mut self, chunks: &mut [[Sample; WIDTH]]) {
-        let flow = self.model.flow();
+        let flow = self.flow;
         on_lanes!(zero => for chunk in chunks {
             let mut base = self.noise.normal(zero);
             if let Some(choices) = &mut self.choices {

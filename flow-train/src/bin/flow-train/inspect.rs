@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use flow_nostd::{FixedFlow, MAX_LAYERS, file};
-use flow_train::{Direction, Model};
+use flow_nostd::{Layer, file};
+use flow_train::{Direction, Input, Instructions, Model};
 use serde::Serialize;
 
 use crate::files::load_model;
@@ -21,7 +21,12 @@ pub struct Inspect {
 }
 
 pub fn run(Inspect { model, json }: &Inspect) -> Result<()> {
-    print(describe(&load_model(model)?, *json)?)
+    let model = load_model(model)?;
+    print(if *json {
+        serde_json::to_string(&Description::new(&model))? + "\n"
+    } else {
+        summary(&model)
+    })
 }
 
 #[derive(Serialize)]
@@ -29,13 +34,29 @@ struct Description {
     version: u8,
     bytes: usize,
     layers: usize,
+    components: usize,
+    places: usize,
+    instructions: Instructions,
     direction: &'static str,
     names: [String; 2],
+    inputs: Vec<Input>,
+    /// An open side is null.
+    bounds: Option<[[f32; 2]; 2]>,
     threshold: f32,
+    persistence: u16,
     view: [f32; 4],
     fixed_point: bool,
     affine: Affine,
     parameters: Vec<Parameters>,
+    gaussians: Vec<Gaussian>,
+}
+
+#[derive(Serialize)]
+struct Gaussian {
+    weight: f32,
+    mean: [f32; 2],
+    sigma: [f32; 2],
+    shear: f32,
 }
 
 #[derive(Serialize)]
@@ -52,39 +73,92 @@ struct Parameters {
     c: f32,
 }
 
-fn describe(model: &Model, as_json: bool) -> Result<String> {
-    let file::Header { direction, affine, threshold, view, .. } = model.header();
-    let (direction, closed_form) = match direction {
-        Direction::BaseToData => ("base-to-data", "sampling"),
-        Direction::DataToBase => ("data-to-base", "scoring"),
-    };
-    let fixed = FixedFlow::<MAX_LAYERS>::from_bytes(model.bytes());
-    let parameters =
-        model.layers().iter().map(|l| Parameters { w: l.w.into(), u: l.u.into(), b: l.b, c: l.c });
-    let description = Description {
-        version: model.version(),
-        bytes: model.bytes().len(),
-        layers: model.layers().len(),
-        direction,
-        names: model.names().map(String::from),
-        threshold,
-        view,
-        fixed_point: fixed.is_ok(),
-        affine: Affine { matrix: affine.matrix, offset: affine.offset },
-        parameters: parameters.collect(),
-    };
-    if as_json {
-        return Ok(serde_json::to_string(&description)? + "\n");
+impl Description {
+    fn new(model: &Model) -> Self {
+        let file::Header { direction, affine, threshold, view, .. } = model.header();
+        let layer = |l: &Layer| Parameters { w: l.w.into(), u: l.u.into(), b: l.b, c: l.c };
+        let gaussian = |flow_train::Gaussian { weight, mean, sigma, shear }| Gaussian {
+            weight,
+            mean,
+            sigma,
+            shear,
+        };
+        Self {
+            version: model.version(),
+            bytes: model.bytes().len(),
+            layers: model.layers().len(),
+            components: model.components(),
+            places: model.places(),
+            instructions: model.instructions(),
+            direction: match direction {
+                Direction::BaseToData => "base-to-data",
+                Direction::DataToBase => "data-to-base",
+            },
+            names: model.names().map(String::from),
+            inputs: model.inputs().to_vec(),
+            bounds: model
+                .bounds()
+                .map(|bounds| [bounds.x(), bounds.y()].map(|axis| axis.map(|edge| edge as f32))),
+            threshold,
+            persistence: model.persistence(),
+            view,
+            fixed_point: model.fixed_point().is_ok(),
+            affine: Affine { matrix: affine.matrix, offset: affine.offset },
+            parameters: model.layers().iter().map(layer).collect(),
+            gaussians: model.gaussians().into_iter().map(gaussian).collect(),
+        }
     }
-    let Description { version, bytes, layers, names: [x, y], view: [x0, x1, y0, y1], .. } =
-        description;
-    let fixed = fixed.map_or_else(|error| format!("refuses it: {error}"), |_| "loads it".into());
-    Ok(format!(
-        "file       {bytes} bytes, format version {version}\n\
-         layers     {layers}, {direction} ({closed_form} is closed-form)\n\
-         x          {x:?}, shown from {x0:?} to {x1:?}\n\
-         y          {y:?}, shown from {y0:?} to {y1:?}\n\
-         threshold  a log-density below {threshold:?} is an anomaly\n\
-         FixedFlow  {fixed}\n"
-    ))
+}
+
+/// A line for each fact, after its label.
+fn summary(model: &Model) -> String {
+    let Description {
+        version,
+        bytes,
+        layers,
+        components,
+        places,
+        instructions,
+        direction,
+        names,
+        inputs,
+        bounds,
+        threshold,
+        persistence,
+        view,
+        ..
+    } = Description::new(model);
+    let (closed_form, operation) = match model.header().direction {
+        Direction::BaseToData => ("sampling", "sample"),
+        Direction::DataToBase => ("scoring", "score"),
+    };
+    let base = match components {
+        1 => "the standard normal".into(),
+        _ => format!("a mixture of {components} Gaussians"),
+    };
+    let mut lines = vec![
+        ("file", format!("{bytes} bytes, format version {version}")),
+        ("layers", format!("{layers}, {direction} ({closed_form} is closed-form)")),
+        ("base", base),
+        ("places", places.to_string()),
+        ("cost", format!("instructions a {operation}: about {instructions}")),
+    ];
+    for (axis, label) in ["x", "y"].into_iter().enumerate() {
+        let (name, from, to) = (&names[axis], view[2 * axis], view[2 * axis + 1]);
+        let within = bounds.map_or(String::new(), |bounds| {
+            format!(", bounded from {:?} to {:?}", bounds[axis][0], bounds[axis][1])
+        });
+        lines.push((label, format!("{name:?}, shown from {from:?} to {to:?}{within}")));
+    }
+    for Input { name, range: [from, to], .. } in &inputs {
+        lines.push(("input", format!("{name:?}, from {from:?} to {to:?}")));
+    }
+    let place = if inputs.is_empty() { "" } else { " at the middle of the inputs' ranges" };
+    lines.push(("threshold", format!("a log-density below {threshold:?} is an anomaly{place}")));
+    if persistence > 1 {
+        lines.push(("alarm", format!("after {persistence} successive anomalies")));
+    }
+    let refusal = |error| format!("refuses it: {error}");
+    lines.push(("FixedFlow", model.fixed_point().map_or_else(refusal, |()| "loads it".into())));
+    lines.iter().map(|(label, text)| format!("{label:<10} {text}\n")).collect()
 }

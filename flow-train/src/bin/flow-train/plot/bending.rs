@@ -1,7 +1,6 @@
 //! The base being bent into the data, layer by layer.
 
-use anyhow::Result;
-use flow_nostd::{Affine, file};
+use anyhow::{Context, Result};
 use flow_train::{Bounds, Direction, Model, Sample, Vector2};
 use plotters::style::{Color, HSLColor};
 
@@ -11,14 +10,16 @@ use super::panels::scatter;
 /// A deeper flow is shown at this many even stages, after its base.
 const STAGES: usize = 19;
 
-/// A point keeps the colour of its direction in the base.
+/// A point keeps the colour of its direction in the base. Inputs are taken at their middles.
 pub fn layers(model: &Model) -> Result<Vec<u8>> {
+    let middles: Vec<_> =
+        model.inputs().iter().map(|input| f32::midpoint(input.range[0], input.range[1])).collect();
+    let model = &model.given(&middles).context("the model has no flow at its inputs' middles")?;
     let depth = model.layers().len();
     let stages = depth.min(STAGES);
     let columns = (stages + 1).min(if stages > 17 { 5 } else { 6 });
     sheet((stages + 1).div_ceil(columns), columns, 320, |areas| {
-        let unmapped = file::Header { affine: Affine::IDENTITY, ..model.header() };
-        let bases = draw(&Model::encode(&unmapped, &[])?);
+        let directions = directions(&draw(&first_layers(model, 0)?));
         for (stage, area) in areas.iter().enumerate().take(stages + 1) {
             let count = stage * depth / stages.max(1);
             let partial = first_layers(model, count)?;
@@ -31,13 +32,11 @@ pub fn layers(model: &Model) -> Result<Vec<u8>> {
                 model.names().each_ref().map(AsRef::as_ref),
                 Bounds::view_of(&points),
             )?;
-            let hue =
-                |base: &Vector2<f32>| f64::from(base.y.atan2(base.x)) / std::f64::consts::TAU + 0.5;
             scatter(
                 &plane,
                 points
                     .into_iter()
-                    .zip(bases.iter().map(|base| HSLColor(hue(base), 0.8, 0.45).mix(0.5))),
+                    .zip(directions.iter().map(|&hue| HSLColor(hue, 0.8, 0.45).mix(0.5))),
             )?;
         }
         Ok(())
@@ -51,6 +50,15 @@ fn first_layers(model: &Model, count: usize) -> Result<Model> {
         Direction::DataToBase => &model.layers()[model.layers().len() - count..],
     };
     Ok(model.with_layers(&model.header(), layers)?)
+}
+
+/// Each point's direction from their mean, in turns, with both axes equally spread.
+fn directions(points: &[Vector2<f32>]) -> Vec<f64> {
+    let (points, count) = (points.iter().map(|point| point.cast::<f64>()), points.len() as f64);
+    let mean = points.clone().sum::<Vector2<f64>>() / count;
+    let spread: Vector2<f64> = points.clone().map(|point| (point - mean).abs()).sum();
+    let standard = points.map(|point| (point - mean).component_div(&spread));
+    standard.map(|z| z.y.atan2(z.x) / std::f64::consts::TAU + 0.5).collect()
 }
 
 /// Every model makes its samples of the same base points.
