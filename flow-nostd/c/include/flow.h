@@ -24,14 +24,20 @@ enum FlowStatus
   FLOW_STATUS_NEWER_VERSION = 4,
   // The file was changed or cut short.
   FLOW_STATUS_DAMAGED = 5,
-  // The model has more layers than there is room for.
+  // The model's layers and Gaussians take more places than there is room for.
   FLOW_STATUS_TOO_MANY_LAYERS = 6,
   // A number in the model is infinite or not a number.
   FLOW_STATUS_NOT_FINITE = 7,
-  // A layer or the affine map has no inverse.
+  // A layer, a Gaussian, the bounds or the affine map has no inverse.
   FLOW_STATUS_NOT_INVERTIBLE = 8,
   // The model is too steep or too wide for this flow's numbers.
   FLOW_STATUS_OUT_OF_RANGE = 9,
+  // The model depends on inputs, so it needs a conditional flow.
+  FLOW_STATUS_NEEDS_INPUTS = 10,
+  // The model has no inputs, or not as many as were given.
+  FLOW_STATUS_WRONG_INPUTS = 11,
+  // An input is NaN, or outside the range that the model was trained for.
+  FLOW_STATUS_INPUT_OUT_OF_RANGE = 12,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -46,7 +52,7 @@ typedef struct Flow {
   size_t opaque[34];
 } Flow;
 
-// Room for one layer of either kind of flow.
+// Room for one place of either kind of flow: a layer, or a Gaussian of its base.
 typedef struct FlowLayer {
   uint32_t opaque[8];
 } FlowLayer;
@@ -67,10 +73,30 @@ typedef struct FlowSample {
   float log_prob;
 } FlowSample;
 
+// Sounds once enough readings in a row have been anomalies. `flow_alarm` makes one.
+typedef struct FlowAlarm {
+  uint16_t opaque[2];
+} FlowAlarm;
+
 // A flow on integers, for a core without an FPU.
 typedef struct FixedFlow {
   size_t opaque[44];
 } FixedFlow;
+
+// A `Flow` for each value of a model's inputs.
+typedef struct ConditionalFlow {
+  size_t opaque[148];
+} ConditionalFlow;
+
+// Room for one place of either kind of conditional flow.
+typedef struct ConditionalFlowLayer {
+  uint32_t opaque[24];
+} ConditionalFlowLayer;
+
+// A `FixedFlow` for each value of a model's inputs.
+typedef struct FixedConditionalFlow {
+  size_t opaque[156];
+} FixedConditionalFlow;
 
 #ifdef __cplusplus
 extern "C" {
@@ -90,11 +116,23 @@ FlowStatus flow_sample(const struct Flow *flow,
                        uint32_t second,
                        struct FlowSample *out);
 
-// The log-density at any point: `-FLT_MAX` if it is too far away, or a reading is NaN.
-FlowStatus flow_log_prob(const struct Flow *flow, float x, float y, float *out);
+// The point that `flow_sample` gives, without the cost of its density.
+FlowStatus flow_draw(const struct Flow *flow,
+                     uint32_t first,
+                     uint32_t second,
+                     struct FlowPoint *out);
+
+// The log-density at any point: `-FLT_MAX` if it is out of bounds or too far away, or a reading is NaN.
+FlowStatus flow_log_prob(const struct Flow *flow,
+                         float x,
+                         float y,
+                         float *out);
 
 // Whether the log-density is below the model's threshold, or a reading is NaN.
 FlowStatus flow_is_anomaly(const struct Flow *flow, float x, float y, bool *out);
+
+// A quiet alarm, which takes as many successive anomalies as the model was trained to.
+FlowStatus flow_alarm(const struct Flow *flow, struct FlowAlarm *out);
 
 // Maps your own standard normal noise to the data.
 FlowStatus flow_to_data(const struct Flow *flow, float x, float y, struct FlowSample *out);
@@ -115,11 +153,20 @@ FlowStatus fixed_flow_sample(const struct FixedFlow *flow,
                              uint32_t second,
                              struct FlowSample *out);
 
+// As `flow_draw`, on integers.
+FlowStatus fixed_flow_draw(const struct FixedFlow *flow,
+                           uint32_t first,
+                           uint32_t second,
+                           struct FlowPoint *out);
+
 // As `flow_log_prob`, on integers.
 FlowStatus fixed_flow_log_prob(const struct FixedFlow *flow, float x, float y, float *out);
 
 // As `flow_is_anomaly`, on integers.
 FlowStatus fixed_flow_is_anomaly(const struct FixedFlow *flow, float x, float y, bool *out);
+
+// As `flow_alarm`, on integers.
+FlowStatus fixed_flow_alarm(const struct FixedFlow *flow, struct FlowAlarm *out);
 
 // As `flow_to_data`, on integers.
 FlowStatus fixed_flow_to_data(const struct FixedFlow *flow,
@@ -132,6 +179,47 @@ FlowStatus fixed_flow_to_base(const struct FixedFlow *flow,
                               float x,
                               float y,
                               struct FlowPoint *out);
+
+// Takes in the verdict on the next reading, and tells whether the alarm sounds.
+FlowStatus flow_alarm_update(struct FlowAlarm *alarm, bool is_anomaly, bool *out);
+
+// As `flow_load`, for a model with inputs.
+FlowStatus conditional_flow_load(struct ConditionalFlow *family,
+                                 struct ConditionalFlowLayer *layers,
+                                 size_t capacity,
+                                 const uint8_t *bytes,
+                                 size_t length);
+
+// Makes `flow` the one for these `count` inputs, using `layers`, an array of `capacity`, for as
+// long as `flow` is in use. A failure leaves `flow` with no model.
+FlowStatus conditional_flow_given(const struct ConditionalFlow *family,
+                                  const float *inputs,
+                                  size_t count,
+                                  struct Flow *flow,
+                                  struct FlowLayer *layers,
+                                  size_t capacity);
+
+// As `flow_alarm`, for a model with inputs.
+FlowStatus conditional_flow_alarm(const struct ConditionalFlow *family, struct FlowAlarm *out);
+
+// As `conditional_flow_load`, on integers.
+FlowStatus fixed_conditional_flow_load(struct FixedConditionalFlow *family,
+                                       struct ConditionalFlowLayer *layers,
+                                       size_t capacity,
+                                       const uint8_t *bytes,
+                                       size_t length);
+
+// As `conditional_flow_given`, on integers.
+FlowStatus fixed_conditional_flow_given(const struct FixedConditionalFlow *family,
+                                        const float *inputs,
+                                        size_t count,
+                                        struct FixedFlow *flow,
+                                        struct FlowLayer *layers,
+                                        size_t capacity);
+
+// As `conditional_flow_alarm`, on integers.
+FlowStatus fixed_conditional_flow_alarm(const struct FixedConditionalFlow *family,
+                                        struct FlowAlarm *out);
 
 #ifdef __cplusplus
 }  // extern "C"
