@@ -27,7 +27,7 @@ pub trait Engine: Copy + Debug + Curves<f32> {
     /// A Gaussian of the base, ready to draw from and to score.
     type Component: Pod;
     /// How a layer follows one input.
-    type Slope: Pod + Debug;
+    type Slope: Pod + Debug + Default;
 
     fn plan(affine: &Affine, extent: &Extent) -> Result<Self, LoadError>;
     fn fill(&self, places: &mut [Self::Layer], contents: &Contents) -> Result<(), LoadError>;

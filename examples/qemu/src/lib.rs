@@ -35,12 +35,12 @@ impl embedded_io::Write for Console {
     }
 }
 
-/// The most layers that [`with_model_file`] has room for.
+/// The most places that [`with_model_file`] has room for.
 pub const CAPACITY: usize = 64;
 
 /// Hands `program` the file that QEMU's `-append` names, or else the built-in model, and exits.
 pub fn with_model_file(program: impl FnOnce(&[u8])) -> ! {
-    let mut buffer = [0; 24 * CAPACITY];
+    let mut buffer = [0; 32 * CAPACITY];
     program(match read_appended(&mut buffer) {
         Some(length) => &buffer[..length],
         None => black_box(programs::MODEL),
@@ -56,7 +56,7 @@ fn read_appended(buffer: &mut [u8]) -> Option<usize> {
     let length =
         semihosting::fs::File::open(name.as_c_str()).and_then(|mut file| file.read(buffer));
     let length = length.expect("the model file should be readable");
-    assert!(length < buffer.len(), "the model has over {CAPACITY} layers");
+    assert!(length < buffer.len(), "the model is too large");
     Some(length)
 }
 
@@ -66,7 +66,7 @@ fn panic(info: &core::panic::PanicInfo) -> ! {
     exit(101)
 }
 
-/// The job whose flash and stack are published. False if the model has over 16 layers.
+/// The job whose flash and stack are published. False if the model takes over 16 places.
 #[inline(never)]
 pub fn load_sample_and_score(model: &[u8]) -> bool {
     let Ok(flow) = programs::NativeFlow::<16>::from_bytes(model) else { return false };

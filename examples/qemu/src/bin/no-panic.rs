@@ -12,6 +12,7 @@ use core::hint::black_box;
 #[cfg(target_arch = "arm")]
 use cortex_m_rt::entry;
 use flow_nostd::{Arithmetic, BorrowedFlow, Fixed, FixedFlow, Float, Flow, GenericFlow};
+use flow_nostd::{ConditionalFlow, Family, FixedConditionalFlow, GenericConditionalFlow};
 use flow_nostd::{Layer, Response, Vector2, base_log_prob, dot, file};
 use programs::{Generator, MODEL};
 use rand_core::SeedableRng;
@@ -32,6 +33,8 @@ fn main() -> ! {
         let bytes = black_box(MODEL);
         load::<Float>(bytes);
         load::<Fixed>(bytes);
+        load_family::<Float>(bytes);
+        load_family::<Fixed>(bytes);
         parts(bytes);
         // The tests set this, to see the link fail.
         if option_env!("FLOW_PANIC").is_some() {
@@ -55,10 +58,23 @@ fn load<A: Arithmetic>(bytes: &[u8]) {
     }
 }
 
+fn load_family<A: Arithmetic>(bytes: &[u8]) {
+    if let Ok(family) = GenericConditionalFlow::<A, 16, 2>::from_bytes(bytes) {
+        let family = black_box(&family);
+        black_box((family.given(point().into()), family.ranges(), family.alarm()));
+    }
+    let ((places, slopes), room) = black_box(((&mut [][..], &mut [][..]), &mut [][..]));
+    if let Ok(family) = Family::<A>::load(bytes, places, slopes) {
+        black_box(black_box(&family).given_in((places, slopes), black_box(&[]), room));
+    }
+}
+
 fn use_flow<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>>(flow: &GenericFlow<A, N, S>) {
     let flow = black_box(flow);
     black_box(flow.sample(&mut Generator::seed_from_u64(black_box(0))));
     black_box(flow.sample_with(|| black_box(0)));
+    black_box(flow.draw(&mut Generator::seed_from_u64(black_box(0))));
+    black_box((flow.draw_with(|| black_box(0)), black_box(flow.alarm()).update(black_box(true))));
     black_box((flow.log_prob(point()), flow.is_anomaly(point()), flow.threshold()));
     black_box((flow.to_data(point()), flow.to_base(point())));
 }
@@ -69,6 +85,8 @@ fn parts(bytes: &[u8]) {
     black_box((Response::new(point().x, layer.c), Response::solve(point().x, layer.c)));
     black_box((base_log_prob(point()), dot(point(), point())));
 
+    black_box((file::shape(bytes).ok(), Flow::<3>::embed(bytes), FixedFlow::<3>::embed(bytes)));
+    black_box((ConditionalFlow::<3, 1>::embed(bytes), FixedConditionalFlow::<3, 1>::embed(bytes)));
     let Ok(header) = file::decode(bytes, |layer| black_box((layer, Ok(()))).1) else { return };
     black_box(file::encode(&header, black_box(&[layer][..]), black_box(&mut [0; 128][..])));
     let file::Header { direction, affine, threshold, .. } = header;

@@ -7,15 +7,17 @@ mod plain;
 
 use core::hint::black_box;
 
-use flow_nostd::{Arithmetic, Fixed, Float, GenericFlow};
+use flow_nostd::{Arithmetic, Fixed, Float, GenericConditionalFlow, GenericFlow, file};
 use programs::Generator;
 use qemu::meter::{Meter, stack_used};
 use qemu::{CAPACITY, println};
-use rand_core::SeedableRng;
+use rand_core::{Rng, SeedableRng};
 
 use crate::plain::PlainFlow;
 
 const CALLS: u32 = 1000;
+/// For what is dear, or costs much the same every time.
+const FEW_CALLS: u32 = 20;
 
 #[qemu::entry]
 fn main() -> ! {
@@ -27,22 +29,55 @@ fn main() -> ! {
         let meter = Meter::calibrated();
         product::<Float>(&meter, "Flow", model);
         product::<Fixed>(&meter, "FixedFlow", model);
-        plain(&meter, model);
+        if file::read(model).unwrap().sections().all(|part| part.tag >= file::tag::SKIPPABLE) {
+            plain(&meter, model);
+        }
     })
 }
 
-#[inline(never)]
 fn product<A: Arithmetic>(meter: &Meter, subject: &str, model: &[u8]) {
+    match file::shape(model).unwrap().inputs {
+        0 => unconditional::<A>(meter, subject, model),
+        1 => conditional::<A, 1>(meter, subject, model),
+        2 => conditional::<A, 2>(meter, subject, model),
+        3 => conditional::<A, 3>(meter, subject, model),
+        _ => conditional::<A, 4>(meter, subject, model),
+    }
+}
+
+#[inline(never)]
+fn unconditional<A: Arithmetic>(meter: &Meter, subject: &str, model: &[u8]) {
     let load = || GenericFlow::<A, CAPACITY>::from_bytes(model);
     meter.report(subject, "from_bytes", 1, || (), |()| black_box(&load()).is_ok());
-    let flow = load().unwrap();
+    operations(meter, subject, &load().unwrap());
+}
+
+/// `given` copies every place, used or not, so this has the default 16.
+#[inline(never)]
+fn conditional<A: Arithmetic, const I: usize>(meter: &Meter, subject: &str, model: &[u8]) {
+    let load = || GenericConditionalFlow::<A, 16, I>::from_bytes(model);
+    meter.report(subject, "from_bytes", 1, || (), |()| black_box(&load()).is_ok());
+    let (family, rng) = (load().unwrap(), &mut Generator::seed_from_u64(0));
+    let mut inputs = || {
+        let share = |word: u32| (word >> 16) as f32 / 65_536.0;
+        family.ranges().map(|to| to.start() + (to.end() - to.start()) * share(rng.next_u32()))
+    };
+    let given = |inputs| assert!(black_box(&family.given(inputs)).is_some());
+    meter.report(subject, "given", FEW_CALLS, &mut inputs, given);
+    operations(meter, subject, &family.given(inputs()).unwrap());
+}
+
+#[inline(never)]
+fn operations<A: Arithmetic, const N: usize>(meter: &Meter, subject: &str, flow: &GenericFlow<A, N>) {
     let rng = &mut Generator::seed_from_u64(0);
     meter.report(subject, "sample", CALLS, || (), |()| flow.sample(rng));
-    let mut point = || flow.sample(rng).point;
+    meter.report(subject, "draw", CALLS, || (), |()| flow.draw(rng));
+    let mut point = || flow.draw(rng);
     meter.report(subject, "log_prob", CALLS, &mut point, |point| flow.log_prob(point));
     meter.report(subject, "is_anomaly", CALLS, &mut point, |point| flow.is_anomaly(point));
-    meter.report(subject, "to_base", CALLS, &mut point, |point| flow.to_base(point));
-    meter.report(subject, "to_data", CALLS, || flow.to_base(point()), |base| flow.to_data(base));
+    meter.report(subject, "to_base", FEW_CALLS, &mut point, |point| flow.to_base(point));
+    let noise = || flow.to_base(point());
+    meter.report(subject, "to_data", FEW_CALLS, noise, |noise| flow.to_data(noise));
 }
 
 #[inline(never)]

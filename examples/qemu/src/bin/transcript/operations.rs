@@ -2,35 +2,69 @@
 
 use core::fmt::Arguments;
 
-use flow_nostd::{Arithmetic, GenericFlow, Sample, Vector2};
+use flow_nostd::{Arithmetic, BorrowedFlow, Family, Sample, Vector2, file};
 
 const ODD_WORDS: [u32; 8] =
     [0, 1, 0x7f7f_ffff, 0x7f80_0000, 0x7fc0_0001, 0x8000_0000, 0xff80_0000, u32::MAX];
 
-/// Prints a line for each operation: a digest of the bits of its results.
+const OPERATIONS: [&str; 6] = ["sample", "draw", "log_prob", "to_base", "to_data", "given"];
+
+/// For each operation, a digest of the bits of its results.
+#[derive(Default)]
+struct Digests([u32; OPERATIONS.len()]);
+
+/// Prints a line for each operation. A model with inputs is run at each corner of their range,
+/// and once within it.
 #[inline(never)]
 pub fn transcribe<A: Arithmetic>(model: &[u8], mut print: impl FnMut(Arguments)) {
-    let flow = GenericFlow::<A, 64>::from_bytes(model).unwrap();
-    let mut digests = [("sample", 0), ("log_prob", 0), ("to_base", 0), ("to_data", 0)];
-    let mut record = |operation: usize, results: &[f32]| {
-        let (_, digest): &mut (_, u32) = &mut digests[operation];
-        results.iter().for_each(|result| *digest = scramble(*digest ^ result.to_bits()));
-    };
-
-    let odd = ODD_WORDS.into_iter().flat_map(|first| ODD_WORDS.map(|second| [first, second]));
-    for words in odd.chain((0..300).map(|i| [scramble(2 * i), scramble(2 * i + 1)])) {
-        let mut source = words.into_iter();
-        let Sample { point, log_prob } = flow.sample_with(|| source.next().unwrap());
-        record(0, &[point.x, point.y, log_prob]);
-        for point in [point, point * 3.0, Vector2::from(words.map(f32::from_bits))] {
-            record(1, &[flow.log_prob(point), u8::from(flow.is_anomaly(point)).into()]);
-            record(2, flow.to_base(point).as_slice());
-            let Sample { point, log_prob } = flow.to_data(point);
-            record(3, &[point.x, point.y, log_prob]);
+    let (mut digests, mut room) = (Digests::default(), [A::Layer::default(); 64]);
+    let count = file::shape(model).unwrap().inputs;
+    if count == 0 {
+        digests.run(&BorrowedFlow::<A>::from_bytes_in(model, &mut room).unwrap(), 300);
+    } else {
+        let (mut places, mut slopes) = ([A::Layer::default(); 16], [A::Slope::default(); 64]);
+        let family = Family::<A>::load(model, &mut places, &mut slopes).unwrap();
+        for corner in 0..=1 << count {
+            let mut inputs = [0.0; 4];
+            for (i, (from, to)) in family.ranges().map(|range| range.into_inner()).enumerate() {
+                let within = 0.3 * from + 0.7 * to;
+                inputs[i] = if corner >> count == 1 { within } else { [from, to][corner >> i & 1] };
+            }
+            let flow = family.given_in((&places, &slopes), &inputs[..count], &mut room).unwrap();
+            digests.record("given", &[flow.threshold()]);
+            digests.run(&flow, 20);
         }
     }
-    for (operation, digest) in digests {
+    for (operation, digest) in OPERATIONS.into_iter().zip(digests.0) {
         print(format_args!("{operation} {digest:08x}"));
+    }
+}
+
+impl Digests {
+    fn record(&mut self, operation: &str, results: &[f32]) {
+        let digest = &mut self.0[OPERATIONS.iter().position(|&name| name == operation).unwrap()];
+        results.iter().for_each(|result| *digest = scramble(*digest ^ result.to_bits()));
+    }
+
+    fn run<A: Arithmetic>(&mut self, flow: &BorrowedFlow<A>, samples: u32) {
+        let odd = ODD_WORDS.into_iter().flat_map(|first| ODD_WORDS.map(|second| [first, second]));
+        let ordinary = (0..samples).map(|i| [scramble(2 * i), scramble(2 * i + 1)]);
+        for (turn, words) in odd.chain(ordinary).enumerate() {
+            let mut source = words.into_iter().cycle();
+            let Sample { point, log_prob } = flow.sample_with(|| source.next().unwrap());
+            self.record("sample", &[point.x, point.y, log_prob]);
+            self.record("draw", flow.draw_with(|| source.next().unwrap()).as_slice());
+            for point in [point, point * 3.0, Vector2::from(words.map(f32::from_bits))] {
+                let verdict = u8::from(flow.is_anomaly(point)).into();
+                self.record("log_prob", &[flow.log_prob(point), verdict]);
+                // With a mixture, these two are slow to emulate.
+                if turn % 7 == 0 {
+                    self.record("to_base", flow.to_base(point).as_slice());
+                    let Sample { point, log_prob } = flow.to_data(point);
+                    self.record("to_data", &[point.x, point.y, log_prob]);
+                }
+            }
+        }
     }
 }
 
