@@ -1,5 +1,7 @@
 //! What training hands back.
 
+use serde::Serialize;
+
 use crate::model::Model;
 
 /// A model, with an account of how well it fits.
@@ -12,6 +14,23 @@ pub struct Fit<Report> {
     pub report: Report,
     /// The course of training, thinned to at most a few thousand entries.
     pub curve: Vec<Progress>,
+    /// The models that the search met and no cheaper one beat, cheapest first.
+    pub frontier: Vec<Candidate>,
+}
+
+/// A model's price and fit.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Candidate {
+    /// Its planar layers.
+    pub layers: usize,
+    /// The Gaussians in its base, where 1 is the standard normal.
+    pub components: usize,
+    /// An estimate for its closed-form operation, on the chosen core.
+    pub instructions: u32,
+    /// The nats between it and the target or, for data, the best model found, as
+    /// [`Options::kl`](crate::Options::kl) counts them.
+    pub kl: f64,
 }
 
 /// How far training has come.

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use flow_nostd::Real;
+use flow_nostd::{Real, Vector2};
 
 use crate::simd::Math;
 
@@ -14,6 +14,18 @@ use crate::simd::Math;
 pub(crate) struct Dual<T, const N: usize> {
     pub value: T,
     pub tangents: [Option<T>; N],
+}
+
+/// Runs the body for each of `N` directions. On lanes the compiler would not unroll a loop, and then
+/// it could not see which tangents there are.
+macro_rules! each_direction {
+    ($k:ident => $body:block) => {
+        const { assert!(N <= 5) };
+        each_direction!($k => $body, 0 1 2 3 4)
+    };
+    ($k:ident => $body:block, $($index:literal)*) => {
+        $(if const { $index < N } { let $k = $index % N; $body })*
+    };
 }
 
 impl<T: Real, const N: usize> Dual<T, N> {
@@ -41,6 +53,12 @@ impl<T: Real, const N: usize> Dual<T, N> {
         self.chain(t, t.constant(1.0) - t * t)
     }
 
+    /// exp, where its value is already known.
+    #[inline(always)]
+    pub fn exp_being(self, exp: T) -> Self {
+        self.chain(exp, exp)
+    }
+
     /// The chain rule for f(self), given f and f′.
     #[inline(always)]
     fn chain(self, value: T, slope: T) -> Self {
@@ -49,16 +67,16 @@ impl<T: Real, const N: usize> Dual<T, N> {
 
     /// The chain rule for f(self, other), given f and its two partial derivatives.
     #[inline(always)]
-    fn chain2(self, other: Self, value: T, [by_self, by_other]: [T; 2]) -> Self {
+    pub fn chain2(self, other: Self, value: T, [by_self, by_other]: [T; 2]) -> Self {
         let mut result = Self::fixed(value);
-        for k in 0..N {
+        each_direction!(k => {
             result.tangents[k] = match (self.tangents[k], other.tangents[k]) {
                 (Some(a), Some(b)) => Some(a.mul_add(by_self, b * by_other)),
                 (Some(a), None) => Some(a * by_self),
                 (None, Some(b)) => Some(b * by_other),
                 (None, None) => None,
             };
-        }
+        });
         result
     }
 }
@@ -143,8 +161,7 @@ impl<T: Math, const N: usize> Math for Dual<T, N> {
 
     #[inline(always)]
     fn exp(self) -> Self {
-        let exp = self.value.exp();
-        self.chain(exp, exp)
+        self.exp_being(self.value.exp())
     }
 
     #[inline(always)]
@@ -184,4 +201,16 @@ impl<T: Math, const N: usize> Math for Dual<T, N> {
         let by_base = zero.if_below(x.abs(), n * power / x, one.if_below(n, zero, n * power / x));
         self.chain2(exponent, power, [by_base, zero.if_below(x.abs(), power * x.log(), zero)])
     }
+}
+
+/// `point`, with a direction for each of its coordinates.
+#[inline(always)]
+pub(crate) fn variable_point<T: Real>(point: Vector2<T>) -> Vector2<Dual<T, 2>> {
+    Vector2::new(Dual::variable(point.x, 0), Dual::variable(point.y, 1))
+}
+
+/// `point`, which no direction moves.
+#[inline(always)]
+pub(crate) fn fixed_point<T: Real, const N: usize>(point: Vector2<T>) -> Vector2<Dual<T, N>> {
+    Vector2::new(Dual::fixed(point.x), Dual::fixed(point.y))
 }

@@ -5,5 +5,5 @@ mod link;
 #[cfg(test)]
 pub(crate) mod oracle;
 
-pub(crate) use dual::Dual;
+pub(crate) use dual::{Dual, fixed_point, variable_point};
 pub(crate) use link::{Partials, Trace};

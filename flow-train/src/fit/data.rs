@@ -1,6 +1,5 @@
 //! Fitting two columns of readings by maximum likelihood.
 
-use std::f64::consts::TAU;
 use std::time::Instant;
 
 use flow_nostd::Vector2;
@@ -10,9 +9,10 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::Serialize;
 
 use super::likelihood::learn;
+use super::pool::{Columns, Row};
 use super::progress::Tracker;
 use crate::error::TrainError;
-use crate::geometry::{Bounds, Frame};
+use crate::geometry::Bounds;
 use crate::options::{Options, Recipe};
 use crate::report::{Fit, Progress};
 use crate::source::readings::Readings;
@@ -77,32 +77,33 @@ fn fit(
     let (mut rows, columns) = readings.usable(options.bounds)?;
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(options.seed);
     rows.shuffle(&mut rng);
-    let (fitted, held_out) = rows.split_at((rows.len() * 3).div_ceil(4).min(MOST_FITTED));
-
     let steps = columns.map(|column| column.step);
-    let draft = learn(fitted, steps, readings.names(), options, &mut tracker)?;
-    let units = Frame::of_gaussian(fitted.iter().map(|&row| (row, 1.0)));
-    let inverse = units.inverse();
+    let as_rows = |rows: &[[f64; 2]]| {
+        rows.iter().map(|&point| Row { point, ..Row::default() }).collect::<Vec<_>>()
+    };
+    let columns = Columns { names: readings.names(), steps, inputs: &[] };
+    let learned = learn(&as_rows(&rows), columns, options, &mut tracker)?;
+    // The size was chosen on the last quarter, so the threshold is set on the first.
+    let (held_out, fitted) = rows.split_at(rows.len() / 4);
+    let draft = learned.refit(&as_rows(&fitted[..fitted.len().min(MOST_FITTED)]));
 
     let points: Vec<_> = held_out.iter().map(|&row| Vector2::from(row).cast()).collect();
     let mut log_probs: Vec<f64> =
         draft.provisional()?.log_probs(&points).into_iter().map(f64::from).collect();
     log_probs.sort_by(f64::total_cmp);
     let (threshold, threshold_extrapolated) = threshold(&log_probs, options.false_alarm);
-    let squares = held_out.iter().map(|&row| Vector2::from(inverse.apply(row)).norm_squared());
-    let count = held_out.len() as f64;
     let report = DataReport {
-        held_out_nll: -log_probs.iter().sum::<f64>() / count,
-        gaussian_nll: squares.sum::<f64>() / count / 2.0 + TAU.ln() + units.log_det(),
+        held_out_nll: learned.held_out_nll,
+        gaussian_nll: learned.gaussian_nll,
         rows: readings.len(),
-        fitted_rows: fitted.len(),
-        held_out_rows: held_out.len(),
+        fitted_rows: learned.fitted_rows,
+        held_out_rows: learned.held_out_rows,
         outliers: (readings.kept().len() - rows.len()) * readings.len() / readings.kept().len(),
         threshold_extrapolated,
         steps: tracker.step,
         seconds: start.elapsed().as_secs_f64(),
     };
-    let model = draft.build(threshold as f32, readings.names(), view_of(fitted, steps))?;
+    let model = learned.draft.build(threshold as f32, readings.names(), view_of(fitted, steps))?;
     Ok(tracker.finish(model, report))
 }
 

@@ -1,9 +1,12 @@
 //! Learning a surveyed target, by either recipe.
 
+use super::assess::{Quality, assess};
 use super::progress::Tracker;
 use crate::error::TrainError;
+use crate::geometry::{Frame, Margins};
 use crate::model::draft::{Draft, PLAIN_NAMES};
-use crate::natural::{Divergence, search};
+use crate::natural::{Divergence, Draw, LogDensity, Network, Search, outline};
+use crate::options::Input;
 use crate::options::{Options, Recipe};
 use crate::reference;
 use crate::source::energy::Landscape;
@@ -21,6 +24,18 @@ pub(super) enum Kind {
     Picture,
 }
 
+/// A flow whose loss is under this is good, with no closer look.
+const SURELY_GOOD: f64 = 0.004;
+
+/// A target whose normalised density is known, at each of some settings of its inputs.
+pub(super) struct Known<'a> {
+    pub kind: Kind,
+    pub log_density: LogDensity<'a>,
+    /// In the user's units, and in random order.
+    pub draws: Vec<Draw>,
+    pub inputs: &'a [Input],
+}
+
 pub(super) fn learn(
     landscape: Landscape,
     survey: &Survey,
@@ -28,10 +43,81 @@ pub(super) fn learn(
     options: &Options,
     tracker: &mut Tracker,
 ) -> Result<Draft, TrainError> {
-    let units = survey.frame().representable(PLAIN_NAMES)?;
     if options.recipe == Recipe::Reference {
-        return reference::train(landscape, options, tracker);
+        survey.frame().representable(PLAIN_NAMES)?;
+        let margins = options.bounds.map(|bounds| Margins::new(bounds, &survey.draws));
+        return reference::train(
+            reference::Target { energy: landscape.energy, margins },
+            options,
+            tracker,
+        );
     }
-    let coverage = if kind == Kind::Energy { ENERGY_COVERAGE } else { PICTURE_COVERAGE };
-    Ok(search(&Divergence::new(landscape, survey, units, coverage), &units, options, tracker))
+    let log_density = |points: &[[f64; 2]], _: &[usize]| {
+        landscape.evaluate(points).into_iter().map(|energy| -energy - survey.log_z).collect()
+    };
+    let draws = survey.draws.iter().map(|&point| Draw { point, ..Draw::default() }).collect();
+    let is_good = |draft: &Draft| {
+        draft
+            .provisional()
+            .is_ok_and(|model| assess(&model, landscape, survey, 0, 0.0).quality == Quality::Good)
+    };
+    Known { kind, log_density: &log_density, draws, inputs: &[] }.learn(options, tracker, is_good)
+}
+
+impl Known<'_> {
+    /// An energy stays on the standard normal if the options leave that open and its fit `is_good`.
+    pub fn learn(
+        mut self,
+        options: &Options,
+        tracker: &mut Tracker,
+        is_good: impl Fn(&Draft) -> bool,
+    ) -> Result<Draft, TrainError> {
+        let points = |draws: &[Draw]| draws.iter().map(|draw| draw.point).collect::<Vec<_>>();
+        let margins = options.bounds.map(|bounds| Margins::new(bounds, &points(&self.draws)));
+        if let Some(margins) = margins {
+            self.draws.iter_mut().for_each(|draw| _ = margins.stretch(&mut draw.point));
+        }
+        let stretched = |points: &[[f64; 2]], settings: &[usize]| {
+            let Some(margins) = margins else { return (self.log_density)(points, settings) };
+            let mut points = points.to_vec();
+            let log_dets: Vec<f64> = points.iter_mut().map(|point| margins.squash(point)).collect();
+            (self.log_density)(&points, settings)
+                .into_iter()
+                .zip(log_dets)
+                .map(|(a, b)| a + b)
+                .collect()
+        };
+
+        let units = Frame::of_bulk(&points(&self.draws)).representable(PLAIN_NAMES)?;
+        let inverse = units.inverse();
+        self.draws.iter_mut().for_each(|draw| draw.point = inverse.apply(draw.point));
+        let coverage = if self.kind == Kind::Energy { ENERGY_COVERAGE } else { PICTURE_COVERAGE };
+        let objective = Divergence::new(
+            &stretched,
+            &self.draws,
+            outline(&self.draws, self.inputs.len()),
+            units,
+            coverage,
+        );
+        let draft = |network: &Network| Draft {
+            margins,
+            ..network.draft(&units, self.inputs, &self.draws)
+        };
+
+        let mut search = Search::new(&objective, units, options, tracker);
+        let prefers_planar =
+            self.kind == Kind::Energy && options.kl.is_none() && options.components.is_none();
+        if prefers_planar {
+            search.planar();
+        }
+        if !prefers_planar
+            || search.choice().loss > SURELY_GOOD && !is_good(&draft(&search.choice().network))
+        {
+            search.mixed();
+        }
+        let (smaller, choice) = search.finish();
+        tracker.frontier =
+            smaller.iter().chain([&choice]).map(|rated| rated.candidate(rated.loss)).collect();
+        Ok(draft(&choice.network))
+    }
 }

@@ -1,55 +1,100 @@
-//! Learning clean rows by maximum likelihood.
+//! Learning clean rows by maximum likelihood, and choosing the model's size on rows held out.
 
-use rand::{RngExt, SeedableRng};
-use rand_xoshiro::Xoshiro256PlusPlus;
-
+use super::pool::{Columns, Pool, Row};
 use super::progress::Tracker;
 use crate::error::TrainError;
-use crate::geometry::Frame;
 use crate::model::draft::Draft;
-use crate::natural::{Likelihood, search};
+use crate::natural::{Network, Rated, Search};
 use crate::options::Options;
 
-/// Fewer rows than this are repeated, each time with fresh dither.
-const LEAST_POOL: usize = 1 << 14;
-/// Detail finer than this share of the spread is more than a chip's numbers can score accurately.
-const BLUR: f64 = 1e-3;
-/// The weight of the stray points, in rows.
-const STRAYS: f64 = 20.0;
+/// Three quarters of the rows are searched on, up to this many. As many at most are held out.
+const MOST_ROWS: usize = 1 << 16;
+/// Held-out rows can tell two models apart by this many standard errors of their difference.
+const STANDARD_ERRORS: f64 = 1.0;
+/// Few rows can tell little, but a model that is this many nats behind on all of them is worse.
+const MOST_BEHIND: f64 = 0.003;
 
-/// `rows` are in random order, and `steps` are what their columns were rounded to.
+/// A model of some rows, and how well its size did on those that were held out.
+pub(crate) struct Learned {
+    /// Fitted to all of the rows.
+    pub draft: Draft,
+    pub held_out_nll: f64,
+    /// The same for a single Gaussian, whose mean follows the inputs.
+    pub gaussian_nll: f64,
+    pub fitted_rows: usize,
+    pub held_out_rows: usize,
+    network: Network,
+    pool: Pool,
+}
+
+/// `rows` are within the options' bounds, and in random order.
 pub(crate) fn learn(
-    rows: &[[f64; 2]],
-    steps: [f64; 2],
-    names: [&str; 2],
+    rows: &[Row],
+    columns: Columns,
     options: &Options,
     tracker: &mut Tracker,
-) -> Result<Draft, TrainError> {
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(options.seed);
-    let pool = dithered(rows, steps, &mut rng);
-    let units = Frame::of_gaussian(pool.iter().map(|&point| (point, 1.0))).representable(names)?;
-    let inverse = units.inverse();
-    let mut pool: Vec<_> = pool.into_iter().map(|point| inverse.apply(point)).collect();
-    soften(&mut pool, rows.len(), &mut rng);
-    tracker.offset = units.log_det();
-    Ok(search(&Likelihood::new(pool, rows.len()), &units, options, tracker))
+) -> Result<Learned, TrainError> {
+    let pool = Pool::new(rows, columns, options)?;
+    let (fitted, held_out) = rows.split_at((rows.len() * 3).div_ceil(4).min(MOST_ROWS));
+    let held_out = &held_out[..held_out.len().min(MOST_ROWS)];
+    let (objective, _) = pool.objective(fitted);
+    tracker.offset = pool.units.log_det();
+    let mut search = Search::new(&objective, pool.units, options, tracker);
+    search.mixed();
+    let (mut met, best) = search.finish();
+    met.push(best);
+
+    let (trials, log_det) = pool.trials(held_out);
+    let log_qs: Vec<_> = met.iter().map(|rated| rated.network.log_densities(&trials)).collect();
+    let merits = merits(&met, &log_qs, fitted.len());
+    let best = (0..met.len()).max_by(|&a, &b| merits[a].total_cmp(&merits[b])).unwrap_or(0);
+    let is_enough = |&k: &usize| match options.kl {
+        Some(0.0) => k == met.len() - 1,
+        Some(kl) => merits[best] - merits[k] <= kl,
+        None => merits[best] - merits[k] <= MOST_BEHIND && !can_tell(&log_qs[best], &log_qs[k]),
+    };
+    let chosen = (0..met.len()).find(is_enough).unwrap_or(best);
+    let shown = met.iter().zip(&merits).take(1 + best.max(chosen));
+    tracker.frontier = shown.map(|(rated, merit)| rated.candidate(merits[best] - merit)).collect();
+
+    let (network, draft) = pool.refit(&met[chosen].network, &rows[..rows.len().min(2 * MOST_ROWS)]);
+    Ok(Learned {
+        draft,
+        held_out_nll: log_det - mean(log_qs[chosen].iter().copied()),
+        gaussian_nll: pool.gaussian_nll(fitted, held_out),
+        fitted_rows: fitted.len(),
+        held_out_rows: held_out.len(),
+        network,
+        pool,
+    })
 }
 
-/// Spreads each reading over the step that it was rounded to. Without this, a column that is mostly
-/// one value would pull the density onto a line.
-fn dithered(rows: &[[f64; 2]], steps: [f64; 2], rng: &mut Xoshiro256PlusPlus) -> Vec<[f64; 2]> {
-    let repeated = rows.iter().cycle().take(rows.len() * LEAST_POOL.div_ceil(rows.len()));
-    repeated.map(|row| [0, 1].map(|k| row[k] + steps[k] * rng.random_range(-0.5..0.5))).collect()
-}
-
-/// Blurs the points, which are in standard units, and sends a few well away from their rows.
-/// Otherwise the density would drop like a cliff past the outermost rows, and the next such row
-/// would score absurdly low.
-fn soften(pool: &mut [[f64; 2]], rows: usize, rng: &mut Xoshiro256PlusPlus) {
-    let share = (STRAYS / rows as f64).min(0.2);
-    for point in pool {
-        let reach =
-            if rng.random_bool(share) { rng.random_range(-2.0..1.0f64).exp() } else { BLUR };
-        *point = point.map(|at| at + reach * rng.sample::<f64, _>(rand_distr::StandardNormal));
+impl Learned {
+    /// A quick fit of the same size and layout to other rows.
+    pub fn refit(&self, rows: &[Row]) -> Draft {
+        self.pool.refit(&self.network, rows).1
     }
+}
+
+/// What each model should score on fresh rows, but for a constant. The held-out rows show that, and
+/// so do the fitted ones once the penalty is taken off, so each counts for as many as it has.
+fn merits(met: &[Rated], held_out: &[Vec<f64>], fitted: usize) -> Vec<f64> {
+    let merit = |(rated, log_qs): (&Rated, &Vec<f64>)| {
+        let share = log_qs.len() as f64 / (log_qs.len() + fitted) as f64;
+        share * mean(log_qs.iter().copied()) - (1.0 - share) * rated.score
+    };
+    met.iter().zip(held_out).map(merit).collect()
+}
+
+/// Whether the first log-densities are higher than the second by more than chance would make them.
+fn can_tell(first: &[f64], second: &[f64]) -> bool {
+    let leads = || first.iter().zip(second).map(|(a, b)| a - b);
+    let lead = mean(leads());
+    lead > STANDARD_ERRORS
+        * (mean(leads().map(|own| (own - lead).powi(2))) / first.len() as f64).sqrt()
+}
+
+fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    values.sum::<f64>() / count
 }

@@ -1,12 +1,15 @@
 //! Each kind of fit, from its source to its report.
 
 mod assess;
+mod conditional;
 pub(crate) mod data;
 mod divergence;
 mod energy;
 pub(crate) mod likelihood;
+pub(crate) mod pool;
 pub(crate) mod progress;
 
 pub use assess::{EnergyReport, Quality};
+pub use conditional::{ConditionalReport, Family, SettingReport, train_conditional};
 pub use data::{DataReport, train_data};
 pub use energy::{train_energy, train_picture};

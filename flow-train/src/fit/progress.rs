@@ -1,7 +1,7 @@
 //! Counts steps, keeps the training curve, and tells the caller.
 
 use crate::model::Model;
-use crate::report::{Fit, Progress};
+use crate::report::{Candidate, Fit, Progress};
 
 /// About the most entries in a curve.
 const ENTRIES: usize = 2000;
@@ -12,21 +12,30 @@ pub(crate) struct Tracker<'a> {
     /// What turns a loss in standard units into one in the user's.
     pub offset: f64,
     pub curve: Vec<Progress>,
+    pub frontier: Vec<Candidate>,
     listener: &'a mut dyn FnMut(Progress),
     best: f64,
 }
 
 impl<'a> Tracker<'a> {
     pub fn new(listener: &'a mut dyn FnMut(Progress)) -> Self {
-        Self { step: 0, planned: 0, offset: 0.0, curve: Vec::new(), listener, best: f64::INFINITY }
+        Self {
+            step: 0,
+            planned: 0,
+            offset: 0.0,
+            curve: Vec::new(),
+            frontier: Vec::new(),
+            listener,
+            best: f64::INFINITY,
+        }
     }
 
     pub fn finish<Report>(self, model: Model, report: Report) -> Fit<Report> {
-        Fit { model, report, curve: self.curve }
+        Fit { model, report, curve: self.curve, frontier: self.frontier }
     }
 
     pub fn record(&mut self, step: usize, loss: f64) {
-        self.step = step;
+        (self.step, self.planned) = (step, self.planned.max(step));
         let progress = Progress { step, steps: self.planned, loss: loss + self.offset };
         if self.curve.last().is_none_or(|last| step - last.step >= self.planned / ENTRIES) {
             self.curve.push(progress);

@@ -1,9 +1,12 @@
 //! Affine changes of coordinates, in `f64`.
 
-use flow_nostd::{Affine, Layer, Real};
+use flow_nostd::{Affine, Layer};
 use nalgebra::{Matrix2, Vector2};
 
+use super::bounds::Bounds;
+use crate::autodiff::Dual;
 use crate::error::TrainError;
+use crate::simd::Math;
 
 /// The least width of a slanted target, as a share of its length, that every chip can resolve.
 pub(crate) const THINNEST: f64 = 1e-4;
@@ -38,17 +41,27 @@ impl Frame {
         Self::new([scale, (spread.m22 - shear * shear).max(0.0).sqrt()], shear, mean.into())
     }
 
+    /// Like [`of_gaussian`](Self::of_gaussian), without the tails, which may be heavy.
+    pub fn of_bulk(points: &[[f64; 2]]) -> Self {
+        let bulk = Bounds::of_bulk(points, 0.002);
+        Self::of_gaussian(
+            points.iter().filter(|&&point| bulk.contains(point)).map(|&point| (point, 1.0)),
+        )
+    }
+
     pub fn apply(&self, point: [f64; 2]) -> [f64; 2] {
         (self.matrix * Vector2::from(point) + self.offset).into()
     }
 
-    /// Like [`apply`](Self::apply), on lanes.
-    #[inline(always)]
-    pub fn apply_on<T: Real>(&self, v: Vector2<T>) -> Vector2<T> {
-        let (m, offset, like) = (self.matrix.cast::<f32>(), self.offset.cast::<f32>(), v.x);
-        let sheared = v.x.mul_add(like.constant(m.m21), like.constant(offset.y));
-        let x = v.x.mul_add(like.constant(m.m11), like.constant(offset.x));
-        Vector2::new(x, v.y.mul_add(like.constant(m.m22), sheared))
+    /// The frame of these [`parameters`](Self::parameters).
+    pub fn from_parameters([log_x, log_y, slope, x, y]: [f64; 5]) -> Self {
+        Self::new([log_x.exp(), log_y.exp()], slope * log_x.exp(), [x, y])
+    }
+
+    /// The logarithms of the two scales, the slope of y against x, and the offset.
+    pub fn parameters(&self) -> [f64; 5] {
+        let (m, offset) = (self.matrix, self.offset);
+        [m.m11.ln(), m.m22.ln(), m.m21 / m.m11, offset.x, offset.y]
     }
 
     pub fn inverse(&self) -> Self {
@@ -87,5 +100,78 @@ impl Frame {
 
     pub fn rounded(&self) -> Affine {
         Affine { matrix: self.matrix.transpose().cast().into(), offset: self.offset.cast().into() }
+    }
+}
+
+/// The inverse of a frame, on any kind of number.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Whitening<T> {
+    /// One over each scale.
+    pub shrink: [T; 2],
+    pub slope: T,
+    pub offset: [T; 2],
+    /// Of the frame, not of its inverse.
+    pub log_det: T,
+}
+
+impl<T: Math> Whitening<T> {
+    /// For a frame's [`parameters`](Frame::parameters).
+    #[inline(always)]
+    pub fn new([log_x, log_y, slope, x, y]: [T; 5]) -> Self {
+        let shrink = [(-log_x).exp(), (-log_y).exp()];
+        Self { shrink, slope, offset: [x, y], log_det: log_x + log_y }
+    }
+
+    #[inline(always)]
+    pub fn apply(&self, point: Vector2<T>) -> Vector2<T> {
+        let (x, y) = (point.x - self.offset[0], point.y - self.offset[1]);
+        Vector2::new(x * self.shrink[0], (-self.slope).mul_add(x, y) * self.shrink[1])
+    }
+
+    /// The frame itself.
+    #[inline(always)]
+    pub fn undo(&self, white: Vector2<T>) -> Vector2<T> {
+        let (x, y) = (white.x / self.shrink[0], white.y / self.shrink[1]);
+        Vector2::new(x + self.offset[0], self.slope.mul_add(x, y) + self.offset[1])
+    }
+
+    /// The same map on dual numbers, none of whose directions moves it.
+    #[inline(always)]
+    pub fn fixed<const N: usize>(&self) -> Whitening<Dual<T, N>> {
+        Whitening {
+            shrink: [Dual::fixed(self.shrink[0]), Dual::fixed(self.shrink[1])],
+            slope: Dual::fixed(self.slope),
+            offset: [Dual::fixed(self.offset[0]), Dual::fixed(self.offset[1])],
+            log_det: Dual::fixed(self.log_det),
+        }
+    }
+
+    /// The same map on dual numbers, with a direction for each of the frame's parameters.
+    #[inline(always)]
+    pub fn variable(&self) -> Whitening<Dual<T, 5>> {
+        let zero = self.slope.constant(0.0);
+        let [log_x, log_y] = [Dual::variable(zero, 0), Dual::variable(zero, 1)];
+        Whitening {
+            shrink: [(-log_x).exp_being(self.shrink[0]), (-log_y).exp_being(self.shrink[1])],
+            slope: Dual::variable(self.slope, 2),
+            offset: [Dual::variable(self.offset[0], 3), Dual::variable(self.offset[1], 4)],
+            log_det: Dual::fixed(self.log_det) + log_x + log_y,
+        }
+    }
+}
+
+impl Whitening<f64> {
+    pub const IDENTITY: Self =
+        Self { shrink: [1.0; 2], slope: 0.0, offset: [0.0; 2], log_det: 0.0 };
+
+    /// This map in numbers of the same kind as `like`.
+    #[inline(always)]
+    pub fn lift<T: Math>(&self, like: T) -> Whitening<T> {
+        Whitening {
+            shrink: [like.precise(self.shrink[0]), like.precise(self.shrink[1])],
+            slope: like.precise(self.slope),
+            offset: [like.precise(self.offset[0]), like.precise(self.offset[1])],
+            log_det: like.precise(self.log_det),
+        }
     }
 }

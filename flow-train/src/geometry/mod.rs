@@ -2,6 +2,10 @@
 
 mod bounds;
 mod frame;
+mod margins;
+mod placement;
 
 pub use bounds::{Bounds, BoundsError};
-pub(crate) use frame::{Frame, THINNEST};
+pub(crate) use frame::{Frame, THINNEST, Whitening};
+pub(crate) use margins::Margins;
+pub(crate) use placement::{MAX_INPUTS, MAX_TERMS, Placement, Setting, term_count, terms};

@@ -1,30 +1,70 @@
 //! A flow in `f64`, on its way from a trainer or an importer to a model file.
 
-use flow_nostd::file::Header;
+use flow_nostd::file::{Header, tag};
 use flow_nostd::{Direction, Layer, LoadError, Sample};
 
-use crate::geometry::{Bounds, Frame};
-use crate::model::Model;
+use super::{Model, Sections};
+use crate::geometry::{Bounds, Frame, Margins};
+use crate::options::Input;
 
 /// What the columns are called where the user has given no names.
 pub(crate) const PLAIN_NAMES: [&str; 2] = ["x", "y"];
 
-/// The layers and the affine map of a model.
+/// All that decides a model's density.
 #[derive(Clone, Debug)]
 pub(crate) struct Draft {
     pub direction: Direction,
+    /// One component is always the standard normal.
+    pub base: Vec<Component>,
     pub layers: Vec<Layer<f64>>,
     /// The affine map on the data side.
     pub frame: Frame,
+    pub margins: Option<Margins>,
+    /// Without this, the flow is the one at the centre of its inputs' range.
+    pub motion: Option<Motion>,
+}
+
+/// A Gaussian of the base.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Component {
+    pub weight: f64,
+    /// From the standard normal to it.
+    pub frame: Frame,
+}
+
+impl Component {
+    pub const STANDARD: Self = Self { weight: 1.0, frame: Frame::IDENTITY };
+}
+
+/// What the inputs do to a flow.
+#[derive(Clone, Debug)]
+pub(crate) struct Motion {
+    pub inputs: Vec<Input>,
+    /// The layers with each input in turn at the top of its range.
+    pub at_ends: Vec<Vec<Layer<f64>>>,
+    /// What each term but the first adds to the frame's parameters, and to the threshold.
+    pub terms: Vec<([f64; 5], f64)>,
 }
 
 impl Draft {
-    /// A flow whose affine map `base` comes between the standard normal and the layers.
-    pub fn with_base(direction: Direction, base: Frame, layers: &[Layer<f64>]) -> Self {
-        let layers = layers.iter().map(|layer| base.conjugate(layer)).collect();
-        Self { direction, layers, frame: base }
+    /// A flow on the standard normal, with no bounds and no inputs.
+    pub fn new(direction: Direction, layers: Vec<Layer<f64>>, frame: Frame) -> Self {
+        Self {
+            direction,
+            base: vec![Component::STANDARD],
+            layers,
+            frame,
+            margins: None,
+            motion: None,
+        }
     }
 
+    /// A flow whose affine map `base` comes between the standard normal and the layers.
+    pub fn with_base(direction: Direction, base: Frame, layers: &[Layer<f64>]) -> Self {
+        Self::new(direction, layers.iter().map(|layer| base.conjugate(layer)).collect(), base)
+    }
+
+    /// With inputs, `threshold` is the one at the centre of their range.
     pub fn build(
         &self,
         threshold: f32,
@@ -39,7 +79,38 @@ impl Draft {
             names: names.map(str::as_bytes),
             view: [x0, x1, y0, y1].map(|edge| edge as f32),
         };
-        Model::encode(&header, &self.layers.iter().map(rounded).collect::<Vec<_>>())
+        let layers: Vec<_> = self.layers.iter().map(rounded).collect();
+        Model::assemble(&header, &layers, &self.sections())
+    }
+
+    fn sections(&self) -> Sections {
+        let mut sections = Sections::new();
+        if self.base.len() > 1 {
+            let numbers = self.base.iter().flat_map(
+                |&Component { weight, frame: Frame { matrix, offset } }| {
+                    [weight, offset.x, offset.y, matrix.m11, matrix.m22, matrix.m21 / matrix.m11]
+                },
+            );
+            sections.insert(tag::BASE, floats(numbers).collect());
+        }
+        if let Some(margins) = self.margins {
+            sections.insert(tag::BOUNDS, floats(margins.numbers()).collect());
+        }
+        if let Some(Motion { inputs, at_ends, terms }) = &self.motion {
+            let ranges = inputs.iter().flat_map(|input| input.range.map(f64::from));
+            let terms =
+                terms.iter().flat_map(|&(frame, threshold)| frame.into_iter().chain([threshold]));
+            let slopes = self.layers.iter().enumerate().flat_map(|(k, centre)| {
+                at_ends.iter().flat_map(move |end| {
+                    [end[k].u.x - centre.u.x, end[k].u.y - centre.u.y, end[k].b - centre.b]
+                })
+            });
+            let numbers = floats(ranges.chain(terms).chain(slopes));
+            sections.insert(tag::INPUTS, [inputs.len() as u8].into_iter().chain(numbers).collect());
+            let names: Vec<&str> = inputs.iter().map(|input| input.name.as_str()).collect();
+            sections.insert(tag::INPUT_NAMES, postcard::to_allocvec(&names).unwrap_or_default());
+        }
+        sections
     }
 
     /// A model to draw and score with, before its threshold and view are known.
@@ -52,7 +123,7 @@ impl Draft {
         // Some 400 samples below the threshold place it within 5 %.
         let count = ((400.0 / false_alarm) as usize).clamp(1 << 14, 1 << 22);
         let mut samples = vec![Sample::default(); count];
-        self.provisional()?.sampler(0).fill(&mut samples);
+        Self { motion: None, ..self.clone() }.provisional()?.sampler(0).fill(&mut samples);
         let view = view.unwrap_or_else(|| {
             let points = samples[..1 << 13].iter().map(|sample| sample.point.cast().into());
             Bounds::view_of(&points.collect::<Vec<_>>())
@@ -62,6 +133,10 @@ impl Draft {
             samples.select_nth_unstable_by(rank, |a, b| a.log_prob.total_cmp(&b.log_prob));
         self.build(at.log_prob, PLAIN_NAMES, view)
     }
+}
+
+fn floats(numbers: impl Iterator<Item = f64>) -> impl Iterator<Item = u8> {
+    numbers.flat_map(|number| (number as f32).to_le_bytes())
 }
 
 /// The layer in `f32`, with u moved along w if rounding could otherwise carry c past −1.

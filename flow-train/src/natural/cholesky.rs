@@ -1,4 +1,4 @@
-//! The metric: a small symmetric matrix in `f32`, and its Cholesky factor, on lanes.
+//! A small symmetric matrix in `f32`, and its Cholesky factor, on lanes.
 //!
 //! At 85 parameters nalgebra's factorisation and inverse cost as much as the flow itself.
 
@@ -20,6 +20,14 @@ pub(crate) struct Triangle {
 impl Triangle {
     pub fn zeros(size: usize) -> Self {
         Self { size, blocks: vec![Block::default(); size * size.div_ceil(WIDTH)] }
+    }
+
+    pub fn from_fn(size: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
+        let mut triangle = Self::zeros(size);
+        for (row, column) in (0..size).flat_map(|row| (0..=row).map(move |column| (row, column))) {
+            *triangle.at(row, column) = entry(row, column) as f32;
+        }
+        triangle
     }
 
     #[inline(always)]
@@ -79,11 +87,17 @@ impl Cholesky {
         x.iter().flat_map(|block| block.0).take(right.len()).map(f64::from).collect()
     }
 
-    /// A column of the inverse of L·Lᵀ.
-    pub fn inverse_column(&self, column: usize) -> Vec<f64> {
-        let mut unit = vec![0.0; self.below.size];
-        unit[column] = 1.0;
-        self.solve(&unit)
+    /// The force on the unknowns from `first` on that moves them by `push`, while all the others
+    /// give way freely. It is zero if there is none.
+    pub fn force(&self, first: usize, push: &[f64]) -> Vec<f64> {
+        let column = |k: usize| {
+            let mut unit = vec![0.0; self.below.size];
+            unit[first + k] = 1.0;
+            self.solve(&unit)
+        };
+        let inverse: Vec<_> = (0..push.len()).map(column).collect();
+        let compliance = Triangle::from_fn(push.len(), |row, column| inverse[column][first + row]);
+        compliance.factorise(0.0).map_or_else(|| vec![0.0; push.len()], |factor| factor.solve(push))
     }
 
     #[inline(always)]
@@ -121,10 +135,7 @@ mod tests {
             let entry = |i: usize, j: usize| {
                 (0..200).map(|k| (rows[i][k] - 0.5) * (rows[j][k] - 0.5)).sum::<f64>()
             };
-            let mut triangle = Triangle::zeros(size);
-            for i in 0..size {
-                (0..=i).for_each(|j| *triangle.at(i, j) = entry(i, j) as f32);
-            }
+            let triangle = Triangle::from_fn(size, entry);
             let right: Vec<f64> = (0..size).map(|_| rng.random()).collect();
             let x = triangle.factorise(0.5).unwrap().solve(&right);
             for i in 0..size {

@@ -5,17 +5,21 @@
 //! three sources, and weights each point by the density of the whole mixture.
 
 use std::f32::consts::PI;
+use std::f64::consts::SQRT_2;
 use std::ops::Range;
 
 use fearless_simd::Simd;
-use flow_nostd::{Direction, Real, Vector2, base_log_prob, dot};
+use flow_nostd::{Direction, Real, Vector2, dot};
+use rand::RngExt;
 
-use super::strata::Strata;
-use super::{Batch, Compiled, Needs, Objective, Rng};
-use crate::geometry::Frame;
+use super::Rng;
+use super::base::{Gaussian, mix};
+use super::network::Compiled;
+use super::objective::{Loss, Needs, Objective};
+use super::scores::Batch;
+use super::strata::{Draw, Strata};
+use crate::geometry::{Frame, MAX_TERMS, Placement};
 use crate::simd::{Block, Lanes, Math, Spiral, WIDTH, on_lanes};
-use crate::source::energy::Landscape;
-use crate::survey::Survey;
 
 /// The base is sampled this much wider than it is, to reach into its tails.
 const WIDE: f32 = 1.45;
@@ -28,100 +32,132 @@ const CAP: f32 = 25.0;
 /// The pull of a target's point halves where q is this many nats below p: it may be out of reach.
 const PATIENCE: f32 = 7.0;
 
+/// The target's log-density at points in the user's units, each at the setting of that number.
+pub(crate) type LogDensity<'a> = &'a (dyn Fn(&[[f64; 2]], &[usize]) -> Vec<f64> + Sync);
+
 pub(crate) struct Divergence<'a> {
-    landscape: Landscape<'a>,
+    log_density: LogDensity<'a>,
     /// From standard units to the user's.
     units: Frame,
-    /// What turns minus the energy into a log-density in standard units.
-    log_scale: f64,
     /// The share of KL(p‖q) in the loss when it is cold.
     coverage: f32,
     draws: Strata,
+    outline: Placement,
 }
 
 impl<'a> Divergence<'a> {
-    pub fn new(landscape: Landscape<'a>, survey: &Survey, units: Frame, coverage: f32) -> Self {
-        let inverse = units.inverse();
-        let draws = Strata::new(survey.draws.iter().map(|&draw| inverse.apply(draw)).collect());
-        Self { landscape, units, log_scale: units.log_det() - survey.log_z, coverage, draws }
+    /// `draws` are in random order.
+    pub fn new(
+        log_density: LogDensity<'a>,
+        draws: &[Draw],
+        outline: Placement,
+        units: Frame,
+        coverage: f32,
+    ) -> Self {
+        Self { log_density, units, coverage, draws: Strata::new(draws, outline.inputs), outline }
     }
 
-    /// The target's log-density at each output.
+    /// The target's log-density at each point, in standard units.
     fn log_p(&self, batch: &Batch) -> Vec<Block> {
-        let mut points = Vec::with_capacity(batch.len());
-        for [x, y] in &batch.outputs {
+        let (mut points, mut settings) =
+            (Vec::with_capacity(batch.len()), Vec::with_capacity(batch.len()));
+        for ([x, y], given) in batch.data.iter().zip(&batch.given) {
             points.extend((0..WIDTH).map(|k| self.units.apply([x.0[k].into(), y.0[k].into()])));
+            settings.extend(given.setting.0.map(|setting| setting as u16 as usize));
         }
-        let energies = self.landscape.evaluate(&points);
-        let block = |energies: &[f64; WIDTH]| {
-            Block(energies.map(|energy| (self.log_scale - energy) as f32))
-        };
-        energies.as_chunks().0.iter().map(block).collect()
+        let (log_p, log_det) = ((self.log_density)(&points, &settings), self.units.log_det());
+        let block = |log_p: &[f64; WIDTH]| Block(log_p.map(|log_p| (log_p + log_det) as f32));
+        log_p.as_chunks().0.iter().map(block).collect()
     }
 }
 
 /// The blocks of a batch that come from the base, from all over the plane, and from the target.
 fn sources(blocks: usize) -> [Range<usize>; 3] {
+    // The base's share is the largest, since KL(q‖p) is a mean over q.
     let [first, second] = [9, 13].map(|sixteenths| blocks * sixteenths / 16);
     [0..first, first..second, second..blocks]
 }
 
 impl Objective for Divergence<'_> {
     fn needs(&self) -> Needs {
+        let has_inputs = self.outline.inputs > 0;
         Needs {
             direction: Direction::BaseToData,
             prior: 1.5e-4,
-            layer_cost: 0.0,
+            rows: f64::INFINITY,
             accuracy_cost: 1e-3,
-            batch: 512,
-            steps: 600,
-            retry_above: &[0.004, 0.01, 0.02],
+            batch: if has_inputs { 768 } else { 512 },
+            steps: if has_inputs { 800 } else { 600 },
+            retry_above: if has_inputs { &[0.01] } else { &[0.004, 0.01, 0.02] },
         }
     }
 
-    fn draw(&self, network: &Compiled, rng: &mut Rng, batch: &mut Batch) {
-        let [base, plane, target] = sources(batch.inputs.len());
-        let spirals = [Spiral::new(base.len(), rng), Spiral::new(plane.len(), rng)];
-        on_lanes!(zero => {
-            for (k, input) in batch.inputs[base].iter_mut().enumerate() {
-                let (tail, direction) = spirals[0].block(k, zero);
-                *input = polar((tail.ln() * zero.constant(-2.0 * WIDE * WIDE)).sqrt(), direction);
-            }
-            // Student's t with two degrees of freedom, whose tails find mass that was flung far.
-            for (k, input) in batch.inputs[plane.clone()].iter_mut().enumerate() {
-                let (tail, direction) = spirals[1].block(k, zero);
-                *input = polar(((zero.constant(1.0) - tail) / tail).sqrt() * zero.constant(STREWN), direction);
-            }
-        });
-        self.draws.next(&mut batch.cursor, &mut batch.inputs[target]);
-        network.pull_back(&mut batch.inputs[plane.start..]);
+    fn draws(&self) -> &Strata {
+        &self.draws
     }
 
-    fn weigh(&self, batch: &mut Batch, heat: f32) -> f64 {
+    fn outline(&self) -> &Placement {
+        &self.outline
+    }
+
+    fn draw(&self, network: &Compiled, rng: &mut Rng, batch: &mut Batch) {
+        let [base, plane, target] = sources(batch.blocks());
+        // The other two sources take only their settings from the draws.
+        let first = if self.outline.inputs > 0 { 0 } else { target.start };
+        self.draws.next(batch, first..target.end);
+        let spirals = [Spiral::new(base.len(), rng), Spiral::new(plane.len(), rng)];
+        on_lanes!(zero => {
+            for (k, point) in batch.base[base.clone()].iter_mut().enumerate() {
+                let (tail, direction) = spirals[0].block(k, zero);
+                let white = polar((tail.ln() * zero.constant(-2.0 * WIDE * WIDE)).sqrt(), direction);
+                *point = [white.x.block(), white.y.block()];
+            }
+            // Student's t with two degrees of freedom, whose tails find mass that was flung far.
+            let mut terms = [zero; MAX_TERMS];
+            for (k, block) in plane.clone().enumerate() {
+                let (tail, direction) = spirals[1].block(k, zero);
+                let white = polar(((zero.constant(1.0) - tail) / tail).sqrt() * zero.constant(STREWN), direction);
+                batch.given[block].load(self.outline.inputs, &mut terms);
+                let point = self.outline.whitening(&terms).undo(white);
+                batch.data[block] = [point.x.block(), point.y.block()];
+            }
+        });
+        if network.base.len() > 1 {
+            deal(&network.base, &mut batch.base[base], rng.random());
+        }
+        batch.pull_back(network, plane.start..target.end);
+    }
+
+    fn weigh(&self, network: &Compiled, batch: &mut Batch, heat: f32) -> Loss {
         let log_p = self.log_p(batch);
-        let counts = sources(batch.inputs.len()).map(|blocks| (blocks.len() * WIDTH) as f32);
+        let counts = sources(batch.blocks()).map(|blocks| (blocks.len() * WIDTH) as f32);
         let coverage = self.coverage + (1.0 - self.coverage) * heat;
         let cap = CAP / coverage;
         on_lanes!(zero => {
-            let (one, mut loss) = (zero.constant(1.0), zero);
+            let (one, mut reverse_kl, mut forward_kl) = (zero.constant(1.0), zero, zero);
             let (forward, reverse) = (zero.constant(coverage), zero.constant(1.0 - coverage));
+            let (mut terms, mut scratch) = ([zero; MAX_TERMS], Vec::new());
             for (k, log_p) in log_p.iter().enumerate() {
                 let (log_p, log_q) = (zero.load(log_p), zero.load(&batch.log_q[k]));
-                let (input, output) = (zero.load_point(&batch.inputs[k]), zero.load_point(&batch.outputs[k]));
-                let [of_q, of_p] = shares(input, output, log_q, log_p, counts);
+                let wide = mix(&network.base, zero.load_point(&batch.base[k]), WIDE, &mut scratch);
+                batch.given[k].load(self.outline.inputs, &mut terms);
+                let whitening = self.outline.whitening(&terms);
+                let strewn = log_strewn(whitening.apply(zero.load_point(&batch.data[k]))) - whitening.log_det;
+                let [of_q, of_p] = shares([wide - zero.load(&batch.log_base[k]), strewn - log_q, log_p - log_q], counts);
                 // While hot, a few points on a bridge must not outweigh all the rest.
                 let excess = (log_q - log_p).min(zero.constant(cap));
                 let excess = log_p.if_below(zero.constant(f32::MIN), zero.constant(WALL), excess);
                 let fade = one / (one + (-excess).max(zero) / zero.constant(PATIENCE));
                 // Adding p − q leaves each sum as it is, and makes every term positive.
                 let shortfall = (-excess).min(zero.constant(PATIENCE));
-                loss = loss + reverse * (of_q * excess + of_p - of_q) + forward * (of_p * shortfall + of_q - of_p);
+                reverse_kl = reverse_kl + (of_q * excess + of_p - of_q);
+                forward_kl = forward_kl + (of_p * shortfall + of_q - of_p);
                 batch.pulls[k] = (reverse * of_q * excess + forward * (of_q - of_p * fade)).block();
                 // KL(q‖p) curves more steeply where the flow puts mass that should not be there.
                 let stiffness = one + excess.max(zero);
                 batch.weights[k] = (reverse * of_q * stiffness + forward * of_p * fade * fade).block();
             }
-            loss.sum().into()
+            Loss { total: (reverse * reverse_kl + forward * forward_kl).sum().into(), forward: forward_kl.sum().into() }
         })
     }
 
@@ -132,27 +168,44 @@ impl Objective for Divergence<'_> {
 }
 
 #[inline(always)]
-fn polar<S: Simd>(radius: Lanes<S>, direction: Vector2<Lanes<S>>) -> [Block; 2] {
-    [(radius * direction.x).block(), (radius * direction.y).block()]
+fn polar<S: Simd>(radius: Lanes<S>, direction: Vector2<Lanes<S>>) -> Vector2<Lanes<S>> {
+    Vector2::new(radius * direction.x, radius * direction.y)
 }
 
-/// The weights that turn a sum over the batch into a mean over q, and into one over p.
+/// Deals white points out evenly among the components by weight, from a random `start` below 1.
+fn deal(base: &[Gaussian], points: &mut [[Block; 2]], start: f64) {
+    let mut total = 0.0;
+    let ends: Vec<f64> = base
+        .iter()
+        .map(|part| {
+            total += part.weight;
+            total
+        })
+        .collect();
+    // The spiral turns by the golden angle, which has nothing in common with this stride.
+    let mut pick = start;
+    for [x, y] in points {
+        for (x, y) in x.0.iter_mut().zip(&mut y.0) {
+            pick += SQRT_2 - if pick < 2.0 - SQRT_2 { 1.0 } else { 2.0 };
+            let owner = &base[ends.partition_point(|&end| end < pick * total).min(base.len() - 1)];
+            [*x, *y] = owner.whitening.undo(Vector2::new(*x, *y).cast()).cast::<f32>().into();
+        }
+    }
+}
+
+/// The log-density of the points that are strewn over the plane.
 #[inline(always)]
-fn shares<T: Math>(
-    input: Vector2<T>,
-    output: Vector2<T>,
-    log_q: T,
-    log_p: T,
-    counts: [f32; 3],
-) -> [T; 2] {
-    let (one, shrink) = (log_q.constant(1.0), log_q.constant(WIDE.recip()));
-    let wide = base_log_prob(Vector2::new(input.x * shrink, input.y * shrink))
-        + one.constant(-2.0 * WIDE.ln());
-    let spread = dot(output, output).mul_add(one.constant(STREWN.powi(-2)), one);
-    let strewn =
-        spread.ln().mul_add(one.constant(-2.0), one.constant(-(PI * STREWN * STREWN).ln()));
-    // Each source's density, as the logarithm of its ratio to q.
-    let ratios = [wide - base_log_prob(input), strewn - log_q, log_p - log_q];
+fn log_strewn<T: Real>(white: Vector2<T>) -> T {
+    let one = white.x.constant(1.0);
+    let spread = dot(white, white).mul_add(one.constant(STREWN.powi(-2)), one);
+    spread.ln().mul_add(one.constant(-2.0), one.constant(-(PI * STREWN * STREWN).ln()))
+}
+
+/// The weights that turn a sum over the batch into a mean over q, and into one over p. `ratios` has
+/// each source's density, as the logarithm of its ratio to q.
+#[inline(always)]
+fn shares<T: Math>(ratios: [T; 3], counts: [f32; 3]) -> [T; 2] {
+    let one = ratios[0].constant(1.0);
     let top = ratios[0].max(ratios[1]).max(ratios[2]);
     let mut mixture = one.constant(0.0);
     for (ratio, count) in ratios.into_iter().zip(counts) {

@@ -3,13 +3,13 @@
 use fearless_simd::prelude::*;
 use flow_nostd::Real;
 
-use super::Batch;
 use super::cholesky::Triangle;
+use super::scores::Batch;
 use crate::simd::{Block, Math, WIDTH, on_lanes};
 
 impl Batch {
     /// The gradient. Afterwards each score carries the root of its point's weight.
-    pub fn fold_weights(&mut self) -> Vec<f64> {
+    pub(super) fn fold_weights(&mut self) -> Vec<f64> {
         let stride = self.stride();
         let mut gradient = vec![0.0; self.scores.len() / stride];
         on_lanes!(zero => {
@@ -29,10 +29,10 @@ impl Batch {
     }
 
     /// stepᵀ·metric·step, once the weights are folded in: about twice the KL divergence moved.
-    pub fn squared_length(&self, step: &[f64]) -> f64 {
+    pub(super) fn squared_length(&self, step: &[f64]) -> f64 {
         on_lanes!(zero => {
             let mut sum = zero;
-            for block in 0..self.inputs.len() {
+            for block in 0..self.blocks() {
                 let mut change = zero;
                 for (row, &step) in self.scores.chunks_exact(self.stride()).zip(step) {
                     change = zero.load(&row[block]).mul_add(zero.precise(step), change);
@@ -44,9 +44,9 @@ impl Batch {
     }
 
     /// The metric among the parameters in `rows`, once the weights are folded in.
-    pub fn metric(&self, rows: std::ops::Range<usize>) -> Triangle {
+    pub(super) fn metric(&self, rows: std::ops::Range<usize>) -> Triangle {
         let rows: Vec<&[Block]> =
-            rows.map(|k| &self.scores[k * self.stride()..][..self.inputs.len()]).collect();
+            rows.map(|k| &self.scores[k * self.stride()..][..self.blocks()]).collect();
         on_lanes!(zero => gram(zero.simd(), &rows))
     }
 }

@@ -1,24 +1,30 @@
 //! Adding layers where they would help most, and removing the one that helps least.
 //!
-//! A layer's effect is its stretch and its slide. With both at zero it does nothing, so it can be
-//! added or removed freely, and the metric tells what changing them is worth.
+//! A layer with no effect does nothing, so it can be added or removed freely, and the metric tells
+//! what changing its effect is worth.
 
 use std::f64::consts::PI;
 
-use nalgebra::{Matrix2, Vector2};
+use flow_nostd::{Direction, Vector2};
 use rand::RngExt;
 
-use super::Network;
-use super::cholesky::Cholesky;
-use super::network::{ANGLE, Bend, PLACE, SHARPNESS, STRETCH, layer};
-use super::optimiser::{Optimiser, Stage, largest};
-use crate::simd::WIDTH;
+use super::bend::Bend;
+use super::network::{Active, Network};
+use super::optimiser::{Optimiser, Stage};
+use crate::simd::{Block, WIDTH};
 
 /// The batch that layers are ranked on.
 const BATCH: usize = 1024;
+/// How many more random layers than needed are tried. Twice as many found none better.
 const CANDIDATES: usize = 48;
 /// How many more candidates than needed get a close look.
 const RUNNERS_UP: usize = 12;
+/// A candidate's bend is from one standard unit wide down to an eighteenth of that.
+const SHARPEST: f64 = 2.9;
+/// Keeps a candidate that few points feel from looking better than it is.
+const RIDGE: f64 = 3e-3;
+/// Worths are rough, so those within e to this power of each other may be taken either way round.
+pub(super) const DOUBT: f64 = 1.5;
 
 /// A layer, and the number of old layers that would come before it.
 type Newcomer = (usize, Bend);
@@ -32,32 +38,33 @@ impl Optimiser<'_> {
             (0..CANDIDATES + count).map(|_| self.candidate(network)).collect();
         candidates.sort_by_key(|&(depth, _)| depth);
 
-        let (crowded, places) = network.with(&candidates);
-        let (_, gradient) = self.probe(&crowded, &places, heat);
-        let ridge = Matrix2::identity() * (self.objective.needs().prior + 3e-3);
+        let (crowded, layers) = network.with(&candidates);
+        let (_, gradient) = self.probe(&crowded, &Active { layers, ..Active::default() }, heat);
+        let ridge = (self.objective.needs().prior + RIDGE) as f32;
         let promise = |k: usize| {
-            let mut metric = self.batch.metric(5 * k + STRETCH..5 * k + STRETCH + 2);
-            let metric = Matrix2::from_fn(|i, j| f64::from(*metric.at(i.max(j), i.min(j))));
-            squared_length(effect(&gradient, k), metric + ridge)
+            let effect = effect_of(network, k);
+            let factor = self.batch.metric(effect.clone()).factorise(ridge);
+            factor.map_or(0.0, |factor| {
+                dot(&gradient[effect.clone()], &factor.solve(&gradient[effect]))
+            })
         };
         let shortlist = best(&candidates, (0..candidates.len()).map(promise), count + RUNNERS_UP);
 
-        // Much of that promise the old layers could keep themselves. Rank by what is left.
+        // Much of that promise the old parts could keep themselves. Rank by what is left.
         let (crowded, places) = network.with(&shortlist);
         let active = self.window(&crowded, &places);
         let worths = self.worths(&crowded, &active, heat, places.len());
         *network = network.with(&best(&shortlist, worths.into_iter(), count)).0;
     }
 
-    /// Fades out, over `stage`, a layer that the others can make up for, and removes it.
+    /// Fades out, over `stage`, a layer that the rest can make up for, and removes it.
     pub fn prune(&mut self, network: &mut Network, stage: Stage) {
         self.batch.resize(BATCH);
         let active = self.window(network, &[]);
-        let worths = self.worths(network, &active, stage.heats[0], active.len());
-        // The worths are rough, so near ties go either way.
+        let worths = self.worths(network, &active, stage.heats[0], active.layers.len());
         let blurred =
-            worths.into_iter().map(|worth| worth * (1.5 * self.rng.random::<f64>()).exp());
-        if let Some((_, weakest)) = blurred.zip(active).min_by(|a, b| a.0.total_cmp(&b.0)) {
+            worths.into_iter().map(|worth| worth * (DOUBT * self.rng.random::<f64>()).exp());
+        if let Some((_, weakest)) = blurred.zip(active.layers).min_by(|a, b| a.0.total_cmp(&b.0)) {
             self.descend(network, stage, Some(weakest));
             network.bends.remove(weakest);
         }
@@ -67,69 +74,48 @@ impl Optimiser<'_> {
     fn candidate(&mut self, network: &Network) -> Newcomer {
         let depth = self.rng.random_range(0..=network.bends.len());
         let at = self.rng.random_range(0..self.batch.len());
-        let input = Vector2::from(
-            self.batch.inputs[at / WIDTH].map(|block| f64::from(block.0[at % WIDTH])),
-        );
-        let point = network.bends[..depth].iter().fold(input, |z, &bend| layer(bend).forward(z).0);
-        let mut bend = [0.0; 5];
-        bend[ANGLE] = self.rng.random_range(0.0..PI);
-        bend[PLACE] = point.x * bend[ANGLE].cos() + point.y * bend[ANGLE].sin();
-        bend[SHARPNESS] = self.rng.random_range(0.0..2.9);
+        let (block, lane) = (at / WIDTH, |block: Block| f64::from(block.0[at % WIDTH]));
+        let setting = self.batch.given[block].inputs.map(lane);
+        let start = Vector2::from(match network.direction {
+            Direction::BaseToData => self.batch.base[block].map(lane),
+            Direction::DataToBase => {
+                network.placement.at(&setting).inverse().apply(self.batch.data[block].map(lane))
+            }
+        });
+        let through = |z, bend: &Bend| bend.at(network.inputs(), &setting).forward(z).0;
+        let point = network.bends[..depth].iter().fold(start, through);
+        let (angle, sharpness) =
+            (self.rng.random_range(0.0..PI), self.rng.random_range(0.0..SHARPEST));
+        let mut bend = Bend { angle, sharpness, ..Bend::default() };
+        bend.place[0] = point.x * angle.cos() + point.y * angle.sin();
         (depth, bend)
     }
 
     /// For the first `count` active layers: twice the rise in a quadratic model of the loss, from
     /// its bottom, if that layer had to do nothing and the rest adapted.
-    fn worths(&mut self, network: &Network, active: &[usize], heat: f64, count: usize) -> Vec<f64> {
+    fn worths(&mut self, network: &Network, active: &Active, heat: f64, count: usize) -> Vec<f64> {
         let (loss, gradient) = self.probe(network, active, heat);
         let Some(factor) = self.factor(network, active, loss) else { return vec![0.0; count] };
         let descent = factor.solve(&gradient);
         let worth = |k: usize| {
-            let at_bottom = effect(&network.bends[active[k]], 0) - effect(&descent, k);
-            squared_length(at_bottom, Freedom::of(&factor, k).own)
+            let effect = effect_of(network, k);
+            let mut at_bottom = network.bends[active.layers[k]].effect_values(network.inputs());
+            at_bottom.iter_mut().zip(&descent[effect.clone()]).for_each(|(value, by)| *value -= by);
+            dot(&at_bottom, &factor.force(effect.start, &at_bottom))
         };
         (0..count).map(worth).collect()
     }
 }
 
-/// Amends a step so that the first active layer, `bend`, loses an even share of its effect over the
-/// `steps` that are left, and the other parameters make up for it.
-pub(super) fn fade(change: &mut [f64], factor: &Cholesky, bend: &Bend, steps: usize) {
-    let wanted = -effect(bend, 0) / steps as f64;
-    let Freedom { columns: [by_stretch, by_slide], own } = Freedom::of(factor, 0);
-    let force = own.try_inverse().unwrap_or_default() * (wanted - effect(change, 0));
-    let amends: Vec<f64> =
-        by_stretch.iter().zip(by_slide).map(|(a, b)| a * force.x + b * force.y).collect();
-    let shrink = (0.5 / largest(&amends)).min(1.0);
-    change.iter_mut().zip(amends).for_each(|(value, amend)| *value += shrink * amend);
-    change[STRETCH..][..2].copy_from_slice(wanted.as_slice());
+/// Which of the active parameters are the effect of the `k`th active layer.
+fn effect_of(network: &Network, k: usize) -> std::ops::Range<usize> {
+    let (effect, before) = (Bend::effect(network.inputs()), k * Bend::width(network.inputs()));
+    before + effect.start..before + effect.end
 }
 
-/// How the parameters give way to a push on one layer's effect: two columns of the inverse metric.
-struct Freedom {
-    columns: [Vec<f64>; 2],
-    /// The rows for that effect itself.
-    own: Matrix2<f64>,
-}
-
-impl Freedom {
-    fn of(factor: &Cholesky, k: usize) -> Self {
-        let columns = [0, 1].map(|offset| factor.inverse_column(5 * k + STRETCH + offset));
-        Self {
-            own: Matrix2::from_columns(&[effect(&columns[0], k), effect(&columns[1], k)]),
-            columns,
-        }
-    }
-}
-
-/// The entries for the effect of the `k`th active layer.
-fn effect(values: &[f64], k: usize) -> Vector2<f64> {
-    Vector2::from_row_slice(&values[5 * k + STRETCH..][..2])
-}
-
-/// vᵀ·matrix⁻¹·v, or zero if that is not a number.
-fn squared_length(v: Vector2<f64>, matrix: Matrix2<f64>) -> f64 {
-    matrix.try_inverse().map_or(0.0, |inverse| v.dot(&(inverse * v)).max(0.0))
+/// Zero if it is negative or not a number, as only rounding can make it.
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>().max(0.0)
 }
 
 /// The `count` candidates with the highest marks, still in order.
@@ -150,5 +136,60 @@ impl Network {
             places.push(depth + earlier);
         }
         (network, places)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+    use rand_distr::StandardNormal;
+
+    use super::*;
+    use crate::geometry::Placement;
+    use crate::natural::{Draw, Likelihood, Rng};
+
+    const STAGE: Stage = Stage { steps: 60, batch: 1024, rates: [0.7, 0.05], heats: [0.0; 2] };
+    /// The step has no determinant, so the rows' entropy is the standard normal's.
+    const ENTROPY: f64 = 2.837_877;
+
+    /// A standard normal with a step in it at x = 0.5, which one layer undoes exactly.
+    fn stepped() -> Likelihood {
+        let mut rng = Rng::seed_from_u64(1);
+        let draw = |_| {
+            let [x, y]: [f64; 2] = [(); 2].map(|()| rng.sample(StandardNormal));
+            Draw { point: [x, y + 2.0 * (4.0 * (x - 0.5)).tanh()], ..Draw::default() }
+        };
+        Likelihood::new(
+            &(0..1 << 16).map(draw).collect::<Vec<_>>(),
+            Placement::identity(0),
+            1 << 16,
+        )
+    }
+
+    #[test]
+    fn growing_changes_nothing_but_finds_the_layer_and_pruning_keeps_it() {
+        let objective = stepped();
+        for seed in 0..4 {
+            let (mut optimiser, mut network) =
+                (Optimiser::new(&objective, seed), Network::gaussian(&objective));
+            optimiser.descend(&mut network, STAGE, None);
+            let before = optimiser.judge(&network, 1 << 16).total;
+            optimiser.grow(&mut network, 1, 0.0);
+            assert!(
+                (optimiser.judge(&network, 1 << 16).total - before).abs() < 1e-5
+                    && before > ENTROPY + 0.3
+            );
+            assert!((network.bends[0].angle - PI / 2.0).abs() > 0.7, "{:?}", network.bends);
+            optimiser.descend(&mut network, STAGE, None);
+            assert!(optimiser.judge(&network, 1 << 16).total < ENTROPY + 0.02);
+
+            optimiser.grow(&mut network, 3, 0.0);
+            optimiser.descend(&mut network, Stage { steps: 5, ..STAGE }, None);
+            (0..3).for_each(|_| optimiser.prune(&mut network, Stage { steps: 10, ..STAGE }));
+            assert!(
+                network.bends.len() == 1
+                    && optimiser.judge(&network, 1 << 16).total < ENTROPY + 0.03
+            );
+        }
     }
 }

@@ -1,41 +1,144 @@
-//! The changes that the search tries: growing a network from nothing, and trading its layers.
+//! The changes that the search tries.
 
 use rand::RngExt;
 
-use super::Network;
+use super::network::{Network, Size};
+use super::objective::Objective;
 use super::optimiser::{Optimiser, Stage};
+use crate::geometry::Frame;
 
-/// The steps of a trade. A third each go to the new layers, to fading out old ones, and to settling.
+/// The steps of a trade. A third each go to the new parts, to fading out old ones, and to settling.
 pub(super) const TRADE_STEPS: usize = 54;
 /// The heat during a trade, which lets mass move between modes.
 const TRADE_HEAT: f64 = 0.07;
+/// The steps that a new network takes between two spurts of growth, at least.
+const SPURT_STEPS: usize = 12;
+/// The steps that settle a network after its size has changed.
+const SETTLING_STEPS: usize = 12;
+/// The steps over which a layer fades, when several go in a row.
+const FADING_STEPS: usize = 4;
+/// What a refit takes: iterations for the base, and then steps for the whole.
+const REFIT: [usize; 2] = [6, 40];
 
-impl Optimiser<'_> {
-    /// Grows `network` anew to its present depth while hot, a few layers at a time, then cools it.
-    pub fn start(&mut self, network: &mut Network, steps: usize, batch: usize) {
-        // Full heat finds thin shapes best, and a little less keeps mass from being flung far.
-        let heat = 1.0 - 0.25 * self.rng.random::<f64>().powi(2);
-        let (layers, hot_steps) = (network.bends.len(), steps * 3 / 4);
-        let spurts = (hot_steps / 12).clamp(1, layers.div_ceil(2));
-        let hot = Stage { steps: hot_steps / spurts, batch, rates: [0.8; 2], heats: [heat; 2] };
-        *network = Network::idle(network.direction, 0);
-        for spurt in 1..=spurts {
-            self.grow(network, layers * spurt / spurts - network.bends.len(), heat);
-            self.descend(network, hot, None);
-        }
-        let steps = steps - spurts * hot.steps;
-        self.descend(network, Stage { steps, batch, rates: [0.8, 0.08], heats: [heat, 0.0] }, None);
+/// What a place can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Part {
+    Layer,
+    Component,
+}
+
+impl Size {
+    pub(super) fn count(self, part: Part) -> usize {
+        if part == Part::Layer { self.layers } else { self.components }
     }
 
-    /// Adds one to three layers, and then removes as many.
-    pub fn trade(&mut self, network: &mut Network, batch: usize) {
-        let (count, steps) = (self.rng.random_range(1..=3), TRADE_STEPS / 3);
-        let warm = Stage { steps, batch, rates: [0.7; 2], heats: [TRADE_HEAT; 2] };
-        self.grow(network, count, TRADE_HEAT);
+    pub(super) fn plus(self, part: Part, count: usize) -> Self {
+        match part {
+            Part::Layer => Self { layers: self.layers + count, ..self },
+            Part::Component => Self { components: self.components + count, ..self },
+        }
+    }
+}
+
+impl Optimiser<'_> {
+    /// Grows this many layers on the standard normal while hot, a few at a time, then cools them.
+    pub fn start(&mut self, layers: usize, steps: usize, batch: usize) -> Network {
+        // Full heat finds thin shapes best, and a little less keeps mass from being flung far.
+        let heat = 1.0 - 0.25 * self.rng.random::<f64>().powi(2);
+        let hot_steps = steps * 3 / 4;
+        let spurts = (hot_steps / SPURT_STEPS)
+            .clamp(1, if layers > 8 { layers.div_ceil(2) } else { layers });
+        let hot = Stage { steps: hot_steps / spurts, batch, rates: [0.8; 2], heats: [heat; 2] };
+        let mut network = Network::gaussian(self.objective);
+        for spurt in 1..=spurts {
+            let count = layers * spurt / spurts - network.bends.len();
+            self.grow(&mut network, count, heat);
+            self.descend(&mut network, hot, None);
+        }
+        let steps = steps - spurts * hot.steps;
+        self.descend(
+            &mut network,
+            Stage { steps, batch, rates: [0.8, 0.08], heats: [heat, 0.0] },
+            None,
+        );
+        network
+    }
+
+    /// Adds `count` of a part, and lets the network make use of them.
+    pub fn enlarge(&mut self, network: &mut Network, part: Part, count: usize, batch: usize) {
+        self.add(network, part, count, 0.0);
+        let steps = if part == Part::Layer { SETTLING_STEPS * (1 + count) } else { SETTLING_STEPS };
+        self.descend(network, Stage { steps, batch, rates: [0.8, 0.1], heats: [0.0; 2] }, None);
+    }
+
+    /// Removes `count` of a part, and lets the rest make up for them.
+    pub fn reduce(&mut self, network: &mut Network, part: Part, count: usize, batch: usize) {
+        let stage = Stage { steps: FADING_STEPS, batch, rates: [0.6; 2], heats: [0.0; 2] };
+        (0..count).for_each(|_| self.remove(network, part, stage));
+        self.descend(network, Stage { steps: SETTLING_STEPS, rates: [0.7, 0.08], ..stage }, None);
+    }
+
+    /// Adds `count` of a part, and then removes those in `old`.
+    pub fn trade(
+        &mut self,
+        network: &mut Network,
+        (part, count): (Part, usize),
+        old: &[Part],
+        batch: usize,
+    ) {
+        let warm = Stage { steps: TRADE_STEPS / 3, batch, rates: [0.7; 2], heats: [TRADE_HEAT; 2] };
+        self.add(network, part, count, TRADE_HEAT);
         self.descend(network, warm, None);
-        for _ in 0..count {
-            self.prune(network, Stage { steps: steps / count, rates: [0.5; 2], ..warm });
+        for &part in old {
+            self.remove(
+                network,
+                part,
+                Stage { steps: warm.steps / old.len(), rates: [0.5; 2], ..warm },
+            );
         }
         self.descend(network, Stage { rates: [0.4, 0.06], heats: [TRADE_HEAT, 0.0], ..warm }, None);
+    }
+
+    /// Takes large batches as the rate falls to zero.
+    pub fn polish(&mut self, network: &mut Network, steps: usize, batch: usize) {
+        self.descend(
+            network,
+            Stage { steps, batch: 2 * batch, rates: [0.3, 0.0], heats: [0.0; 2] },
+            None,
+        );
+    }
+
+    fn add(&mut self, network: &mut Network, part: Part, count: usize, heat: f64) {
+        match part {
+            Part::Layer if count > 0 => self.grow(network, count, heat),
+            Part::Layer => {}
+            Part::Component => {
+                let wanted = network.base.len() + count;
+                while network.base.len() < wanted {
+                    self.split(network, wanted - network.base.len());
+                }
+            }
+        }
+    }
+
+    fn remove(&mut self, network: &mut Network, part: Part, stage: Stage) {
+        match part {
+            Part::Layer => self.prune(network, stage),
+            Part::Component => self.merge(network),
+        }
+    }
+}
+
+impl Network {
+    /// A network of this one's size and layout, fitted to other draws in the same `units`. If a chip
+    /// would refuse that, it is this one.
+    pub fn refitted(&self, objective: &dyn Objective, units: &Frame, seed: u64) -> Self {
+        let (mut network, mut optimiser) = (self.clone(), Optimiser::new(objective, seed));
+        let [iterations, steps] = REFIT;
+        optimiser.resettle(&mut network, iterations);
+        let stage =
+            Stage { steps, batch: 2 * objective.needs().batch, rates: [0.7, 0.0], heats: [0.0; 2] };
+        optimiser.descend(&mut network, stage, None);
+        if network.inaccuracy(units).is_finite() { network } else { self.clone() }
     }
 }

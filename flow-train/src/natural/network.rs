@@ -1,76 +1,60 @@
-//! The trainable form of a flow: layers, then a triangular affine map, in standard units.
+//! The trainable form of a flow, in standard units: a base, layers, and an affine map.
 
-use flow_nostd::{Direction, Layer, Real, Vector2};
+use std::iter::repeat_n;
 
-use super::Needs;
-use crate::autodiff::{Dual, Partials};
-use crate::geometry::Frame;
-use crate::model::draft::Draft;
-use crate::simd::{Block, Math, on_lanes};
+use fearless_simd::Level;
+use flow_nostd::{Direction, Layer};
 
-/// A layer as z + (c/s·d + v·d⊥)·tanh(s(d·z − m)), which is invertible whatever its parameters.
-pub(super) type Bend = [f64; 5];
-/// The direction of the unit vector d.
-pub(super) const ANGLE: usize = 0;
-/// m.
-pub(super) const PLACE: usize = 1;
-/// ln s.
-pub(super) const SHARPNESS: usize = 2;
-/// About ln(1 + c). With this and the slide v, which follows, at zero, the layer does nothing.
-pub(super) const STRETCH: usize = 3;
+use super::base::{COMPONENT_WIDTH, Gaussian, normalise};
+use super::bend::{Bend, CompiledBend, Restraint};
+use super::objective::{Needs, Objective};
+use super::regression::regress;
+use super::scores::Batch;
+use super::strata::{Draw, Strata};
+use crate::geometry::{Frame, Placement, Setting};
+use crate::model::draft::{Component, Draft, Motion};
+use crate::options::Input;
+use crate::simd::WIDTH;
 
-/// The least 1 + c. A chip's numbers lose their accuracy in flatter layers.
-const FLATTEST: f64 = 0.025;
-/// Beyond these a parameter meets a soft wall. A hard one would break steps that move several.
-const LIMITS: [[f64; 2]; 5] =
-    [[f64::MIN, f64::MAX], [-500.0, 500.0], [-3.0, 5.5], [-5.0, 6.5], [-200.0, 200.0]];
-
-#[inline(always)]
-pub(super) fn layer<T: Math>([angle, place, sharpness, stretch, slide]: [T; 5]) -> Layer<T> {
-    let (cos, sin, s) = (angle.cos(), angle.sin(), sharpness.exp());
-    let c = (stretch.exp() - s.constant(1.0)) * s.precise(1.0 - FLATTEST);
-    let u = Vector2::new(c / s * cos - slide * sin, c / s * sin + slide * cos);
-    Layer { w: Vector2::new(s * cos, s * sin), u, b: -s * place, c }
-}
-
-/// How a layer's wx, wy, ux, uy, b and c move with each of five parameters.
-pub(crate) type Jacobian = [[Option<f32>; 5]; 6];
-
-/// The layer for `parameters`, and its derivatives.
-fn differentiate(parameters: Bend) -> (Layer, Jacobian) {
-    let Layer { w, u, b, c } =
-        layer(std::array::from_fn(|k| Dual::<f64, 5>::variable(parameters[k], k)));
-    let (mut values, mut jacobian) = ([0.0; 6], [[None; 5]; 6]);
-    for (row, entry) in [w.x, w.y, u.x, u.y, b, c].iter().enumerate() {
-        values[row] = entry.value as f32;
-        for (factor, tangent) in jacobian[row].iter_mut().zip(entry.tangents) {
-            *factor = tangent.map(|tangent| tangent as f32);
-        }
-    }
-    let [wx, wy, ux, uy, b, c] = values;
-    (Layer { w: Vector2::new(wx, wy), u: Vector2::new(ux, uy), b, c }, jacobian)
-}
-
-/// The derivatives with respect to the five parameters.
-#[inline(always)]
-pub(super) fn chain<T: Real>(partials: Partials<T>, jacobian: &Jacobian) -> [T; 5] {
-    let mut sums = [partials[0].constant(0.0); 5];
-    for (k, sum) in sums.iter_mut().enumerate() {
-        for (partial, row) in partials.iter().zip(jacobian) {
-            if let Some(factor) = row[k] {
-                *sum = partial.mul_add(partial.constant(factor), *sum);
-            }
-        }
-    }
-    sums
-}
+/// About what a layer or a component gains, in nats over all rows, by fitting noise alone.
+const PLACE_COST: f64 = 6.0;
+/// A Gaussian on this few rows can be as thin as it likes, and gain without limit.
+const TOO_FEW_ROWS: f64 = 4.0;
+/// The draws that show how the log-density changes with the inputs.
+const LEVEL_DRAWS: usize = 1 << 14;
+/// A Gaussian has one draw in a thousand this many nats below the inverse of its frame's area.
+const LOWEST_LEVEL: f64 = 8.7;
 
 #[derive(Clone, Debug)]
-pub(super) struct Network {
-    pub direction: Direction,
-    pub bends: Vec<Bend>,
-    /// The logarithms of the two scales, the shear, and the offset.
-    pub affine: [f64; 5],
+pub(crate) struct Network {
+    pub(super) direction: Direction,
+    /// One component is always the standard normal.
+    pub(super) base: Vec<Component>,
+    pub(super) bends: Vec<Bend>,
+    /// The affine map, on the data's side.
+    pub(super) placement: Placement,
+}
+
+/// How many of each part a model has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Size {
+    pub components: usize,
+    pub layers: usize,
+}
+
+impl Size {
+    pub fn places(self) -> usize {
+        self.layers + if self.components > 1 { self.components } else { 0 }
+    }
+}
+
+/// The parts that move in a step. Their parameters come in the order of these fields.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Active {
+    pub layers: Vec<usize>,
+    pub components: Vec<usize>,
+    /// Of the placement.
+    pub terms: std::ops::Range<usize>,
 }
 
 /// The derivatives of a term in the loss that depends on one parameter.
@@ -81,58 +65,83 @@ pub(super) struct Spring {
 
 /// A network as the lanes run it.
 pub(crate) struct Compiled {
-    pub direction: Direction,
-    pub layers: Vec<Layer>,
-    pub jacobians: Vec<Jacobian>,
-    pub affine: Frame,
-}
-
-impl Compiled {
-    /// Replaces points on the output side with the inputs that lead to them.
-    pub fn pull_back(&self, points: &mut [[Block; 2]]) {
-        let inverse = self.affine.inverse();
-        on_lanes!(zero => for point in points {
-            let mut z = inverse.apply_on(zero.load_point(point));
-            for layer in self.layers.iter().rev() {
-                z = layer.lift(zero).inverse(z).0;
-            }
-            *point = [z.x.block(), z.y.block()];
-        });
-    }
+    pub(super) direction: Direction,
+    pub(super) base: Vec<Gaussian>,
+    pub(super) bends: Vec<CompiledBend>,
+    pub(super) placement: Placement,
 }
 
 impl Network {
-    /// The standard normal, with this many layers that do nothing.
-    pub fn idle(direction: Direction, layers: usize) -> Self {
-        Self { direction, bends: vec![[0.0; 5]; layers], affine: [0.0; 5] }
+    /// The objective's outline, with no layers.
+    pub(super) fn gaussian(objective: &dyn Objective) -> Self {
+        Self {
+            direction: objective.needs().direction,
+            base: vec![Component::STANDARD],
+            bends: Vec::new(),
+            placement: objective.outline().clone(),
+        }
     }
 
-    fn frame(&self) -> Frame {
-        let [log_x, log_y, shear, x, y] = self.affine;
-        Frame::new([log_x.exp(), log_y.exp()], shear, [x, y])
+    pub fn size(&self) -> Size {
+        Size { components: self.base.len(), layers: self.bends.len() }
     }
 
-    pub fn compile(&self) -> Compiled {
-        let (layers, jacobians) = self.bends.iter().map(|&bend| differentiate(bend)).unzip();
-        Compiled { direction: self.direction, layers, jacobians, affine: self.frame() }
+    pub(super) fn inputs(&self) -> usize {
+        self.placement.inputs
     }
 
-    /// What the prior, the number of layers and a chip's rounding add to the loss.
-    pub fn penalty(
-        &self,
-        Needs { prior, layer_cost, accuracy_cost, .. }: Needs,
-        units: &Frame,
-    ) -> f64 {
-        let squares = |bend: &Bend| bend[SHARPNESS..].iter().map(|p| p * p).sum::<f64>();
-        let layers = self.bends.iter().map(|bend| layer_cost + prior / 2.0 * squares(bend));
-        layers.sum::<f64>() + accuracy_cost * self.inaccuracy(units)
+    pub(super) fn compile(&self) -> Compiled {
+        Compiled {
+            direction: self.direction,
+            base: self.base.iter().map(Gaussian::new).collect(),
+            bends: self.bends.iter().map(|bend| bend.compile(self.inputs())).collect(),
+            placement: self.placement.clone(),
+        }
     }
 
-    /// What the prior and the limits add, for each parameter of the `active` layers.
-    pub fn springs(&self, active: &[usize], prior: f64) -> impl Iterator<Item = Spring> {
-        active.iter().flat_map(|&k| self.bends[k].into_iter().enumerate()).map(move |(k, value)| {
-            let prior = if k >= SHARPNESS { prior } else { 0.0 };
-            let beyond = value - value.clamp(LIMITS[k][0], LIMITS[k][1]);
+    /// All of the network.
+    pub(super) fn everything(&self) -> Active {
+        // A mixture can do all that a fixed affine map can, and the standard normal nothing.
+        let is_mixture = self.base.len() > 1;
+        Active {
+            layers: (0..self.bends.len()).collect(),
+            components: (0..self.base.len()).filter(|_| is_mixture).collect(),
+            terms: usize::from(is_mixture)..self.placement.coefficients.len(),
+        }
+    }
+
+    /// What the prior, the risk of fitting noise and a chip's rounding add to the loss.
+    pub(super) fn penalty(&self, needs: Needs, units: &Frame) -> f64 {
+        let squares = self.restrained(&self.everything()).filter(|(_, rule)| rule.has_prior);
+        let prior = needs.prior / 2.0 * squares.map(|(value, _)| value * value).sum::<f64>();
+        let scarcity =
+            |part: &Component| (1.0 - TOO_FEW_ROWS / (part.weight * needs.rows)).max(0.1).recip();
+        let places = self.bends.len() as f64 + self.base.iter().map(scarcity).sum::<f64>();
+        prior + PLACE_COST * places / needs.rows + needs.accuracy_cost * self.inaccuracy(units)
+    }
+
+    /// Each active parameter, with what holds it back.
+    fn restrained(&self, active: &Active) -> impl Iterator<Item = (f64, Restraint)> + use<> {
+        let mut all = Vec::new();
+        for &k in &active.layers {
+            let mut bend = self.bends[k];
+            all.extend(bend.parameters(self.inputs()).map(|(value, rule)| (*value, rule)));
+        }
+        all.extend(repeat_n((0.0, Restraint::NONE), COMPONENT_WIDTH * active.components.len()));
+        for term in active.terms.clone() {
+            let [shape, offset] =
+                [if term > 0 { Restraint::PRIOR } else { Restraint::NONE }, Restraint::NONE];
+            let rules = [shape, shape, shape, offset, offset];
+            all.extend(self.placement.coefficients[term].into_iter().zip(rules));
+        }
+        all.into_iter()
+    }
+
+    /// What the prior and the limits add, for each active parameter.
+    pub(super) fn springs(&self, active: &Active, prior: f64) -> impl Iterator<Item = Spring> {
+        self.restrained(active).map(move |(value, Restraint { has_prior, limits })| {
+            let prior = if has_prior { prior } else { 0.0 };
+            let beyond = value - value.clamp(limits[0], limits[1]);
             Spring {
                 slope: prior * value + beyond.powi(3) / 3.0,
                 curvature: prior + beyond * beyond,
@@ -140,26 +149,69 @@ impl Network {
         })
     }
 
-    /// Adds `change` to the parameters of the `active` layers, and then of the affine map.
-    pub fn shift(&mut self, active: &[usize], change: &[f64]) {
-        let (changes, affine_change) = change.split_at(5 * active.len());
-        for (&k, change) in active.iter().zip(changes.chunks(5)) {
-            self.bends[k].iter_mut().zip(change).for_each(|(value, change)| *value += change);
+    /// Adds `change` to the active parameters.
+    pub(super) fn shift(&mut self, active: &Active, change: &[f64]) {
+        let (inputs, mut change) = (self.inputs(), change.iter().copied());
+        for &k in &active.layers {
+            self.bends[k].parameters(inputs).zip(&mut change).for_each(|((at, _), by)| *at += by);
         }
-        self.affine.iter_mut().zip(affine_change).for_each(|(value, change)| *value += change);
+        for &k in &active.components {
+            self.base[k].shift(&std::array::from_fn(|_| change.next().unwrap_or_default()));
+        }
+        normalise(&mut self.base);
+        let terms = self.placement.coefficients[active.terms.clone()].as_flattened_mut();
+        terms.iter_mut().zip(change).for_each(|(value, change)| *value += change);
+    }
+
+    /// The log-density at each of `draws`, in standard units.
+    pub fn log_densities(&self, draws: &[Draw]) -> Vec<f64> {
+        let (compiled, blocks, mut batch) =
+            (self.compile(), draws.len().div_ceil(WIDTH), Batch::default());
+        batch.resize(blocks * WIDTH);
+        Strata::in_order(draws, self.inputs()).next(&mut batch, 0..blocks);
+        if self.direction == Direction::BaseToData {
+            batch.pull_back(&compiled, 0..blocks);
+        }
+        batch.run(Level::new(), &compiled, &Active::default());
+        batch.log_q.iter().flat_map(|block| block.0).take(draws.len()).map(f64::from).collect()
     }
 
     /// The same flow in the user's units, to which `units` carries the standard ones.
-    pub fn draft(&self, units: &Frame) -> Draft {
-        let layers: Vec<_> = self.bends.iter().map(|&bend| layer(bend)).collect();
-        let inner = match self.direction {
-            Direction::BaseToData => {
-                Draft { direction: self.direction, layers, frame: self.frame() }
+    ///
+    /// The threshold follows the log-density of the target's `draws` as the `inputs` change, so
+    /// that false alarms do not gather where the density is wide.
+    pub fn draft(&self, units: &Frame, inputs: &[Input], draws: &[Draw]) -> Draft {
+        let placement = self.placement.within(units);
+        let motion = (!inputs.is_empty()).then(|| {
+            let draws = &draws[..draws.len().min(LEVEL_DRAWS)];
+            let level = |(draw, log_q): (&Draw, f64)| {
+                // A few wild draws must not tilt it.
+                let floor = -self.placement.at(&draw.inputs).log_det() - LOWEST_LEVEL;
+                (draw.inputs, [log_q.max(floor)])
+            };
+            let levels =
+                regress(inputs.len(), draws.iter().zip(self.log_densities(draws)).map(level));
+            let terms = placement.coefficients.iter().zip(levels).skip(1);
+            let at_end = |k: usize| self.layers_at(&std::array::from_fn(|j| f64::from(j == k)));
+            Motion {
+                inputs: inputs.to_vec(),
+                at_ends: (0..inputs.len()).map(at_end).collect(),
+                terms: terms.map(|(&frame, [level])| (frame, level)).collect(),
             }
-            Direction::DataToBase => {
-                Draft::with_base(self.direction, self.frame().inverse(), &layers)
-            }
-        };
-        Draft { frame: units.after(&inner.frame), ..inner }
+        });
+        Draft { motion, ..self.draft_at(units, &Setting::default()) }
+    }
+
+    /// The plain flow at one setting of the inputs.
+    pub(super) fn draft_at(&self, units: &Frame, setting: &Setting) -> Draft {
+        let frame = units.after(&self.placement.at(setting));
+        Draft {
+            base: self.base.clone(),
+            ..Draft::new(self.direction, self.layers_at(setting), frame)
+        }
+    }
+
+    pub(super) fn layers_at(&self, setting: &Setting) -> Vec<Layer<f64>> {
+        self.bends.iter().map(|bend| bend.at(self.inputs(), setting)).collect()
     }
 }

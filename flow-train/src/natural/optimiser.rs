@@ -4,17 +4,29 @@ use fearless_simd::Level;
 use rand::SeedableRng;
 use rand::seq::index;
 
+use super::Rng;
+use super::base::COMPONENT_WIDTH;
+use super::bend::Bend;
 use super::cholesky::Cholesky;
-use super::{Batch, Network, Objective, Rng, grow_prune};
+use super::network::{Active, Network};
+use super::objective::{Loss, Objective};
+use super::scores::Batch;
 
-/// The most layers that move at once. A step's cost grows as the cube of their number.
-pub(super) const WINDOW: usize = 32;
-/// The steps for which a deep network keeps one choice of moving layers.
+/// The most parameters of layers and components that move at once. A step's cost grows as the cube
+/// of their number.
+const WINDOW: usize = 200;
+/// The steps for which a large network keeps one choice of moving parts.
 const WINDOW_STEPS: usize = 8;
-/// At a rate of 1, the most that stepᵀ·metric·step may be.
+/// At a rate of 1, the most that stepᵀ·metric·step may be: a move of about 0.01 nats.
 const TRUST: f64 = 0.022;
+/// The metric is blind where the batch has no points, so no parameter moves more than this at once.
+const LONGEST_STRIDE: f64 = 1.3;
+/// Nor does one move more than this to make up for a layer that fades.
+const LONGEST_AMENDS: f64 = 0.5;
 /// A step is undone if it triples the batch loss and adds this many nats.
 const SETBACK: f64 = 1.0;
+/// An undone step halves the next ones. Each sound step lengthens them by this factor again.
+const RECOVERY: f64 = 1.1;
 
 /// A run of steps. The pairs hold at its first step and at its last.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +44,8 @@ pub(super) struct Optimiser<'a> {
     pub batch: Batch,
     /// The batch loss at each step since this was last emptied.
     pub losses: Vec<f64>,
+    /// How long that list may grow. Past it, a descent takes no steps.
+    pub allowance: usize,
 }
 
 impl<'a> Optimiser<'a> {
@@ -41,58 +55,68 @@ impl<'a> Optimiser<'a> {
             rng: Rng::seed_from_u64(seed),
             batch: Batch::default(),
             losses: Vec::new(),
+            allowance: usize::MAX,
         }
     }
 
     /// The loss on `points` that are the same for every network.
-    pub fn judge(&mut self, network: &Network, points: usize) -> f64 {
+    pub fn judge(&mut self, network: &Network, points: usize) -> Loss {
         let (compiled, cursor) = (network.compile(), std::mem::take(&mut self.batch.cursor));
         self.batch.resize(points);
         self.objective.draw(&compiled, &mut Rng::seed_from_u64(0), &mut self.batch);
         self.batch.cursor = cursor;
-        self.batch.run(Level::new(), &compiled, &[]);
-        self.objective.weigh(&mut self.batch, 0.0)
+        self.batch.run(Level::new(), &compiled, &Active::default());
+        self.objective.weigh(&compiled, &mut self.batch, 0.0)
     }
 
-    /// Runs a fresh batch. Returns the loss, and its gradient for the `active` layers and the
-    /// affine map.
-    pub fn probe(&mut self, network: &Network, active: &[usize], heat: f64) -> (f64, Vec<f64>) {
+    /// Runs a fresh batch. Returns the loss, and its gradient for the `active` parts.
+    pub fn probe(&mut self, network: &Network, active: &Active, heat: f64) -> (f64, Vec<f64>) {
         let compiled = network.compile();
         self.objective.draw(&compiled, &mut self.rng, &mut self.batch);
         self.batch.run(Level::new(), &compiled, active);
-        let loss = self.objective.weigh(&mut self.batch, heat as f32);
+        let loss = self.objective.weigh(&compiled, &mut self.batch, heat as f32).total;
         let mut gradient = self.batch.fold_weights();
-        for (gradient, spring) in
-            gradient.iter_mut().zip(network.springs(active, self.objective.needs().prior))
-        {
-            *gradient += spring.slope;
-        }
+        let springs = network.springs(active, self.objective.needs().prior);
+        gradient.iter_mut().zip(springs).for_each(|(gradient, spring)| *gradient += spring.slope);
         (loss, gradient)
     }
 
     /// The factorised metric of the last probe, whose loss was `loss`.
-    pub fn factor(&self, network: &Network, active: &[usize], loss: f64) -> Option<Cholesky> {
-        let mut metric = self.batch.metric(0..5 * active.len() + 5);
+    pub fn factor(&self, network: &Network, active: &Active, loss: f64) -> Option<Cholesky> {
+        let mut metric = self.batch.metric(0..self.batch.scores.len() / self.batch.stride());
         for (k, spring) in network.springs(active, self.objective.needs().prior).enumerate() {
             *metric.at(k, k) += spring.curvature as f32;
         }
         metric.factorise(self.objective.damping(loss) as f32)
     }
 
-    /// The layers to move: all of a shallow network, or a random choice from a deep one. Those in
+    /// The parts to move: all of a small network, or a random choice from a large one. The layers in
     /// `first` are always among them, and come first.
-    pub fn window(&mut self, network: &Network, first: &[usize]) -> Vec<usize> {
-        let depth = network.bends.len();
-        let others = index::sample(&mut self.rng, depth, depth.min(WINDOW)).into_iter();
-        first.iter().copied().chain(others.filter(|layer| !first.contains(layer))).collect()
+    pub fn window(&mut self, network: &Network, first: &[usize]) -> Active {
+        let Active { layers, components, terms } = network.everything();
+        let parameters =
+            Bend::width(network.inputs()) * layers.len() + COMPONENT_WIDTH * components.len();
+        let mut choose = |count: usize| {
+            index::sample(
+                &mut self.rng,
+                count,
+                count.min((count * WINDOW).div_ceil(parameters.max(1))),
+            )
+        };
+        let others = choose(layers.len()).into_iter().filter(|layer| !first.contains(layer));
+        Active {
+            layers: first.iter().copied().chain(others).collect(),
+            components: choose(components.len()).into_vec(),
+            terms,
+        }
     }
 
     /// Takes the stage's steps. Over them a `fading` layer comes to do nothing.
     pub fn descend(&mut self, network: &mut Network, stage: Stage, fading: Option<usize>) {
         self.batch.resize(stage.batch);
-        let (mut active, mut caution) = (Vec::new(), 1.0);
+        let (mut active, mut caution) = (Active::default(), 1.0);
         let (mut last_good, mut last_loss) = (network.clone(), f64::INFINITY);
-        for step in 0..stage.steps {
+        for step in 0..stage.steps.min(self.allowance - self.losses.len()) {
             let [rate, heat] = [stage.rates, stage.heats]
                 .map(|[from, to]| from + (to - from) * step as f64 / stage.steps as f64);
             if step % WINDOW_STEPS == 0 {
@@ -110,23 +134,38 @@ impl<'a> Optimiser<'a> {
                 continue;
             };
             last_good.clone_from(network);
-            (last_loss, caution) = (loss, f64::min(1.1 * caution, 1.0));
+            (last_loss, caution) = (loss, f64::min(RECOVERY * caution, 1.0));
 
             let mut change = factor.solve(&gradient);
-            // The metric is blind where the batch has no points, so each parameter has a limit too.
-            let reach =
-                (TRUST / self.batch.squared_length(&change)).sqrt().min(1.3 / largest(&change));
+            let reach = (TRUST / self.batch.squared_length(&change))
+                .sqrt()
+                .min(LONGEST_STRIDE / largest(&change));
             change.iter_mut().for_each(|value| *value *= -rate * caution * reach.min(1.0));
             if let Some(layer) = fading {
-                grow_prune::fade(&mut change, &factor, &network.bends[layer], stage.steps - step);
+                fade(&mut change, &factor, network, layer, stage.steps - step);
             }
             network.shift(&active, &change);
         }
     }
 }
 
+/// Amends a step so that `layer`, the first that is active, loses an even share of its effect over
+/// the `steps` that are left, and the other parameters make up for it.
+fn fade(change: &mut [f64], factor: &Cholesky, network: &Network, layer: usize, steps: usize) {
+    let effect = Bend::effect(network.inputs());
+    let values = network.bends[layer].effect_values(network.inputs());
+    let wanted: Vec<f64> = values.iter().map(|value| -value / steps as f64).collect();
+    let push: Vec<f64> = wanted.iter().zip(&change[effect.clone()]).map(|(a, b)| a - b).collect();
+    let mut force = vec![0.0; change.len()];
+    force[effect.clone()].copy_from_slice(&factor.force(effect.start, &push));
+    let amends = factor.solve(&force);
+    let shrink = (LONGEST_AMENDS / largest(&amends)).min(1.0);
+    change.iter_mut().zip(amends).for_each(|(value, amend)| *value += shrink * amend);
+    change[effect].copy_from_slice(&wanted);
+}
+
 /// The largest magnitude among `values`.
-pub(super) fn largest(values: &[f64]) -> f64 {
+fn largest(values: &[f64]) -> f64 {
     values.iter().fold(0.0, |top, value| value.abs().max(top))
 }
 
@@ -134,10 +173,12 @@ pub(super) fn largest(values: &[f64]) -> f64 {
 mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering};
 
-    use flow_nostd::Direction;
-
     use super::*;
-    use crate::natural::{Compiled, Likelihood, Needs};
+    use crate::geometry::Placement;
+    use crate::natural::network::Compiled;
+    use crate::natural::objective::Needs;
+    use crate::natural::strata::Strata;
+    use crate::natural::{Draw, Likelihood};
 
     /// A likelihood that reports `shock` as the loss at its second step.
     struct Shocked {
@@ -155,9 +196,18 @@ mod tests {
             self.inner.draw(network, rng, batch);
         }
 
-        fn weigh(&self, batch: &mut Batch, heat: f32) -> f64 {
-            let loss = self.inner.weigh(batch, heat);
-            if self.calls.fetch_add(1, Ordering::Relaxed) == 1 { self.shock } else { loss }
+        fn draws(&self) -> &Strata {
+            self.inner.draws()
+        }
+
+        fn outline(&self) -> &Placement {
+            self.inner.outline()
+        }
+
+        fn weigh(&self, network: &Compiled, batch: &mut Batch, heat: f32) -> Loss {
+            let loss = self.inner.weigh(network, batch, heat);
+            let is_second = self.calls.fetch_add(1, Ordering::Relaxed) == 1;
+            if is_second { Loss { total: self.shock, ..loss } } else { loss }
         }
 
         fn damping(&self, loss: f64) -> f64 {
@@ -168,12 +218,18 @@ mod tests {
     #[test]
     fn a_bad_step_is_undone() {
         for (shock, is_undone) in [(0.0, false), (100.0, true), (f64::NAN, true)] {
-            let points = (0..64).map(f64::from).map(|t| [1.0 + t.sin(), (2.0 * t).cos()]).collect();
-            let objective = Shocked { inner: Likelihood::new(points, 64), calls: 0.into(), shock };
-            let mut network = Network::idle(Direction::DataToBase, 1);
+            let draw = |t: f64| Draw { point: [1.0 + t.sin(), (2.0 * t).cos()], ..Draw::default() };
+            let draws: Vec<_> = (0..64).map(f64::from).map(draw).collect();
+            let inner = Likelihood::new(&draws, Placement::identity(0), 64);
+            let objective = Shocked { inner, calls: 0.into(), shock };
+            let mut network = Network::gaussian(&objective);
             let stage = Stage { steps: 2, batch: 64, rates: [0.5; 2], heats: [0.0; 2] };
             Optimiser::new(&objective, 0).descend(&mut network, stage, None);
-            assert_eq!(network.affine == [0.0; 5], is_undone, "after a loss of {shock}");
+            assert_eq!(
+                network.placement == Placement::identity(0),
+                is_undone,
+                "after a loss of {shock}"
+            );
         }
     }
 }

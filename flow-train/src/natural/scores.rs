@@ -1,62 +1,138 @@
 //! A batch of points, and the score ∂ log q/∂θ of each at its fixed place in the data.
+//!
+//! The layers run once, and leave a trace each. The slope of log q is known at the base, and a sweep
+//! over the traces carries it from there towards the data, with each part's derivatives from duals.
+
+use std::ops::Range;
 
 use fearless_simd::{Level, Simd};
-use flow_nostd::{Direction, Real, Vector2, base_log_prob};
+use flow_nostd::{Direction, Real, Vector2, dot};
 
-use super::Compiled;
-use super::network::chain;
-use crate::autodiff::{Partials, Trace};
-use crate::geometry::Frame;
+use super::base::{COMPONENT_WIDTH, mix};
+use super::bend::{Bend, Store};
+use super::network::{Active, Compiled};
+use crate::autodiff::{Trace, fixed_point};
+use crate::geometry::{MAX_INPUTS, MAX_TERMS, terms};
 use crate::simd::{Block, Lanes, WIDTH, on_lanes};
 
 /// The product of this many determinants cannot leave the range of `f32`.
 const RUN: usize = 12;
 
+/// The inputs at each point of a block.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Given {
+    pub inputs: [Block; MAX_INPUTS],
+    /// The objective's own number for that setting.
+    pub setting: Block,
+}
+
+impl Given {
+    /// Leaves the terms of the first `count` inputs in `all`, and returns those inputs.
+    #[inline(always)]
+    pub fn load<'a, S: Simd>(
+        &self,
+        count: usize,
+        all: &'a mut [Lanes<S>; MAX_TERMS],
+    ) -> &'a [Lanes<S>] {
+        let one = all[0].constant(1.0);
+        let mut inputs = [one; MAX_INPUTS];
+        for (input, block) in inputs.iter_mut().zip(&self.inputs[..count]) {
+            *input = one.load(block);
+        }
+        terms(one, &inputs[..count], all);
+        &all[1..=count]
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Batch {
-    /// The points that enter the first layer.
-    pub inputs: Vec<[Block; 2]>,
-    /// The points that leave the affine map.
-    pub outputs: Vec<[Block; 2]>,
-    pub log_q: Vec<Block>,
+    /// Each point on the base's side of the flow, and on the data's.
+    pub(super) base: Vec<[Block; 2]>,
+    pub(super) data: Vec<[Block; 2]>,
+    pub(super) given: Vec<Given>,
+    pub(super) log_q: Vec<Block>,
+    pub(super) log_base: Vec<Block>,
+    /// The squared distance from the component that a point belongs to, in its deviations.
+    pub(super) distances: Vec<Block>,
     /// The gradient is the sum over points of pull·score.
-    pub pulls: Vec<Block>,
+    pub(super) pulls: Vec<Block>,
     /// The metric is the sum over points of weight·score·scoreᵀ.
-    pub weights: Vec<Block>,
+    pub(super) weights: Vec<Block>,
     /// A row of `stride` blocks for each parameter.
-    pub scores: Vec<Block>,
-    /// Where in its data an objective has got to.
-    pub cursor: usize,
+    pub(super) scores: Vec<Block>,
+    /// Where in its draws an objective has got to.
+    pub(super) cursor: usize,
+}
+
+/// Where one block's scores go, for the parameters of one part.
+struct Column<'a> {
+    scores: &'a mut [Block],
+    stride: usize,
+    sign: f32,
+}
+
+impl<S: Simd> Store<Lanes<S>> for Column<'_> {
+    #[inline(always)]
+    fn put(&mut self, parameter: usize, score: Lanes<S>) {
+        self.scores[parameter * self.stride] = (score * score.constant(self.sign)).block();
+    }
 }
 
 impl Batch {
-    pub fn resize(&mut self, points: usize) {
+    pub(super) fn resize(&mut self, points: usize) {
         let blocks = points / WIDTH;
-        for pairs in [&mut self.inputs, &mut self.outputs] {
+        for pairs in [&mut self.base, &mut self.data] {
             pairs.resize(blocks, Default::default());
         }
-        for column in [&mut self.log_q, &mut self.pulls, &mut self.weights] {
+        self.given.resize(blocks, Given::default());
+        let Self { log_q, log_base, distances, pulls, weights, .. } = self;
+        for column in [log_q, log_base, distances, pulls, weights] {
             column.resize(blocks, Block::default());
         }
     }
 
-    pub fn len(&self) -> usize {
-        self.inputs.len() * WIDTH
+    pub(super) fn blocks(&self) -> usize {
+        self.base.len()
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.blocks() * WIDTH
     }
 
     /// One spare block a row keeps the rows from sharing cache sets.
-    pub fn stride(&self) -> usize {
-        self.inputs.len() + 1
+    pub(super) fn stride(&self) -> usize {
+        self.blocks() + 1
     }
 
-    /// Runs the inputs through `network`, and scores its `active` layers and its affine map.
-    pub fn run(&mut self, level: Level, network: &Compiled, active: &[usize]) {
-        self.scores.resize(5 * (active.len() + 1) * self.stride(), Block::default());
-        let mut rows = vec![None; network.layers.len()];
-        for (place, &layer) in active.iter().enumerate() {
-            rows[layer] = Some(5 * place);
+    /// Fills in the base's side of these blocks, from the data's.
+    pub(super) fn pull_back(&mut self, network: &Compiled, blocks: Range<usize>) {
+        on_lanes!(zero => {
+            let mut terms = [zero; MAX_TERMS];
+            for block in blocks {
+                let count = self.given[block].load(network.placement.inputs, &mut terms).len();
+                let mut z = network.placement.whitening(&terms).apply(zero.load_point(&self.data[block]));
+                for k in 0..network.bends.len() {
+                    z = match network.direction {
+                        Direction::BaseToData => network.bends[network.bends.len() - 1 - k].layer(zero, &terms[1..=count]).inverse(z).0,
+                        Direction::DataToBase => network.bends[k].layer(zero, &terms[1..=count]).forward(z).0,
+                    };
+                }
+                self.base[block] = [z.x.block(), z.y.block()];
+            }
+        });
+    }
+
+    /// Runs the points through `network` the way that its layers go, and scores its `active` parts.
+    pub(super) fn run(&mut self, level: Level, network: &Compiled, active: &Active) {
+        let width = Bend::width(network.placement.inputs);
+        let mut rows = vec![None; network.bends.len()];
+        for (place, &layer) in active.layers.iter().enumerate() {
+            rows[layer] = Some(width * place);
         }
-        on_lanes!(level, zero => self.sweep(zero, network, &rows, 5 * active.len()));
+        let base_row = width * active.layers.len();
+        let frame_row = base_row + COMPONENT_WIDTH * active.components.len();
+        self.scores.resize((frame_row + 5 * active.terms.len()) * self.stride(), Block::default());
+        on_lanes!(level, zero => self.sweep(zero, network, active, &rows, [base_row, frame_row]));
     }
 
     #[inline(always)]
@@ -64,90 +140,77 @@ impl Batch {
         &mut self,
         zero: Lanes<S>,
         network: &Compiled,
-        rows: &[Option<usize>],
-        affine_row: usize,
+        active: &Active,
+        layer_rows: &[Option<usize>],
+        [base_row, frame_row]: [usize; 2],
     ) {
-        let Compiled { direction, ref layers, ref affine, .. } = *network;
-        let (inverse, affine_log_det) = (affine.inverse(), zero.constant(affine.log_det() as f32));
-        let mut traces = Vec::with_capacity(layers.len());
-        for block in 0..self.inputs.len() {
-            let input = zero.load_point(&self.inputs[block]);
-            let mut z = input;
+        let Compiled { direction, ref base, ref bends, ref placement } = *network;
+        let (runs_to_data, is_scored) =
+            (direction == Direction::BaseToData, !self.scores.is_empty());
+        let sign = if runs_to_data { -1.0 } else { 1.0 };
+        let (mut traces, mut shares) = (Vec::with_capacity(bends.len()), Vec::new());
+        let mut terms = [zero; MAX_TERMS];
+        for block in 0..self.blocks() {
+            let count = self.given[block].load(placement.inputs, &mut terms).len();
+            let (inputs, whitening) = (&terms[1..=count], placement.whitening(&terms));
+            let mut z = match runs_to_data {
+                true => zero.load_point(&self.base[block]),
+                false => whitening.apply(zero.load_point(&self.data[block])),
+            };
             traces.clear();
-            for layer in layers {
-                traces.push(Trace::new(&layer.lift(zero), &mut z));
+            for bend in bends {
+                traces.push(Trace::new(&bend.layer(zero, inputs), &mut z));
             }
-            let output = affine.apply_on(z);
-            self.outputs[block] = [output.x.block(), output.y.block()];
+            let (end, side) = match runs_to_data {
+                true => (whitening.undo(z), &mut self.data),
+                false => (z, &mut self.base),
+            };
+            side[block] = [end.x.block(), end.y.block()];
 
-            // The slope of log q is known at the base, and is carried from there towards the data.
-            let mut log_det = LogProduct::new(affine_log_det);
-            match direction {
-                Direction::BaseToData => {
-                    let mut slope = Vector2::new(-input.x, -input.y);
-                    for (k, trace) in traces.iter().enumerate() {
-                        let link = trace.link(layers[k].lift(zero), None);
-                        log_det.multiply(link.det);
-                        self.store_layer(
-                            block,
-                            rows[k],
-                            link.forward(&mut slope),
-                            network,
-                            k,
-                            -1.0,
-                        );
-                    }
-                    self.store(
-                        block,
-                        affine_row,
-                        affine_scores(affine, z, transposed(&inverse, slope)),
-                        -1.0,
-                    );
-                    self.log_q[block] = (base_log_prob(input) - log_det.total()).block();
+            let z = zero.load_point(&self.base[block]);
+            let log_base = mix(base, z, 1.0, &mut shares);
+            let (mut slope, mut distance) = (Vector2::new(zero, zero), zero);
+            for (gaussian, &share) in base.iter().zip(&shares).filter(|_| is_scored) {
+                let (own, squared) = gaussian.slope(z);
+                slope = Vector2::new(own.x.mul_add(share, slope.x), own.y.mul_add(share, slope.y));
+                distance = squared.mul_add(share, distance);
+            }
+            for (place, &k) in active.components.iter().enumerate() {
+                let row = base_row + COMPONENT_WIDTH * place;
+                base[k].scores(z, shares[k], &mut self.column(block, row, 1.0));
+            }
+
+            let mut log_det = LogProduct::new(zero);
+            for step in 0..bends.len() {
+                let k = if runs_to_data { step } else { bends.len() - 1 - step };
+                let link = traces[k].link(bends[k].layer(zero, inputs), None);
+                log_det.multiply(link.det);
+                if !is_scored {
+                    continue;
                 }
-                Direction::DataToBase => {
-                    let slope = Vector2::new(-output.x, -output.y);
-                    self.store(block, affine_row, affine_scores(affine, z, slope), 1.0);
-                    let mut slope = transposed(affine, slope);
-                    for (k, trace) in traces.iter().enumerate().rev() {
-                        let link = trace.link(layers[k].lift(zero), None);
-                        log_det.multiply(link.det);
-                        self.store_layer(
-                            block,
-                            rows[k],
-                            link.backward(&mut slope),
-                            network,
-                            k,
-                            1.0,
-                        );
-                    }
-                    self.log_q[block] = (base_log_prob(output) + log_det.total()).block();
+                let partials =
+                    if runs_to_data { link.forward(&mut slope) } else { link.backward(&mut slope) };
+                if let Some(row) = layer_rows[k] {
+                    bends[k].chain(&partials, inputs, &mut self.column(block, row, sign));
                 }
+            }
+            let log_q = log_det.total().mul_add(zero.constant(sign), log_base - whitening.log_det);
+            (self.log_q[block], self.log_base[block]) = (log_q.block(), log_base.block());
+            self.distances[block] = distance.block();
+
+            let (moved, point) =
+                (whitening.variable(), fixed_point(zero.load_point(&self.data[block])));
+            let change = dot(fixed_point(slope), moved.apply(point)) - moved.log_det;
+            for (place, &term) in terms[active.terms.clone()].iter().enumerate() {
+                self.column(block, frame_row + 5 * place, 1.0).put_frame(&change, term);
             }
         }
     }
 
     #[inline(always)]
-    fn store_layer<S: Simd>(
-        &mut self,
-        block: usize,
-        row: Option<usize>,
-        partials: Partials<Lanes<S>>,
-        network: &Compiled,
-        layer: usize,
-        sign: f32,
-    ) {
-        if let Some(row) = row {
-            self.store(block, row, chain(partials, &network.jacobians[layer]), sign);
-        }
-    }
-
-    #[inline(always)]
-    fn store<S: Simd>(&mut self, block: usize, first_row: usize, scores: [Lanes<S>; 5], sign: f32) {
+    fn column(&mut self, block: usize, first_row: usize, sign: f32) -> Column<'_> {
         let stride = self.stride();
-        for (k, score) in scores.iter().enumerate() {
-            self.scores[(first_row + k) * stride + block] = (*score * score.constant(sign)).block();
-        }
+        Column { scores: &mut self.scores[first_row * stride + block..], stride, sign }
     }
 }
 
@@ -178,93 +241,127 @@ impl<T: Real> LogProduct<T> {
     }
 }
 
-/// The affine map's counterpart of a layer's partials, given its input and its output's slope.
-#[inline(always)]
-fn affine_scores<T: Real>(affine: &Frame, z: Vector2<T>, slope: Vector2<T>) -> [T; 5] {
-    let one = z.x.constant(1.0);
-    [
-        (slope.x * z.x).mul_add(one.constant(affine.matrix.m11 as f32), one),
-        (slope.y * z.y).mul_add(one.constant(affine.matrix.m22 as f32), one),
-        slope.y * z.x,
-        slope.x,
-        slope.y,
-    ]
-}
-
-/// The transpose of the frame's matrix, times `v`.
-#[inline(always)]
-fn transposed<T: Real>(frame: &Frame, v: Vector2<T>) -> Vector2<T> {
-    let m = frame.matrix.cast::<f32>();
-    Vector2::new(
-        v.x.mul_add(v.x.constant(m.m11), v.y * v.x.constant(m.m21)),
-        v.y * v.x.constant(m.m22),
-    )
-}
-
 #[cfg(test)]
 mod tests {
-    use proptest::array::uniform5;
-    use proptest::collection::vec;
-    use proptest::prelude::*;
+    use rand::{RngExt, SeedableRng};
 
     use super::*;
     use crate::autodiff::oracle::{self, D, DualNum, Planar, Point};
-    use crate::natural::Network;
+    use crate::geometry::{Frame, Placement};
+    use crate::model::draft::Component;
+    use crate::natural::{Network, Rng};
     use crate::simd::every_level;
 
-    fn log_q(parameters: &[D], direction: Direction, x: Point) -> D {
-        let layer = |&[angle, place, sharpness, stretch, slide]: &[D; 5]| {
-            let (d, s) = ([angle.cos(), angle.sin()], sharpness.exp());
-            let along = stretch.exp_m1() * 0.975 / s;
-            Planar {
-                w: [s * d[0], s * d[1]],
-                u: [along * d[0] - slide * d[1], along * d[1] + slide * d[0]],
-                b: -s * place,
-            }
+    fn whiten([log_x, log_y, slope, x0, y0]: [D; 5], [x, y]: Point) -> Point {
+        [(x - x0) / log_x.exp(), (y - y0 - slope * (x - x0)) / log_y.exp()]
+    }
+
+    /// The log-density at `x`, once `step` is added to all of the network's parameters.
+    fn log_q(network: &Network, step: &[D], inputs: &[f64], x: Point) -> D {
+        let (mut step, n) = (step.iter().copied(), inputs.len());
+        let mut moved = |value: f64| step.next().unwrap() + value;
+        let layer = |bend: &Bend| {
+            let (angle, s) = (moved(bend.angle), moved(bend.sharpness).exp());
+            let [place, stretch, slide] = [bend.place, bend.stretch, bend.slide]
+                .map(|all| all[..=n].iter().map(|&v| moved(v)).collect::<Vec<_>>());
+            let at = |line: &[D]| line[0] + (0..n).map(|k| line[k + 1] * inputs[k]).sum::<D>();
+            let share =
+                |k: usize| (stretch[k + 1].cosh() + stretch[k + 1].sinh() * inputs[k]) / n as f64;
+            let factor = if n == 0 { D::from(1.0) } else { (0..n).map(share).sum() };
+            let (d, along) =
+                ([angle.cos(), angle.sin()], (stretch[0].exp() * factor - 1.0) * 0.975 / s);
+            let u = [along * d[0] - at(&slide) * d[1], along * d[1] + at(&slide) * d[0]];
+            Planar { w: [s * d[0], s * d[1]], u, b: -s * at(&place) }
         };
-        let (&[log_x, log_y, shear, x0, y0], bends) =
-            parameters.as_chunks().0.split_last().unwrap();
-        let through = |input: Point| {
-            bends.iter().map(layer).fold((input, log_x + log_y), |(z, log_det), layer| {
+        let layers: Vec<Planar> = network.bends.iter().map(layer).collect();
+        let is_mixture = network.base.len() > 1;
+        let steps: Vec<[D; 6]> = network
+            .base
+            .iter()
+            .map(|_| [(); 6].map(|()| if is_mixture { moved(0.0) } else { 0.0.into() }))
+            .collect();
+        let products = (0..n).flat_map(|i| (i..n).map(move |j| inputs[i] * inputs[j]));
+        let mut frame = [D::from(0.0); 5];
+        for (k, term) in [1.0].into_iter().chain(inputs.iter().copied()).chain(products).enumerate()
+        {
+            for (sum, value) in frame.iter_mut().zip(network.placement.coefficients[k]) {
+                *sum += if is_mixture && k == 0 { value.into() } else { moved(value) * term };
+            }
+        }
+
+        let through = |start: Point| {
+            layers.iter().fold((start, D::from(0.0)), |(z, log_det), layer| {
                 let (next, det) = layer.forward(z);
                 (next, log_det + det.ln())
             })
         };
-        if direction == Direction::DataToBase {
-            let (z, log_det) = through(x);
-            return oracle::log_normal([
-                log_x.exp() * z[0] + x0,
-                shear * z[0] + log_y.exp() * z[1] + y0,
-            ]) + log_det;
+        let (z, log_det) = if network.direction == Direction::DataToBase {
+            through(whiten(frame, x))
+        } else {
+            let z = layers.iter().rev().fold(whiten(frame, x), |z, layer| layer.inverse(z));
+            (z, -through(z).1)
+        };
+        let (mut density, mut total) = (D::from(0.0), D::from(0.0));
+        for (part, [a, b, c, d, e, log_weight]) in network.base.iter().zip(steps) {
+            let white = whiten([a, b, c, d, e], whiten(part.frame.parameters().map(D::from), z));
+            density += (oracle::log_normal(white) + log_weight - a - b - part.frame.log_det())
+                .exp()
+                * part.weight;
+            total += log_weight.exp() * part.weight;
         }
-        let first = (x[0] - x0) / log_x.exp();
-        let base = bends
-            .iter()
-            .rev()
-            .map(layer)
-            .fold([first, (x[1] - y0 - shear * first) / log_y.exp()], |z, layer| layer.inverse(z));
-        oracle::log_normal(base) - through(base).1
+        (density / total).ln() + log_det - frame[0] - frame[1]
     }
 
-    proptest! {
-        #![proptest_config(oracle::seeded())]
+    fn random_network(
+        direction: Direction,
+        [components, layers, inputs]: [usize; 3],
+        rng: &mut Rng,
+    ) -> Network {
+        let mut number = |reach: f64| rng.random_range(-reach..reach);
+        let mut bends = vec![Bend::default(); layers];
+        bends
+            .iter_mut()
+            .flat_map(|bend| bend.parameters(inputs))
+            .for_each(|(at, _)| *at = number(0.8 / (1 + inputs) as f64));
+        let mut placement = Placement::identity(inputs);
+        placement.coefficients.as_flattened_mut().fill_with(|| number(0.3));
+        let part = |k: usize| Component {
+            weight: (2 * k + 1) as f64 / (components * components) as f64,
+            frame: Frame::from_parameters([(); 5].map(|()| number(0.8))),
+        };
+        let base = if components > 1 {
+            (0..components).map(part).collect()
+        } else {
+            vec![Component::STANDARD]
+        };
+        Network { direction, base, bends, placement }
+    }
 
-        #[test]
-        fn scores_are_the_whole_flows_derivatives(rows in vec(uniform5(-0.8..0.8), 2..20), inputs: [[i8; WIDTH]; 2]) {
-            let (&affine, bends) = rows.split_last().unwrap();
-            for (level, direction) in every_level().into_iter().flat_map(|l| [(l, Direction::BaseToData), (l, Direction::DataToBase)]) {
-                let mut batch = Batch::default();
+    #[test]
+    fn scores_are_the_whole_flows_derivatives() {
+        let mut rng = Rng::seed_from_u64(1);
+        let sizes = [[1, 0, 0], [1, 1, 0], [1, 19, 0], [3, 0, 0], [4, 5, 0], [1, 4, 1], [2, 3, 4]];
+        for (level, size) in every_level().into_iter().flat_map(|l| sizes.map(|size| (l, size))) {
+            for direction in [Direction::BaseToData, Direction::DataToBase] {
+                let (network, mut batch) =
+                    (random_network(direction, size, &mut rng), Batch::default());
+                let mut block =
+                    |reach: f32| Block([(); WIDTH].map(|()| rng.random_range(-reach..reach)));
                 batch.resize(WIDTH);
-                batch.inputs[0] = inputs.map(|values| Block(values.map(|value| f32::from(value) / 50.0)));
-                let network = Network { direction, bends: bends.to_vec(), affine };
-                batch.run(level, &network.compile(), &(0..bends.len()).collect::<Vec<_>>());
+                (batch.data[0], batch.given[0].inputs) =
+                    ([block(2.5), block(2.5)], [(); 4].map(|()| block(1.0)));
+                let data = batch.data[0];
+                batch.pull_back(&network.compile(), 0..1);
+                batch.run(level, &network.compile(), &network.everything());
                 for lane in [0, 13, 31] {
-                    let data = if direction == Direction::BaseToData { batch.outputs[0] } else { batch.inputs[0] };
                     let x = data.map(|block| D::from(f64::from(block.0[lane])));
-                    let got: Vec<f64> = batch.scores.iter().step_by(batch.stride()).map(|block| block.0[lane].into()).collect();
-                    oracle::assert_close(&got, &oracle::gradient(rows.as_flattened(), |p| log_q(p, direction, x)));
-                    let value = log_q(&rows.as_flattened().iter().map(|&p| D::from(p)).collect::<Vec<_>>(), direction, x);
-                    oracle::assert_close(&[batch.log_q[0].0[lane].into()], &[value.re]);
+                    let inputs = batch.given[0].inputs.map(|block| f64::from(block.0[lane]));
+                    let log_q = |step: &[D]| log_q(&network, step, &inputs[..size[2]], x);
+                    let scores = batch.scores.iter().step_by(batch.stride());
+                    let got: Vec<f64> = scores.map(|block| block.0[lane].into()).collect();
+                    oracle::assert_close(&got, &oracle::gradient(&vec![0.0; got.len()], log_q));
+                    let value = log_q(&vec![D::from(0.0); got.len()]).re;
+                    oracle::assert_close(&[batch.log_q[0].0[lane].into()], &[value]);
                 }
             }
         }

@@ -1,52 +1,103 @@
-//! Orders points so that any run of them is spread like the whole.
+//! Orders draws so that any run of them is spread like the whole.
 //!
 //! A batch cut from such an order has far less noise in its gradient than a random one.
 
+use std::ops::Range;
+
+use super::scores::{Batch, Given};
+use crate::geometry::{MAX_INPUTS, Setting};
 use crate::simd::{Block, GOLDEN_TURN, WIDTH};
 
-/// At least a block of points, to be taken in turn.
-pub(super) struct Strata(Vec<[Block; 2]>);
+/// Finer strata than this would outnumber the points of any batch.
+const MOST_LEAVES: usize = 4096;
+
+/// A point of a target, in standard units.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Draw {
+    pub point: [f64; 2],
+    /// Each from −1 to 1.
+    pub inputs: Setting,
+    /// The objective's own number for those inputs.
+    pub setting: usize,
+}
+
+/// At least a block of draws, to be taken in turn.
+pub(crate) struct Strata {
+    points: Vec<[Block; 2]>,
+    /// Empty if there are no inputs.
+    given: Vec<Given>,
+}
 
 impl Strata {
-    /// `points` should be in random order, and in units that are alike along both axes.
-    pub fn new(mut points: Vec<[f64; 2]>) -> Self {
-        points.truncate(points.len() / WIDTH * WIDTH);
-        let leaf = points.len().div_ceil(4096);
-        gather_neighbours(&mut points, leaf);
+    /// `draws` should be in random order.
+    pub(super) fn new(draws: &[Draw], inputs: usize) -> Self {
+        let count = draws.len() / WIDTH * WIDTH;
+        let key = |(index, draw): (u32, &Draw)| {
+            let ([x, y], [a, b, c, d]) = (draw.point, draw.inputs.map(|input| 2.0 * input));
+            ([x, y, a, b, c, d].map(|at| at as f32), index)
+        };
+        let mut keys: Vec<Key> = (0..).zip(&draws[..count]).map(key).collect();
+        gather_neighbours(&mut keys, 2 + inputs, count.div_ceil(MOST_LEAVES));
         // Any run of multiples of the golden angle is spread evenly round the circle.
         let turn = (GOLDEN_TURN * 2f64.powi(32)) as u32;
-        let mut places: Vec<usize> = (0..points.len()).collect();
-        places.sort_unstable_by_key(|&place| (place as u32).wrapping_mul(turn));
-        let mut blocks = vec![[Block::default(); 2]; points.len() / WIDTH];
-        for (place, point) in places.into_iter().zip(points) {
-            for (block, coordinate) in blocks[place / WIDTH].iter_mut().zip(point) {
-                block.0[place % WIDTH] = coordinate as f32;
-            }
-        }
-        Self(blocks)
+        let mut places: Vec<u32> = (0..count as u32).collect();
+        places.sort_unstable_by_key(|place| place.wrapping_mul(turn));
+        let mut ordered = vec![Draw::default(); count];
+        places
+            .into_iter()
+            .zip(keys)
+            .for_each(|(place, key)| ordered[place as usize] = draws[key.1 as usize]);
+        Self::in_order(&ordered, inputs)
     }
 
-    /// Fills `blocks` with the points that follow `cursor`.
-    pub fn next(&self, cursor: &mut usize, blocks: &mut [[Block; 2]]) {
+    /// The draws as they come, with zeros to fill the last block.
+    pub(super) fn in_order(draws: &[Draw], inputs: usize) -> Self {
+        fn column(draws: &[Draw], value: impl Fn(&Draw) -> f64) -> Block {
+            Block(std::array::from_fn(|lane| draws.get(lane).map_or(0.0, &value) as f32))
+        }
+        let point = |draws: &[Draw]| [0, 1].map(|axis| column(draws, |draw| draw.point[axis]));
+        let given = |draws: &[Draw]| Given {
+            inputs: std::array::from_fn(|k| column(draws, |draw| draw.inputs[k])),
+            setting: column(draws, |draw| draw.setting as f64),
+        };
+        let blocks = || draws.chunks(WIDTH);
+        Self {
+            points: blocks().map(point).collect(),
+            given: blocks().filter(|_| inputs > 0).map(given).collect(),
+        }
+    }
+
+    /// Fills the data's side of these blocks, and their inputs, with the next draws.
+    pub(super) fn next(&self, batch: &mut Batch, blocks: Range<usize>) {
         for block in blocks {
-            *block = self.0[*cursor];
-            *cursor = (*cursor + 1) % self.0.len();
+            batch.data[block] = self.points[batch.cursor];
+            if let Some(&given) = self.given.get(batch.cursor) {
+                batch.given[block] = given;
+            }
+            batch.cursor = (batch.cursor + 1) % self.points.len();
         }
     }
 }
 
-/// Puts points in the order of a k-d tree with leaves of at most `leaf` points.
-fn gather_neighbours(points: &mut [[f64; 2]], leaf: usize) {
-    if points.len() <= leaf {
+/// A draw's coordinates and inputs in like units, and its index.
+type Key = ([f32; 2 + MAX_INPUTS], u32);
+
+/// Puts keys in the order of a k-d tree over their first `axes`, with leaves of at most `leaf`.
+fn gather_neighbours(keys: &mut [Key], axes: usize, leaf: usize) {
+    if keys.len() <= leaf {
         return;
     }
-    let [width, height] = [0, 1].map(|axis| {
-        let values = || points.iter().map(|point| point[axis]);
-        values().fold(f64::MIN, f64::max) - values().fold(f64::MAX, f64::min)
-    });
-    let (axis, middle) = (usize::from(height > width), points.len() / 2);
-    points.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis]));
-    let (low, high) = points.split_at_mut(middle);
-    gather_neighbours(low, leaf);
-    gather_neighbours(high, leaf);
+    let extent = |axis: usize| {
+        let values = keys.iter().step_by(keys.len().div_ceil(64)).map(|key| key.0[axis]);
+        let (low, high) =
+            values.fold((f32::MAX, f32::MIN), |(low, high), at| (low.min(at), high.max(at)));
+        (high - low, axis)
+    };
+    let axis =
+        (0..axes).map(extent).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |widest| widest.1);
+    let middle = keys.len() / 2;
+    keys.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
+    let (low, high) = keys.split_at_mut(middle);
+    gather_neighbours(low, axes, leaf);
+    gather_neighbours(high, axes, leaf);
 }

@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
+use crate::geometry::MAX_INPUTS;
 use crate::source::formula::Formula;
 
 /// A model's input, and the range that it is trained over.
@@ -39,7 +40,7 @@ pub enum InputError {
 
 impl Input {
     /// The most inputs that a model may have.
-    pub const MOST: usize = 4;
+    pub const MOST: usize = MAX_INPUTS;
 
     /// The input that runs from `low` to `high`.
     pub fn new(name: &str, low: f64, high: f64) -> Result<Self, InputError> {
@@ -51,6 +52,18 @@ impl Input {
         } else {
             Ok(Self { name: name.into(), range: [low as f32, high as f32] })
         }
+    }
+
+    /// `value` on a scale that runs from −1 to 1 over the range.
+    pub(crate) fn scaled(&self, value: f64) -> f64 {
+        let [low, high] = self.range.map(f64::from);
+        (2.0 * value - low - high) / (high - low)
+    }
+
+    /// The inverse of [`scaled`](Self::scaled).
+    pub(crate) fn unscaled(&self, scaled: f64) -> f64 {
+        let [low, high] = self.range.map(f64::from);
+        ((1.0 - scaled) * low + (1.0 + scaled) * high) / 2.0
     }
 }
 

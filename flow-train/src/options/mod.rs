@@ -9,6 +9,7 @@ pub use input::{Input, InputError};
 
 use crate::error::TrainError;
 use crate::geometry::Bounds;
+use crate::model::cost::Core;
 
 /// How to train. The defaults need no tuning.
 ///
@@ -18,8 +19,18 @@ use crate::geometry::Bounds;
 /// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
-    /// The number of planar layers.
+    /// The most places: a layer takes one, and a base of K Gaussians takes K. `Flow<N>` loads a
+    /// model that was given N.
     pub layers: usize,
+    /// Asks for the cheapest model within this many nats of the target or, for data, of the best
+    /// model found. Zero uses every place. `None` is 0.0005 on a standard normal for an energy, and
+    /// for data as close as held-out rows can tell.
+    pub kl: Option<f64>,
+    /// The core whose instructions "cheapest" counts.
+    pub core: Core,
+    /// The number of Gaussians in the base, where 1 is the standard normal. `None` lets the trainer
+    /// choose.
+    pub components: Option<usize>,
     /// The number of optimiser steps. `None` lets the trainer choose.
     pub steps: Option<usize>,
     /// The same seed gives the same model on one machine.
@@ -36,7 +47,7 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Recipe {
-    /// Natural gradient, with a search over where the layers go.
+    /// Natural gradient, with a search over the model's size and layout.
     #[default]
     Default,
     /// The textbook procedure with Adam, for energies only. It is there to compare with.
@@ -47,6 +58,9 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             layers: 16,
+            kl: None,
+            core: Core::default(),
+            components: None,
             steps: None,
             seed: 0,
             recipe: Recipe::Default,
@@ -59,6 +73,8 @@ impl Default for Options {
 impl Options {
     /// The values that `layers` may take.
     pub const LAYERS: RangeInclusive<usize> = 1..=MAX_LAYERS;
+    /// The values that `kl` may take.
+    pub const KL: RangeInclusive<f64> = 0.0..=100.0;
     /// The values that `steps` may take.
     pub const STEPS: RangeInclusive<usize> = 1..=10_000_000;
     /// The values that `false_alarm` may take.
@@ -67,11 +83,14 @@ impl Options {
     pub(crate) fn check(&self) -> Result<(), TrainError> {
         within("layers", self.layers, Self::LAYERS)?;
         self.steps.map_or(Ok(()), |steps| within("steps", steps, Self::STEPS))?;
+        self.kl.map_or(Ok(()), |kl| within("kl", kl, Self::KL))?;
+        let most = if self.recipe == Recipe::Reference { 1 } else { self.layers };
+        self.components.map_or(Ok(()), |components| within("components", components, 1..=most))?;
         within("false_alarm", self.false_alarm, Self::FALSE_ALARM)
     }
 }
 
-fn within<T: PartialOrd + ToString>(
+pub(crate) fn within<T: PartialOrd + ToString>(
     option: &'static str,
     value: T,
     range: RangeInclusive<T>,

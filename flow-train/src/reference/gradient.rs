@@ -5,12 +5,12 @@ use std::thread::Scope;
 use fearless_simd::Simd;
 use flow_nostd::{Layer, MAX_LAYERS, Real, Vector2, base_log_prob};
 
+use super::Target;
 use super::parameters::{Group, Parameters};
 use super::worker::{Work, Worker};
-use crate::autodiff::{Dual, Partials, Trace};
-use crate::geometry::Bounds;
+use crate::autodiff::{Dual, Partials, Trace, variable_point};
 use crate::simd::{Block, Lanes, Noise, WIDTH};
-use crate::source::energy::{Energy, Landscape};
+use crate::source::energy::Energy;
 use crate::source::formula::Machine;
 
 const BATCH: usize = 512;
@@ -29,11 +29,10 @@ impl<'a, S: Simd> Batches<'a, S> {
     pub fn new(
         scope: &'a Scope<'a, '_>,
         zero: Lanes<S>,
-        landscape: Landscape<'a>,
+        target: Target<'a>,
         seeds: [u64; 2],
     ) -> Self {
-        let [own, other] =
-            [0, 1].map(|k| Part::new(zero, landscape, Noise::new(seeds[k]), SHARES[k]));
+        let [own, other] = [0, 1].map(|k| Part::new(zero, target, Noise::new(seeds[k]), SHARES[k]));
         Self { own, other: Worker::new(scope, other) }
     }
 
@@ -57,7 +56,7 @@ impl<'a, S: Simd> Batches<'a, S> {
 /// One thread's part of a batch: its working memory and its results.
 struct Part<'a, S: Simd> {
     zero: Lanes<S>,
-    landscape: Landscape<'a>,
+    target: Target<'a>,
     machine: Option<Machine<'a, Dual<Lanes<S>, 2>, 1>>,
     noise: Noise,
     blocks: usize,
@@ -83,15 +82,15 @@ impl<S: Simd> Work for Part<'_, S> {
 }
 
 impl<'a, S: Simd> Part<'a, S> {
-    fn new(zero: Lanes<S>, landscape: Landscape<'a>, noise: Noise, blocks: usize) -> Self {
-        let machine = landscape.energy.formula().map(|f| Machine::new(&f.0, Dual::fixed(zero)));
+    fn new(zero: Lanes<S>, target: Target<'a>, noise: Noise, blocks: usize) -> Self {
+        let machine = target.energy.formula().map(|f| Machine::new(&f.0, Dual::fixed(zero)));
         // The spare room keeps one thread's prefetching off the other's memory.
         let room = 2 * MAX_LAYERS;
         let (traces, sums, totals) =
             (Vec::with_capacity(room), Vec::with_capacity(room), Vec::with_capacity(room));
         Self {
             zero,
-            landscape,
+            target,
             machine,
             noise,
             blocks,
@@ -135,14 +134,15 @@ impl<'a, S: Simd> Part<'a, S> {
         for layer in layers {
             self.traces.push(Trace::new(&layer.lift(zero), &mut z));
         }
-        let point = [Dual::variable(z.x, 0), Dual::variable(z.y, 1)];
-        let mut energy = match &mut self.machine {
-            Some(machine) => machine.run(&[point])[0],
-            None => by_differences(self.landscape.energy, z),
+        let mut point = variable_point(z).into();
+        let log_det = match &self.target.margins {
+            Some(margins) => margins.squash(&mut point),
+            None => Dual::fixed(zero),
         };
-        if let Some(bounds) = self.landscape.bounds {
-            energy = energy + wall(bounds, point);
-        }
+        let energy = match &mut self.machine {
+            Some(machine) => machine.run(&[point])[0],
+            None => by_differences(self.target.energy, point),
+        } - log_det;
         let mut slope = Vector2::new(-energy.derivative(0), -energy.derivative(1));
         for ((layer, trace), sums) in layers.iter().zip(&self.traces).zip(&mut self.sums).rev() {
             let partials = trace.link(layer.lift(zero), Some(GUARD)).backward(&mut slope);
@@ -161,25 +161,20 @@ impl<'a, S: Simd> Part<'a, S> {
     }
 }
 
-/// A gradient cannot see a step to infinity, so a steep parabola stands in for the bounds.
-#[inline(always)]
-fn wall<T: Real>(bounds: Bounds, point: [T; 2]) -> T {
-    let zero = point[0].constant(0.0);
-    let mut height = zero;
-    for (at, [from, to]) in point.into_iter().zip(bounds.0) {
-        let beyond = (zero.constant(from as f32) - at).max(at - zero.constant(to as f32)).max(zero);
-        let scaled = beyond * zero.constant((100.0 / (to - from)) as f32);
-        height = scaled.mul_add(scaled, height);
-    }
-    height
-}
-
 /// A closure cannot run on dual numbers, so its gradient comes from central differences.
 #[inline(always)]
-fn by_differences<S: Simd>(energy: &dyn Energy, z: Vector2<Lanes<S>>) -> Dual<Lanes<S>, 2> {
+fn by_differences<S: Simd>(
+    energy: &dyn Energy,
+    [x, y]: [Dual<Lanes<S>, 2>; 2],
+) -> Dual<Lanes<S>, 2> {
     const H: f64 = 1e-5;
-    let points =
-        z.x.block().0.into_iter().zip(z.y.block().0).map(|(x, y)| (f64::from(x), f64::from(y)));
+    let points = x
+        .value
+        .block()
+        .0
+        .into_iter()
+        .zip(y.value.block().0)
+        .map(|(x, y)| (f64::from(x), f64::from(y)));
     let stencils: Vec<_> =
         points.flat_map(|(x, y)| [[x + H, y], [x - H, y], [x, y + H], [x, y - H]]).collect();
     let mut blocks = [Block::default(); 3];
@@ -189,10 +184,7 @@ fn by_differences<S: Simd>(energy: &dyn Energy, z: Vector2<Lanes<S>>) -> Dual<La
         blocks[1].0[k] = ((right - left) / (2.0 * H)) as f32;
         blocks[2].0[k] = ((up - down) / (2.0 * H)) as f32;
     }
-    Dual {
-        value: z.x.load(&blocks[0]),
-        tangents: [Some(z.x.load(&blocks[1])), Some(z.x.load(&blocks[2]))],
-    }
+    x.chain2(y, x.value.load(&blocks[0]), [x.value.load(&blocks[1]), x.value.load(&blocks[2])])
 }
 
 #[cfg(test)]
@@ -258,9 +250,9 @@ mod tests {
                 let expected = oracle::gradient(parameters.as_flattened(), |p| loss(p, &bases));
                 let value = loss(&parameters.as_flattened().iter().map(|&p| D::from(p)).collect::<Vec<_>>(), &bases).re;
                 for energy in [&formula as &dyn Energy, &closure] {
-                    let landscape = Landscape { energy, bounds: None };
+                    let target = Target { energy, margins: None };
                     let got = on_lanes!(level, zero => std::thread::scope(|scope| {
-                        Batches::new(scope, zero, landscape, seeds).gradient(&Parameters::new(&raw), true)
+                        Batches::new(scope, zero, target, seeds).gradient(&Parameters::new(&raw), true)
                     }));
                     oracle::assert_close(&rows(&got.0).take(raw.len()).flatten().collect::<Vec<_>>(), &expected);
                     oracle::assert_close(&[got.1], &[value]);

@@ -15,19 +15,26 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::error::TrainError;
 use crate::fit::progress::Tracker;
-use crate::geometry::Frame;
+use crate::geometry::{Frame, Margins};
 use crate::model::constraint::softplus_layer;
 use crate::model::draft::Draft;
 use crate::options::Options;
 use crate::simd::{Lanes, on_lanes};
-use crate::source::energy::Landscape;
+use crate::source::energy::Energy;
 
 const STEPS: usize = 3000;
 /// The loss is worked out at every step that is a multiple of this.
 const LOSS_INTERVAL: usize = 20;
 
+/// An energy, with the margins that the flow is fitted through if it has bounds.
+#[derive(Clone, Copy)]
+pub(crate) struct Target<'a> {
+    pub energy: &'a dyn Energy,
+    pub margins: Option<Margins>,
+}
+
 pub(crate) fn train(
-    landscape: Landscape,
+    target: Target,
     options: &Options,
     tracker: &mut Tracker,
 ) -> Result<Draft, TrainError> {
@@ -38,11 +45,14 @@ pub(crate) fn train(
     let mut parameters = Parameters::new(&first);
     tracker.planned = options.steps.unwrap_or(STEPS);
     on_lanes!(zero => std::thread::scope(|scope| {
-        let batches = Batches::new(scope, zero, landscape, rng.random());
+        let batches = Batches::new(scope, zero, target, rng.random());
         zero.simd().vectorize(#[inline(always)] || descend(zero, batches, &mut parameters, tracker))
     }))?;
     let layers = rows(&parameters.groups).take(options.layers).map(softplus_layer).collect();
-    Ok(Draft { direction: Direction::BaseToData, layers, frame: Frame::IDENTITY })
+    Ok(Draft {
+        margins: target.margins,
+        ..Draft::new(Direction::BaseToData, layers, Frame::IDENTITY)
+    })
 }
 
 #[inline(always)]

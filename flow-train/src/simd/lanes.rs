@@ -20,14 +20,32 @@ const ROUNDER: f32 = 12_582_912.0 + 127.0;
 
 /// Runs the body with `$zero` bound to lanes of zeros at the given level, or at the machine's best.
 macro_rules! on_lanes {
+    (@ $simd:ident, $zero:ident => $body:expr) => {
+        fearless_simd::Simd::vectorize($simd, #[inline(always)] || {
+            let $zero = $crate::simd::Lanes::zero($simd);
+            $body
+        })
+    };
     ($zero:ident => $body:expr) => {
         $crate::simd::on_lanes!(fearless_simd::Level::new(), $zero => $body)
     };
     ($level:expr, $zero:ident => $body:expr) => {
-        fearless_simd::dispatch!($level, simd => {
-            let $zero = $crate::simd::Lanes::zero(simd);
-            $body
-        })
+        match $level {
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::Avx512(simd) if const { !$crate::simd::AVX2_ONLY } => $crate::simd::on_lanes!(@ simd, $zero => $body),
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::Avx2(simd) => $crate::simd::on_lanes!(@ simd, $zero => $body),
+            // SSE4.2 would add a third to the build, for little over SSE2.
+            #[cfg(target_arch = "x86_64")]
+            level if const { !$crate::simd::AVX2_ONLY } => {
+                let simd = level.as_sse2().expect("every x86-64 has SSE2");
+                $crate::simd::on_lanes!(@ simd, $zero => $body)
+            }
+            #[cfg(target_arch = "x86_64")]
+            _ => unreachable!(),
+            #[cfg(not(target_arch = "x86_64"))]
+            level => fearless_simd::dispatch!(level, simd => $crate::simd::on_lanes!(@ simd, $zero => $body)),
+        }
     };
 }
 pub(crate) use on_lanes;
@@ -204,6 +222,11 @@ impl<S: Simd> Real for Lanes<S> {
     }
 
     #[inline(always)]
+    fn decay(self) -> Self {
+        (-self).exp()
+    }
+
+    #[inline(always)]
     fn abs(self) -> Self {
         by_halves!(a = self => a.abs())
     }
@@ -278,11 +301,9 @@ impl<S: Simd> Math for Lanes<S> {
 pub(crate) fn every_level() -> Vec<fearless_simd::Level> {
     use fearless_simd::Level;
     let best = Level::new();
-    let mut levels = vec![best, Level::baseline()];
+    let mut levels = vec![best, if super::AVX2_ONLY { best } else { Level::baseline() }];
     #[cfg(target_arch = "x86_64")]
-    levels.extend(
-        [best.as_avx2().map(Level::Avx2), best.as_sse4_2().map(Level::Sse4_2)].iter().flatten(),
-    );
+    levels.extend(best.as_avx2().map(Level::Avx2));
     levels
 }
 

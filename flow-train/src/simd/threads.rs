@@ -19,3 +19,23 @@ pub(crate) fn start<'scope, T: Send + 'scope>(
     let _ = wait.recv();
     thread
 }
+
+/// Does `work` on both of `items` at once.
+pub(crate) fn both<T: Send, R: Send>(
+    [first, second]: [T; 2],
+    work: impl Fn(T) -> R + Sync,
+) -> [R; 2] {
+    std::thread::scope(|scope| {
+        let other = start(scope, || work(second));
+        [work(first), other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))]
+    })
+}
+
+/// `work` on each of `items`, of which each thread takes every other.
+pub(crate) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let half = |first: usize| {
+        items.iter().skip(first).step_by(2).map(&work).collect::<Vec<_>>().into_iter()
+    };
+    let mut halves = both([0, 1], half);
+    (0..items.len()).filter_map(|k| halves[k % 2].next()).collect()
+}

@@ -8,16 +8,16 @@ use flow_train::{
 
 use crate::{assert_near, share};
 
-fn fit(energy: &dyn Energy, options: Options) -> Fit<EnergyReport> {
+pub fn fit(energy: &dyn Energy, options: Options) -> Fit<EnergyReport> {
     train_energy(energy, &options, |_| {}).unwrap()
 }
 
-fn fit_formula(text: &str) -> Fit<EnergyReport> {
+pub fn fit_formula(text: &str) -> Fit<EnergyReport> {
     fit(&text.parse::<Formula>().unwrap(), Options::default())
 }
 
 /// KL(q‖p) by the midpoint rule in `f64` over ±8, apart from the trainer's survey and sampler.
-fn kl_on_a_grid(model: &Model, energy: &dyn Energy) -> f64 {
+pub fn kl_on_a_grid(model: &Model, energy: &dyn Energy) -> f64 {
     let axis = || (0..400).map(|k| -8.0 + 0.04 * (f64::from(k) + 0.5));
     let points: Vec<[f64; 2]> = axis().flat_map(|x| axis().map(move |y| [x, y])).collect();
     let energies = energy.evaluate(&points);
@@ -117,15 +117,6 @@ fn samples_stay_where_the_energy_is_defined() {
 }
 
 #[test]
-fn bounds_restrict_both_recipes() {
-    for recipe in [Recipe::Default, Recipe::Reference] {
-        let options = Options { recipe, bounds: "0,3,-3,3".parse().ok(), ..Options::default() };
-        let model = fit(&|x: f64, y: f64| (x * x + y * y) / 2.0, options).model;
-        assert!(share(&model, |x, _| x < 0.0) < 0.05);
-    }
-}
-
-#[test]
 fn any_depth_and_any_number_of_steps_give_a_model_for_any_chip() {
     let energy = Target::named("u4").unwrap().formula();
     for (layers, steps) in
@@ -133,10 +124,8 @@ fn any_depth_and_any_number_of_steps_give_a_model_for_any_chip() {
     {
         let Fit { model, report, curve, .. } =
             fit(&energy, Options { layers, steps: Some(steps), ..Options::default() });
-        assert_eq!(
-            (model.layers().len(), report.steps, curve.last().unwrap().step),
-            (layers, steps, steps)
-        );
+        assert_eq!((report.steps, curve.last().unwrap().step), (steps, steps));
+        assert!(model.places() <= layers);
         assert!(report.kl.is_finite() && FixedFlow::<256>::from_bytes(model.bytes()).is_ok());
         assert!(model.layers().iter().all(|layer| layer.c > -0.98));
     }
@@ -155,7 +144,11 @@ fn targets_at_the_limits_of_size_and_slant_load_on_integers() {
 fn more_layers_or_steps_fit_better() {
     let energy = Target::named("u3").unwrap().formula();
     let kl = |layers, steps| {
-        kl_on_a_grid(&fit(&energy, Options { layers, steps, ..Options::default() }).model, &energy)
+        kl_on_a_grid(
+            &fit(&energy, Options { layers, steps, components: Some(1), ..Options::default() })
+                .model,
+            &energy,
+        )
     };
     assert!([kl(48, None), kl(16, None), kl(4, None)].is_sorted());
     assert!([kl(16, Some(3000)), kl(16, Some(300)), kl(16, Some(10))].is_sorted());

@@ -2,25 +2,33 @@
 
 mod bending;
 pub mod canvas;
+mod log;
 pub mod panels;
+mod price;
+mod target;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 pub use canvas::is_ours;
 use canvas::{Area, Plane, sheet};
 use clap::Args;
-use flow_train::{
-    DataReport, Energy, EnergyReport, Fit, Model, Options, Readings, Recipe, Sample, Vector2,
-};
-use panels::{INK, Raster, curve, scatter};
+use flow_nostd::file::Header;
+use flow_train::{Bounds, Input, Model, Sample, Vector2};
+pub use log::data_fit;
+use panels::{INK, Raster, scatter};
 use plotters::style::Color;
+pub use target::{density_fit, family_fit};
 
 use crate::files::{Destination, load_model};
 use crate::print;
+use crate::sample::{At, spell};
 
 pub const SIDE: u32 = 460;
+/// For sheets of many panels.
+const SMALL_SIDE: u32 = 380;
 const POINTS: usize = 6000;
+const WITH_ALARM: &str = "Flow, and the alarm contour";
 
 #[derive(Args)]
 pub struct Plot {
@@ -32,65 +40,58 @@ pub struct Plot {
     /// Show the base being bent, layer by layer
     #[arg(long)]
     layers: bool,
+    #[command(flatten)]
+    at: At,
 }
 
-pub fn run(Plot { model: path, out, layers }: &Plot) -> Result<()> {
+pub fn run(Plot { model: path, out, layers, at }: &Plot) -> Result<()> {
     let loaded = load_model(path)?;
     let out = Destination::for_plot(out.as_deref(), path, &[path])?;
-    out.write(&if *layers { bending::layers(&loaded)? } else { model(&loaded)? })?;
+    out.write(&match (layers, loaded.inputs().is_empty(), at.is_empty()) {
+        (true, ..) => bending::layers(&at.apply(&loaded)?)?,
+        (false, true, _) => model(&at.apply(&loaded)?)?,
+        (false, false, false) => model(&own_view(at.apply(&loaded)?)?)?,
+        (false, false, true) => across_inputs(&loaded)?,
+    })?;
     print(format!("Wrote {out}\n"))
-}
-
-/// The target, the learned density, samples and the training curve.
-pub fn density_fit(
-    fit: &Fit<EnergyReport>,
-    target: &dyn Energy,
-    options: &Options,
-) -> Result<Vec<u8>> {
-    let (model, log_z) = (&fit.model, fit.report.log_z);
-    sheet(2, 2, SIDE, |areas| {
-        let plane = axes(&areas[0], "Target", model)?;
-        let raster = Raster::new(&plane, |points| {
-            let is_inside = |point| options.bounds.is_none_or(|bounds| bounds.contains(point));
-            let log_density = |(energy, &point): (f64, _)| {
-                if energy.is_finite() && is_inside(point) { -energy - log_z } else { f64::MIN }
-            };
-            target.evaluate(points).into_iter().zip(points).map(log_density).collect()
-        });
-        // One scale for both, so that they can be compared.
-        let peak = raster.peak();
-        raster.paint(&plane, peak)?;
-        let EnergyReport { kl, forward_kl, .. } = fit.report;
-        let plane = axes(&areas[1], &format!("Flow (KL {kl:.4}, forward {forward_kl:.4})"), model)?;
-        learned(&plane, model).paint(&plane, peak)?;
-        samples(&areas[2], model)?;
-        match options.recipe {
-            Recipe::Reference => {
-                curve(&areas[3], &fit.curve, "batch loss + log Z (nats)", false, log_z)
-            }
-            _ => curve(&areas[3], &fit.curve, "loss: a blend of both KLs (nats)", true, 0.0),
-        }
-    })
-}
-
-/// The rows, the learned density, samples and the training curve.
-pub fn data_fit(fit: &Fit<DataReport>, readings: &Readings) -> Result<Vec<u8>> {
-    sheet(2, 2, SIDE, |areas| {
-        let raster = density_with_alarm(&areas[1], &fit.model)?;
-        let plane = axes(&areas[0], "Rows, and the alarm contour", &fit.model)?;
-        let rows = readings.kept().iter().step_by(readings.kept().len().div_ceil(2 * POINTS));
-        scatter(&plane, rows.map(|&row| (row, INK.mix(0.35))))?;
-        raster.contour(&plane, fit.model.header().threshold.into())?;
-        samples(&areas[2], &fit.model)?;
-        curve(&areas[3], &fit.curve, "NLL of the fitted rows (nats)", false, 0.0)
-    })
 }
 
 /// The density and samples of any model.
 fn model(model: &Model) -> Result<Vec<u8>> {
     sheet(1, 2, SIDE, |areas| {
-        density_with_alarm(&areas[0], model).and_then(|_| samples(&areas[1], model))
+        density_with_alarm(&areas[0], WITH_ALARM, model).and_then(|_| samples(&areas[1], model))
     })
+}
+
+/// The density and samples of a model with inputs, from the least of them to the greatest.
+fn across_inputs(model: &Model) -> Result<Vec<u8>> {
+    const SHARES: [f32; 3] = [0.0, 0.5, 1.0];
+    sheet(2, SHARES.len(), SMALL_SIDE, |areas| {
+        for (column, share) in SHARES.into_iter().enumerate() {
+            let value =
+                |&Input { range: [low, high], .. }: &Input| (1.0 - share) * low + share * high;
+            let setting: Vec<f32> = model.inputs().iter().map(value).collect();
+            let plain = own_view(model.given(&setting).context("a setting is out of range")?)?;
+            density_with_alarm(&areas[column], &title(model.inputs(), &setting), &plain)?;
+            samples(&areas[SHARES.len() + column], &plain)?;
+        }
+        Ok(())
+    })
+}
+
+/// A setting, to three digits.
+fn title(inputs: &[Input], setting: &[f32]) -> String {
+    let short = |&value: &f32| format!("{value:.2e}").parse().unwrap_or(value);
+    spell(inputs, &setting.iter().map(short).collect::<Vec<_>>())
+}
+
+/// The model with a view of its own samples: one setting of the inputs may fill little of the whole's.
+fn own_view(model: Model) -> Result<Model> {
+    let points: Vec<[f64; 2]> = draw(&model).collect();
+    let view = Bounds::view_of(&points);
+    let ([x0, x1], [y0, y1]) = (view.x(), view.y());
+    let header = Header { view: [x0, x1, y0, y1].map(|edge| edge as f32), ..model.header() };
+    Ok(model.with_layers(&header, model.layers())?)
 }
 
 fn axes<'a>(area: &Area<'a>, title: &str, model: &Model) -> Result<Plane<'a>> {
@@ -104,8 +105,8 @@ fn learned(plane: &Plane, model: &Model) -> Raster {
     })
 }
 
-fn density_with_alarm(area: &Area, model: &Model) -> Result<Raster> {
-    let plane = axes(area, "Flow, and the alarm contour", model)?;
+fn density_with_alarm(area: &Area, title: &str, model: &Model) -> Result<Raster> {
+    let plane = axes(area, title, model)?;
     let raster = learned(&plane, model);
     raster.paint(&plane, raster.peak())?;
     raster.contour(&plane, model.header().threshold.into())?;
@@ -113,10 +114,11 @@ fn density_with_alarm(area: &Area, model: &Model) -> Result<Raster> {
 }
 
 fn samples(area: &Area, model: &Model) -> Result<()> {
+    scatter(&axes(area, "Samples", model)?, draw(model).map(|point| (point, INK.mix(0.35))))
+}
+
+fn draw(model: &Model) -> impl Iterator<Item = [f64; 2]> + use<> {
     let mut samples = vec![Sample::default(); POINTS];
     model.sampler(0).fill(&mut samples);
-    scatter(
-        &axes(area, "Samples", model)?,
-        samples.iter().map(|sample| (sample.point.cast().into(), INK.mix(0.35))),
-    )
+    samples.into_iter().map(|sample| sample.point.cast().into())
 }

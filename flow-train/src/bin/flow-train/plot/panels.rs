@@ -99,15 +99,11 @@ pub fn curve(
         points.iter().fold((f64::MAX, f64::MIN), |(low, high), p| (low.min(p.1), high.max(p.1)));
     let heights = match (points.is_empty(), is_divergence) {
         (true, _) => [0.0, 1.0],
-        (false, true) => [low.floor(), high.ceil().max(low.floor() + 1.0)],
+        (false, true) => decades([low, high].into_iter()),
         (false, false) => [low - 0.05 * (high - low) - 0.01, high + 0.05 * (high - low) + 0.01],
     };
     let steps = [0.0, points.last().map_or(1.0, |last| last.0.max(1.0))];
-    let label = |&y: &f64| match is_divergence {
-        true if (y - y.round()).abs() < 1e-6 => format!("{}", 10f32.powf(y as f32)),
-        true => String::new(),
-        false => tick(y, heights),
-    };
+    let label = |y: &f64| if is_divergence { power_of_ten(y) } else { tick(*y, heights) };
     let plane = labelled_axes(
         area,
         "Training",
@@ -116,4 +112,19 @@ pub fn curve(
         [&|&x| tick(x, steps), &label],
     )?;
     Ok(plane.draw(&PathElement::new(points, INK.stroke_width(1)))?)
+}
+
+/// The whole powers of ten round these logarithms.
+pub fn decades(logs: impl Iterator<Item = f64> + Clone) -> [f64; 2] {
+    let low = logs.clone().fold(f64::MAX, f64::min).floor();
+    [low, logs.fold(low + 1.0, f64::max).ceil()]
+}
+
+/// A tick's label on a logarithmic axis.
+pub fn power_of_ten(&log: &f64) -> String {
+    if (log - log.round()).abs() < 1e-6 {
+        10f32.powf(log as f32).to_string()
+    } else {
+        String::new()
+    }
 }

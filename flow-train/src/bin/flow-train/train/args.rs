@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use flow_train::{Bounds, Options, Recipe, Target};
+use flow_train::{Bounds, Core, Options, Recipe, Target};
 
 use super::log::Log;
 use crate::args::{ModelOutput, within};
@@ -38,9 +38,18 @@ pub struct Train {
     /// An input of a formula as NAME=LO..HI, or the columns of a log that are inputs; up to four
     #[arg(long, value_name = "INPUT", conflicts_with_all = ["target", "image"])]
     pub given: Vec<String>,
-    /// The number of planar layers, from 1 to 256
+    /// The most places, from 1 to 256: a layer takes one, and a base of K Gaussians K
     #[arg(long, default_value_t = Options::default().layers, value_name = "N", value_parser = within(Options::LAYERS))]
     pub layers: usize,
+    /// The cheapest model this close to the target, or for data to the best model; 0 uses every place
+    #[arg(long, value_name = "NATS", value_parser = within(Options::KL))]
+    pub kl: Option<f64>,
+    /// The core whose instructions "cheapest" counts
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub core: Core,
+    /// The Gaussians in the base; 1 is the standard normal [default: chosen with the layers]
+    #[arg(long, value_name = "K", value_parser = within(Options::LAYERS))]
+    pub components: Option<usize>,
     /// The number of optimiser steps [default: as many as the target needs]
     #[arg(long, value_name = "N", value_parser = within(Options::STEPS))]
     pub steps: Option<usize>,
@@ -68,8 +77,18 @@ pub struct Train {
 
 impl Train {
     pub fn options(&self) -> Options {
-        let Self { layers, steps, seed, recipe, bounds, .. } = *self;
-        Options { layers, steps, seed, recipe, bounds, false_alarm: self.output.false_alarm }
+        let Self { layers, kl, core, components, steps, seed, recipe, bounds, .. } = *self;
+        Options {
+            layers,
+            kl,
+            core,
+            components,
+            steps,
+            seed,
+            recipe,
+            bounds,
+            false_alarm: self.output.false_alarm,
+        }
     }
 }
 

@@ -10,6 +10,9 @@ use serde_json::json;
 use super::{Outcome, Train, progress};
 use crate::{files, name, plot};
 
+/// About what the report's own samples can be off by, in nats.
+const NOISE: f64 = 5e-4;
+
 pub(super) fn fit(args: &Train, wants_plot: bool) -> Result<Outcome> {
     let (source, options, progress) = (&args.source, args.options(), progress(args.recipe));
     if let Some(path) = &source.image {
@@ -52,18 +55,23 @@ fn outcome(
         json: json!(fit.report),
         warnings: warnings(&fit.report, &args.options()),
         model: fit.model,
+        frontier: fit.frontier,
     })
+}
+
+pub(super) fn word(quality: Quality) -> &'static str {
+    match quality {
+        Quality::Good => "good",
+        Quality::Fair => "fair",
+        _ => "poor",
+    }
 }
 
 fn summary(report: &EnergyReport) -> String {
     let EnergyReport { kl, forward_kl, log_z, steps, seconds, .. } = *report;
     let [ess, missed, outside] =
         [report.ess, report.missed_mass, report.outside].map(|share| 100.0 * share);
-    let quality = match report.quality {
-        Quality::Good => "good",
-        Quality::Fair => "fair",
-        _ => "poor",
-    };
+    let quality = word(report.quality);
     let mut text = format!(
         "The fit is {quality}, after {steps} steps in {seconds:.3} s.\n  \
          KL(flow‖target)        {kl:.4} nats (0 is perfect)\n  \
@@ -81,7 +89,7 @@ fn summary(report: &EnergyReport) -> String {
 }
 
 /// What is wrong with a fit that is not good, and what to try.
-fn warnings(report: &EnergyReport, options: &Options) -> Vec<String> {
+pub(super) fn warnings(report: &EnergyReport, options: &Options) -> Vec<String> {
     let mut warnings = Vec::new();
     if let Some(place) = report.missed_near {
         let [x, y] = place.map(significant);
@@ -93,6 +101,7 @@ fn warnings(report: &EnergyReport, options: &Options) -> Vec<String> {
     if report.quality != Quality::Good {
         let remedy = match (options.recipe, options.layers) {
             (Recipe::Reference, _) => "the default recipe".into(),
+            _ if options.kl.is_some_and(|kl| report.kl <= kl) => "a smaller --kl".into(),
             (_, layers @ ..=128) => format!(
                 "--layers {}, --steps {} or another --seed",
                 (2 * layers).max(16),
@@ -102,6 +111,8 @@ fn warnings(report: &EnergyReport, options: &Options) -> Vec<String> {
         };
         let verdict = if report.quality == Quality::Poor { "poor" } else { "only fair" };
         warnings.push(format!("the fit is {verdict}; try {remedy}"));
+    } else if let Some(kl) = options.kl.filter(|&kl| kl > 0.0 && report.kl > 1.2 * kl + NOISE) {
+        warnings.push(format!("no model of {} places came within --kl {kl}, so this is the closest; try more --layers", options.layers));
     }
     warnings
 }

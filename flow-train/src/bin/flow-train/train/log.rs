@@ -36,6 +36,7 @@ pub(super) fn fit(args: &Train, wants_plot: bool) -> Result<Outcome> {
         json,
         warnings: warnings(&fit.report, skipped),
         model: fit.model,
+        frontier: fit.frontier,
     })
 }
 

@@ -2,14 +2,16 @@
 
 mod args;
 mod density;
+mod family;
 mod log;
+mod price;
 
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
 pub use args::Train;
-use flow_train::{Model, Progress, Recipe};
+use flow_train::{Candidate, Model, Progress, Recipe};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::Value;
 
@@ -19,6 +21,7 @@ use crate::{print, tell};
 /// A finished fit, of whatever source.
 struct Outcome {
     model: Model,
+    frontier: Vec<Candidate>,
     plot: Option<Vec<u8>>,
     text: String,
     json: Value,
@@ -29,14 +32,15 @@ pub fn run(args: &Train) -> Result<()> {
     let source = &args.source;
     let mut taken: Vec<&Path> =
         source.data.iter().chain(&source.image).map(AsRef::as_ref).collect();
-    let out = Destination::new(&args.output.out, &taken)?;
+    let out = Destination::for_model(&args.output.out, &taken)?;
     taken.push(&args.output.out);
     let wants_plot = args.plot.is_some() || !args.no_plot && !out.is_device();
     let plot = wants_plot
         .then(|| Destination::for_plot(args.plot.as_deref(), &args.output.out, &taken))
         .transpose()?;
 
-    let outcome = match &source.data[..] {
+    let mut outcome = match &source.data[..] {
+        [] if !args.given.is_empty() => family::fit(args, wants_plot)?,
         [] => density::fit(args, wants_plot)?,
         _ => log::fit(args, wants_plot)?,
     };
@@ -48,8 +52,12 @@ pub fn run(args: &Train) -> Result<()> {
     }
     staged_model.commit()?;
 
+    price::describe(&mut outcome.json, &outcome.model, &outcome.frontier);
     let plotted = plot.map_or_else(String::new, |plot| format!("Wrote {plot}\n"));
-    let text = outcome.text + &files::written(&out, &outcome.model) + &plotted;
+    let text = outcome.text
+        + &price::summary(&outcome.model, &outcome.frontier, args.core)
+        + &files::written(&out, &outcome.model)
+        + &plotted;
     print(if args.json { format!("{}\n", outcome.json) } else { text })?;
     outcome.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
     Ok(())

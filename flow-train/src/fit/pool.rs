@@ -1,0 +1,192 @@
+//! From a log's rows to the points that are fitted.
+//!
+//! Each row is spread over what it was rounded to, blurred a little, and now and then sent astray.
+
+use std::f64::consts::TAU;
+
+use flow_nostd::Vector2;
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::error::TrainError;
+use crate::geometry::{Bounds, Frame, Margins, Placement, Setting};
+use crate::model::draft::Draft;
+use crate::natural::{Draw, Likelihood, Network, outline};
+use crate::options::Input;
+use crate::options::Options;
+
+/// Fewer rows than this are repeated, each time with fresh noise.
+const LEAST_POINTS: usize = 1 << 14;
+/// This many points show the rows' units and detail.
+const SAMPLE: usize = 1 << 13;
+/// Detail finer than the greater of these shares of the spread is more than a chip's layers can score
+/// accurately. Only rows that all lie in tight clusters are blurred less, down to the other.
+const BLUR: [f64; 2] = [1e-5, 1e-3];
+/// The weight of the stray points, in rows. Without them the density would drop like a cliff past
+/// the outermost rows, and the next such row would score absurdly low.
+const STRAYS: f64 = 8.0;
+/// No row lies farther than this from the centre, in standard units: integers would lack the bits.
+const FARTHEST: f64 = 100.0;
+/// Standard units are no thinner than this share of their slant. Far clusters lie on a line.
+const THINNEST: f64 = 0.01;
+
+/// A row of a log, in the user's units.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Row {
+    pub point: [f64; 2],
+    pub inputs: Setting,
+}
+
+/// What is known of a log's columns.
+#[derive(Clone, Copy)]
+pub(crate) struct Columns<'a> {
+    pub names: [&'a str; 2],
+    /// What the readings were rounded to. Spreading them over that keeps a column that is mostly one
+    /// value from pulling the density onto a line.
+    pub steps: [f64; 2],
+    pub inputs: &'a [Input],
+}
+
+pub(super) struct Pool {
+    /// From standard units to the user's.
+    pub units: Frame,
+    outline: Placement,
+    /// In the outline's white units.
+    blur: [f64; 2],
+    steps: [f64; 2],
+    inputs: Vec<Input>,
+    bounds: Option<Bounds>,
+    margins: Option<Margins>,
+    seed: u64,
+}
+
+impl Pool {
+    pub fn new(rows: &[Row], columns: Columns, options: &Options) -> Result<Self, TrainError> {
+        let mut pool = Self {
+            units: Frame::IDENTITY,
+            outline: Placement::identity(0),
+            blur: [0.0; 2],
+            steps: columns.steps,
+            inputs: columns.inputs.to_vec(),
+            bounds: options.bounds,
+            margins: None,
+            seed: options.seed,
+        };
+        let sample = || rows.iter().cycle().take(SAMPLE);
+        let points = |draws: Vec<Draw>| draws.iter().map(|draw| draw.point).collect::<Vec<_>>();
+        pool.units = standard_units(&points(pool.draws(sample(), 0.0).0), rows)
+            .representable(columns.names)?;
+        let draws = pool.draws(sample(), 0.0).0;
+        pool.outline = outline(&draws, pool.inputs.len());
+        let white: Vec<_> = draws
+            .iter()
+            .map(|draw| pool.outline.at(&draw.inputs).inverse().apply(draw.point))
+            .collect();
+        pool.blur = [0, 1].map(|axis| blur(white.iter().map(|point| point[axis]).collect()));
+        let blurred: Vec<_> = points(pool.draws(sample(), 0.0).0)
+            .into_iter()
+            .map(|at| pool.units.apply(at))
+            .collect();
+        pool.margins = options.bounds.map(|bounds| Margins::new(bounds, &blurred));
+        Ok(pool)
+    }
+
+    /// The objective for these rows, and its draws.
+    pub fn objective(&self, rows: &[Row]) -> (Likelihood, Vec<Draw>) {
+        let repeated = rows.iter().cycle().take(rows.len() * LEAST_POINTS.div_ceil(rows.len()));
+        let (draws, _) = self.draws(repeated, (STRAYS / rows.len() as f64).min(0.1));
+        (Likelihood::new(&draws, self.outline.clone(), rows.len()), draws)
+    }
+
+    /// A point for each row to try a network on, and what to take off its mean log-density there to
+    /// get the one in the user's units.
+    pub fn trials(&self, rows: &[Row]) -> (Vec<Draw>, f64) {
+        let (draws, stretch) = self.draws(rows.iter(), 0.0);
+        (draws, self.units.log_det() - stretch / rows.len() as f64)
+    }
+
+    /// `network` fitted to `rows`, unless a chip would then refuse it, and its draft.
+    pub fn refit(&self, network: &Network, rows: &[Row]) -> (Network, Draft) {
+        let (objective, draws) = self.objective(rows);
+        let network = network.refitted(&objective, &self.units, self.seed);
+        let draft =
+            Draft { margins: self.margins, ..network.draft(&self.units, &self.inputs, &draws) };
+        (network, draft)
+    }
+
+    /// The mean negative log-likelihood of `held_out` under the Gaussian that fits `fitted`.
+    pub fn gaussian_nll(&self, fitted: &[Row], held_out: &[Row]) -> f64 {
+        let residual = |row: &Row| {
+            let frame = self.units.after(&self.outline.at(&self.scaled(row)));
+            [0, 1].map(|axis| row.point[axis] - frame.offset[axis])
+        };
+        let Frame { mut matrix, offset } =
+            Frame::of_gaussian(fitted.iter().map(|row| (residual(row), 1.0)));
+        (0..2).for_each(|k| matrix[(k, k)] = matrix[(k, k)].max(self.steps[k] / 12f64.sqrt()));
+        let gaussian = Frame { matrix, offset };
+        let inverse = gaussian.inverse();
+        let squares =
+            held_out.iter().map(|row| Vector2::from(inverse.apply(residual(row))).norm_squared());
+        squares.sum::<f64>() / held_out.len() as f64 / 2.0 + TAU.ln() + gaussian.log_det()
+    }
+
+    /// The row's inputs, each from −1 to 1.
+    fn scaled(&self, row: &Row) -> Setting {
+        std::array::from_fn(|k| self.inputs.get(k).map_or(0.0, |input| input.scaled(row.inputs[k])))
+    }
+
+    /// A point for each row, of which a share `astray` are strays, and the sum of the
+    /// log-determinants of stretching them out of the margins.
+    fn draws<'r>(&self, rows: impl Iterator<Item = &'r Row>, astray: f64) -> (Vec<Draw>, f64) {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.seed);
+        let (inverse, mut stretch) = (self.units.inverse(), 0.0);
+        let spread = self.units.matrix * self.outline.at(&Setting::default()).matrix;
+        let draw = |row: &Row| {
+            let reach = if rng.random_bool(astray) {
+                [rng.random_range(-2.0..1.0f64).exp(); 2]
+            } else {
+                self.blur
+            };
+            let noise = spread
+                * Vector2::from(reach.map(|reach| reach * rng.sample::<f64, _>(StandardNormal)));
+            let mut point = [0, 1]
+                .map(|k| row.point[k] + noise[k] + self.steps[k] * rng.random_range(-0.5..0.5));
+            if let Some(Bounds(edges)) = self.bounds {
+                // What falls over an edge is mirrored back.
+                point = [0, 1].map(|k| {
+                    let [low, high] = edges[k];
+                    (2.0 * point[k].clamp(low, high) - point[k]).clamp(low, high)
+                });
+            }
+            stretch += self.margins.map_or(0.0, |margins| margins.stretch(&mut point));
+            Draw { point: inverse.apply(point), inputs: self.scaled(row), setting: 0 }
+        };
+        (rows.map(draw).collect(), stretch)
+    }
+}
+
+/// The Gaussian of the bulk of `points`, widened until a chip's numbers can hold all of `rows`.
+fn standard_units(points: &[[f64; 2]], rows: &[Row]) -> Frame {
+    let Frame { matrix: m, offset } = Frame::of_bulk(points);
+    let farthest = |reach: &dyn Fn([f64; 2]) -> f64| {
+        rows.iter()
+            .map(|row| reach([row.point[0] - offset.x, row.point[1] - offset.y]).abs())
+            .fold(0.0, f64::max)
+            / FARTHEST
+    };
+    let (width, slope) = (m.m11.max(farthest(&|[x, _]| x)), m.m21 / m.m11);
+    let height = m.m22.max(farthest(&|[x, y]| y - slope * x)).max(THINNEST * (slope * width).abs());
+    Frame::new([width, height], slope * width, offset.into())
+}
+
+/// The blur for a coordinate with these `values`: well under the width that holds a typical eighth of
+/// them, and within the limits.
+fn blur(mut values: Vec<f64>) -> f64 {
+    values.sort_unstable_by(f64::total_cmp);
+    let mut widths: Vec<f64> =
+        values.iter().zip(&values[values.len() / 8..]).map(|(low, high)| high - low).collect();
+    // The widest quarter leaves out the gaps between a few clusters, but not what lies beside a spike.
+    let rank = widths.len() * 2 / 3;
+    (0.1 * *widths.select_nth_unstable_by(rank, f64::total_cmp).1).clamp(BLUR[0], BLUR[1])
+}

@@ -1,0 +1,79 @@
+//! A frame that moves with a model's inputs.
+
+use flow_nostd::Real;
+
+use super::frame::{Frame, Whitening};
+use crate::simd::Math;
+
+/// The most inputs that a model may have.
+pub(crate) const MAX_INPUTS: usize = 4;
+pub(crate) const MAX_TERMS: usize = term_count(MAX_INPUTS);
+
+/// A value for each input, and zeros after them.
+pub(crate) type Setting = [f64; MAX_INPUTS];
+
+/// How many terms a quadratic in this many inputs has.
+pub(crate) const fn term_count(inputs: usize) -> usize {
+    (inputs + 1) * (inputs + 2) / 2
+}
+
+/// 1, each input, and each product of two, in the order of the model file.
+#[inline(always)]
+pub(crate) fn terms<T: Real>(one: T, inputs: &[T], terms: &mut [T; MAX_TERMS]) {
+    terms[0] = one;
+    terms[1..=inputs.len()].copy_from_slice(inputs);
+    let mut next = inputs.len() + 1;
+    for (k, &first) in inputs.iter().enumerate() {
+        for &second in &inputs[k..] {
+            terms[next] = first * second;
+            next += 1;
+        }
+    }
+}
+
+/// A frame whose [`parameters`](Frame::parameters) are quadratics in inputs that run from −1 to 1.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Placement {
+    pub inputs: usize,
+    /// What each of the [`terms`] adds.
+    pub coefficients: Vec<[f64; 5]>,
+}
+
+impl Placement {
+    /// The identity at every setting.
+    pub fn identity(inputs: usize) -> Self {
+        Self { inputs, coefficients: vec![[0.0; 5]; term_count(inputs)] }
+    }
+
+    pub fn at(&self, setting: &Setting) -> Frame {
+        let mut all = [1.0; MAX_TERMS];
+        terms(1.0, &setting[..self.inputs], &mut all);
+        Frame::from_parameters(self.parameters(&all))
+    }
+
+    #[inline(always)]
+    pub fn whitening<T: Math>(&self, terms: &[T; MAX_TERMS]) -> Whitening<T> {
+        Whitening::new(self.parameters(terms))
+    }
+
+    #[inline(always)]
+    fn parameters<T: Math>(&self, terms: &[T; MAX_TERMS]) -> [T; 5] {
+        let mut sums = [terms[0].constant(0.0); 5];
+        for (term, coefficients) in terms.iter().zip(&self.coefficients) {
+            for k in 0..5 {
+                sums[k] = term.mul_add(term.precise(coefficients[k]), sums[k]);
+            }
+        }
+        sums
+    }
+
+    /// The placement that applies this one and then `outer`.
+    pub fn within(&self, outer: &Frame) -> Self {
+        let (centre, m) = (Frame::from_parameters(self.coefficients[0]), outer.matrix);
+        let moved = self.coefficients[1..].iter().map(|&[log_x, log_y, slope, x, y]| {
+            [log_x, log_y, slope * m.m22 / m.m11, m.m11 * x, m.m21 * x + m.m22 * y]
+        });
+        let coefficients = [outer.after(&centre).parameters()].into_iter().chain(moved).collect();
+        Self { inputs: self.inputs, coefficients }
+    }
+}

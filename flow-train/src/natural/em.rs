@@ -1,0 +1,212 @@
+//! Splitting and dropping the base's components, by expectation and maximisation.
+//!
+//! The natural gradient takes short steps. These changes need long ones: a component that is split
+//! over two far clusters must shrink a thousandfold.
+
+use std::f64::consts::PI;
+
+use flow_nostd::Real;
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::base::{Gaussian, LIGHTEST, mix, normalise};
+use super::grow_prune::DOUBT;
+use super::network::Network;
+use super::optimiser::Optimiser;
+use crate::geometry::Frame;
+use crate::model::draft::Component;
+use crate::simd::{Block, Math, WIDTH, on_lanes};
+
+/// The draws that a base is fitted to: this many for each component, within the limits.
+const DRAWS_EACH: usize = 256;
+const DRAWS: [usize; 2] = [4096, 16_384];
+/// How many more splits than needed are tried.
+const CANDIDATES: usize = 10;
+/// The iterations that show what a split is worth, and those that settle the whole base after it.
+const TRIAL_ITERATIONS: usize = 6;
+const ITERATIONS: usize = 8;
+/// A component keeps this many draws' worth of its old shape, so that it cannot collapse onto a few.
+const INERTIA: f64 = 1.0;
+/// In one iteration a variance shrinks to no less than this share, which `f32` sums can resolve.
+const LEAST_VARIANCE: f64 = 1e-3;
+
+/// Weighted points on the base's side of a flow.
+struct Cloud {
+    points: Vec<[Block; 2]>,
+    masses: Vec<Block>,
+}
+
+impl Cloud {
+    /// One iteration. Returns the log-likelihood of the points before it.
+    fn improve(&self, base: &mut [Component]) -> f64 {
+        let gaussians: Vec<_> = base.iter().map(Gaussian::new).collect();
+        let log_likelihood = on_lanes!(zero => {
+            let (mut sums, mut shares, mut total) = (vec![[zero; 6]; base.len()], Vec::new(), zero);
+            for (point, mass) in self.points.iter().zip(&self.masses) {
+                let (z, mass) = (zero.load_point(point), zero.load(mass));
+                total = mix(&gaussians, z, 1.0, &mut shares).mul_add(mass, total);
+                for ((sums, gaussian), &share) in sums.iter_mut().zip(&gaussians).zip(&shares) {
+                    let (white, mass) = (gaussian.whitening.lift(zero).apply(z), mass * share);
+                    let (x, y) = (mass * white.x, mass * white.y);
+                    for (sum, moment) in sums.iter_mut().zip([mass, x, y, x * white.x, x * white.y, y * white.y]) {
+                        *sum = *sum + moment;
+                    }
+                }
+            }
+            for (component, sums) in base.iter_mut().zip(&sums) {
+                let mut moments = [0.0; 6];
+                for (moment, sum) in moments.iter_mut().zip(sums) {
+                    *moment = sum.sum().into();
+                }
+                component.match_moments(moments);
+            }
+            total.sum()
+        });
+        normalise(base);
+        log_likelihood.into()
+    }
+
+    fn settle(&self, base: &mut [Component], iterations: usize) -> f64 {
+        (0..iterations).fold(0.0, |_, _| self.improve(base))
+    }
+
+    /// Each component's share of each point.
+    fn shares(&self, base: &[Component]) -> Vec<Vec<Block>> {
+        let gaussians: Vec<_> = base.iter().map(Gaussian::new).collect();
+        let mut all = vec![Vec::with_capacity(self.points.len()); base.len()];
+        on_lanes!(zero => {
+            let mut shares = Vec::new();
+            for point in &self.points {
+                mix(&gaussians, zero.load_point(point), 1.0, &mut shares);
+                for (all, share) in all.iter_mut().zip(&shares) {
+                    all.push(share.block());
+                }
+            }
+        });
+        all
+    }
+
+    /// The points of which a component has more than a trace, weighted by its `shares`.
+    fn part(&self, shares: &[Block]) -> Self {
+        let (mut part, mut count) = (Self { points: Vec::new(), masses: Vec::new() }, 0);
+        for ([x, y], shares) in self.points.iter().zip(shares) {
+            for k in (0..WIDTH).filter(|&k| shares.0[k] > 0.01) {
+                let (block, lane) = (count / WIDTH, count % WIDTH);
+                if lane == 0 {
+                    part.points.push([Block([x.0[k]; WIDTH]), Block([y.0[k]; WIDTH])]);
+                    part.masses.push(Block::default());
+                }
+                let [own_x, own_y] = &mut part.points[block];
+                (own_x.0[lane], own_y.0[lane], part.masses[block].0[lane]) =
+                    (x.0[k], y.0[k], shares.0[k]);
+                count += 1;
+            }
+        }
+        part
+    }
+}
+
+impl Component {
+    /// Takes the weight and shape of points with these sums of 1, x, y, x², xy and y², in its own
+    /// white units.
+    fn match_moments(&mut self, [mass, x, y, xx, xy, yy]: [f64; 6]) {
+        let [x, y, xx, xy, yy] =
+            [x, y, xx + INERTIA, xy, yy + INERTIA].map(|sum| sum / (mass + INERTIA));
+        let width = (xx - x * x).max(LEAST_VARIANCE).sqrt();
+        let shear = (xy - x * y) / width;
+        let height = (yy - y * y - shear * shear).max(LEAST_VARIANCE).sqrt();
+        if (width * height * shear).is_finite() {
+            *self = Self {
+                weight: mass.max(LIGHTEST),
+                frame: self.frame.after(&Frame::new([width, height], shear, [x, y])),
+            };
+        }
+    }
+}
+
+impl Optimiser<'_> {
+    /// Splits up to `count` components in two: of many ways, those that promise most.
+    pub fn split(&mut self, network: &mut Network, count: usize) {
+        let cloud = self.cloud(network);
+        let (shares, base) = (cloud.shares(&network.base), &mut network.base);
+        let owners: Vec<usize> = (0..base.len()).collect();
+        let mut trials = Vec::new();
+        for _ in 0..CANDIDATES + 2 * count {
+            // A light component may well be the one that spans several clusters.
+            let &k =
+                owners.choose_weighted(&mut self.rng, |&k| base[k].weight.sqrt()).unwrap_or(&0);
+            let (part, mut whole) =
+                (cloud.part(&shares[k]), [Component { weight: 1.0, ..base[k] }]);
+            let before = part.settle(&mut whole, 2);
+            let mut halves = self.halves(&whole[0].frame, &part);
+            trials.push((part.settle(&mut halves, TRIAL_ITERATIONS) - before, k, halves));
+        }
+        trials.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut done = Vec::new();
+        for (_, k, halves) in trials {
+            if done.len() < count && !done.contains(&k) {
+                let [first, second] =
+                    halves.map(|half| Component { weight: half.weight * base[k].weight, ..half });
+                base[k] = first;
+                base.push(second);
+                done.push(k);
+            }
+        }
+        cloud.settle(base, ITERATIONS);
+    }
+
+    /// Drops a component that the others can make up for.
+    pub fn merge(&mut self, network: &mut Network) {
+        let cloud = self.cloud(network);
+        let shares = cloud.shares(&network.base);
+        let worth = |(shares, component): (&Vec<Block>, &Component)| {
+            let lost = on_lanes!(zero => {
+                let mut sum = zero;
+                for share in shares {
+                    sum = sum - (zero.constant(1.0 + 1e-4) - zero.load(share)).log();
+                }
+                sum.sum()
+            });
+            f64::from(lost) / self.batch.len() as f64 + (1.0 + 1e-4 - component.weight).ln()
+        };
+        let worths: Vec<f64> = shares.iter().zip(&network.base).map(worth).collect();
+        let blurred =
+            worths.into_iter().map(|worth| worth * (DOUBT * self.rng.random::<f64>()).exp());
+        let weakest = blurred.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(k, _)| k);
+        network.base.remove(weakest);
+        cloud.settle(&mut network.base, ITERATIONS);
+    }
+
+    /// Moves the base's components to where the draws are now.
+    pub fn resettle(&mut self, network: &mut Network, iterations: usize) {
+        if network.base.len() > 1 {
+            self.cloud(network).settle(&mut network.base, iterations);
+        }
+    }
+
+    /// The target's next draws, on the base's side.
+    fn cloud(&mut self, network: &Network) -> Cloud {
+        self.batch.resize((DRAWS_EACH * network.base.len()).clamp(DRAWS[0], DRAWS[1]));
+        let blocks = self.batch.blocks();
+        self.objective.draws().next(&mut self.batch, 0..blocks);
+        self.batch.pull_back(&network.compile(), 0..blocks);
+        Cloud { points: self.batch.base.clone(), masses: vec![Block([1.0; WIDTH]); blocks] }
+    }
+
+    /// A random start for the two parts of a Gaussian: side by side, or a narrow one within it.
+    fn halves(&mut self, whole: &Frame, part: &Cloud) -> [Component; 2] {
+        let within = |weight, inner: Frame| Component { weight, frame: whole.after(&inner) };
+        if self.rng.random_bool(0.6) || part.points.is_empty() {
+            let (sin, cos) = self.rng.random_range(0.0..PI).sin_cos();
+            return [-0.7, 0.7]
+                .map(|by| within(0.5, Frame::new([0.7; 2], 0.0, [by * cos, by * sin])));
+        }
+        let point =
+            part.points[self.rng.random_range(0..part.points.len())].map(|at| at.0[0].into());
+        let scale = [(); 2].map(|()| self.rng.random_range(-2.5..0.0f64).exp());
+        [
+            within(0.7, Frame::IDENTITY),
+            within(0.3, Frame::new(scale, 0.0, whole.inverse().apply(point))),
+        ]
+    }
+}

@@ -1,0 +1,178 @@
+//! The best network met at each size, and which of them the user is asking for.
+
+use flow_nostd::Direction;
+
+use super::network::{Network, Size};
+use super::objective::{Loss, Needs};
+use super::optimiser::Optimiser;
+use crate::geometry::Frame;
+use crate::model::cost::{Core, instructions};
+use crate::options::Options;
+use crate::report::Candidate;
+
+/// The nats that an energy or a picture may be off by, unless the user says.
+const DEFAULT_KL: f64 = 5e-4;
+/// A loss is only an estimate, so it must be under this share of what is asked for.
+const SAFETY: f64 = 0.92;
+/// KL(q‖p) hardly shows a light mode that is lost. So KL(p‖q) must be under this many times the
+/// goal too, or under these nats, which is good in any case.
+const FORWARD_FACTOR: f64 = 3.0;
+const FORWARD_KL: f64 = 0.015;
+/// Networks are compared on this many batches, and held against the goal on more.
+const ROUND_BATCHES: usize = 8;
+pub(super) const VERDICT_BATCHES: usize = 32;
+
+#[derive(Clone)]
+pub(crate) struct Rated {
+    pub network: Network,
+    pub loss: f64,
+    /// The loss with the network's penalty, which is what counts. It is never NaN.
+    pub score: f64,
+    /// In instructions.
+    pub cost: f64,
+    pub meets_goal: bool,
+}
+
+impl Rated {
+    /// A challenger whose score is not finite never wins.
+    pub(super) fn or_better(self, challenger: Self) -> Self {
+        if challenger.score < self.score { challenger } else { self }
+    }
+
+    pub fn candidate(&self, kl: f64) -> Candidate {
+        let Size { components, layers } = self.network.size();
+        Candidate { layers, components, instructions: self.cost.round() as u32, kl: kl.max(0.0) }
+    }
+}
+
+/// What the user is asking for.
+#[derive(Clone, Copy)]
+pub(super) struct Goal {
+    pub needs: Needs,
+    pub units: Frame,
+    pub places: usize,
+    pub uses_every_place: bool,
+    /// The loss that is enough. Data have none: their size is chosen on other rows.
+    pub loss: Option<f64>,
+    /// The least and the most.
+    pub components: [usize; 2],
+    core: Core,
+    /// The cost of the cheapest network that meets the goal, which any other must be under.
+    pub cost: f64,
+}
+
+impl Goal {
+    pub fn new(needs: Needs, units: Frame, options: &Options) -> Self {
+        let uses_every_place = options.kl == Some(0.0);
+        let has_loss = needs.direction == Direction::BaseToData && !uses_every_place;
+        Self {
+            needs,
+            units,
+            places: options.layers,
+            uses_every_place,
+            loss: has_loss.then(|| SAFETY * options.kl.unwrap_or(DEFAULT_KL)),
+            components: options.components.map_or([1, options.layers], |count| [count; 2]),
+            core: options.core,
+            cost: f64::INFINITY,
+        }
+    }
+
+    fn cost_of(&self, size: Size) -> f64 {
+        instructions(self.core, self.needs.direction, size.layers, size.components)
+    }
+
+    /// Whether a network of this size could be the answer.
+    pub fn allows(&self, size: Size) -> bool {
+        size.places() <= self.places
+            && size.components <= self.components[1]
+            && self.cost_of(size) < self.cost
+    }
+
+    pub fn rate(&self, optimiser: &mut Optimiser, network: Network) -> Rated {
+        self.rate_on(ROUND_BATCHES, optimiser, network)
+    }
+
+    pub fn rate_on(&self, batches: usize, optimiser: &mut Optimiser, network: Network) -> Rated {
+        let mut judge = |batches: usize| optimiser.judge(&network, batches * self.needs.batch);
+        let is_enough = |Loss { total, forward }: Loss| {
+            self.loss.is_some_and(|goal| {
+                total <= goal && forward <= FORWARD_KL.max(FORWARD_FACTOR * goal)
+            })
+        };
+        let mut loss = judge(batches);
+        if is_enough(loss) && batches < VERDICT_BATCHES {
+            loss = judge(VERDICT_BATCHES);
+        }
+        let score = (loss.total + network.penalty(self.needs, &self.units)).min(f64::INFINITY);
+        let (cost, meets_goal) =
+            (self.cost_of(network.size()), is_enough(loss) && score.is_finite());
+        Rated { network, loss: loss.total, score, cost, meets_goal }
+    }
+}
+
+pub(super) struct Frontier {
+    pub goal: Goal,
+    /// At most one of each size.
+    met: Vec<Rated>,
+}
+
+impl Frontier {
+    pub fn new(goal: Goal) -> Self {
+        Self { goal, met: Vec::new() }
+    }
+
+    /// Keeps `rated` if it is the best of its size.
+    pub fn admit(&mut self, rated: Rated) {
+        let is_better =
+            |old: &Rated| (!old.meets_goal, old.score) <= (!rated.meets_goal, rated.score);
+        if !self.of_size(rated.network.size()).is_some_and(is_better) {
+            self.replace(rated);
+        }
+    }
+
+    /// Keeps `rated` in the place of any other of its size.
+    pub fn replace(&mut self, rated: Rated) {
+        let size = rated.network.size();
+        if size.components >= self.goal.components[0] {
+            self.met.retain(|old| old.network.size() != size);
+            self.met.push(rated);
+            self.goal.cost = self.cheapest_enough().map_or(f64::INFINITY, |rated| rated.cost);
+        }
+    }
+
+    pub fn of_size(&self, size: Size) -> Option<&Rated> {
+        self.met.iter().find(|rated| rated.network.size() == size)
+    }
+
+    pub fn cheapest_enough(&self) -> Option<&Rated> {
+        self.met.iter().filter(|rated| rated.meets_goal).min_by(|a, b| a.cost.total_cmp(&b.cost))
+    }
+
+    /// The networks that are cheaper than any that meets the goal, best first.
+    pub fn contenders(&self) -> Vec<&Rated> {
+        let mut all: Vec<_> = self.met.iter().filter(|rated| rated.cost < self.goal.cost).collect();
+        let spare = |rated: &Rated| match self.goal.uses_every_place && rated.score.is_finite() {
+            true => self.goal.places - rated.network.size().places(),
+            false => usize::MAX,
+        };
+        all.sort_by(|a, b| spare(a).cmp(&spare(b)).then(a.score.total_cmp(&b.score)));
+        all
+    }
+
+    /// The cheapest network that meets the goal, or else the best.
+    pub fn choice(&self) -> Option<&Rated> {
+        self.cheapest_enough().or_else(|| self.contenders().first().copied())
+    }
+
+    /// The networks under `cost` that no cheaper one beats, cheapest first.
+    pub fn under(mut self, cost: f64) -> Vec<Rated> {
+        self.met.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        let mut best = f64::INFINITY;
+        self.met.retain(|rated| {
+            let is_new_best = rated.cost < cost && rated.score < best;
+            best = best.min(rated.score);
+            is_new_best
+        });
+        self.met
+    }
+}

@@ -1,0 +1,59 @@
+//! What the optimiser and the search need to know of a loss.
+
+use flow_nostd::Direction;
+
+use super::Rng;
+use super::network::Compiled;
+use super::scores::Batch;
+use super::strata::Strata;
+use crate::geometry::Placement;
+
+/// A loss whose gradient is a weighted sum of the scores ∂ log q/∂θ at some points.
+pub(crate) trait Objective: Sync {
+    fn needs(&self) -> Needs;
+
+    /// Draws from the target.
+    fn draws(&self) -> &Strata;
+
+    /// The Gaussian that is about like the target, at each setting of the inputs.
+    fn outline(&self) -> &Placement;
+
+    /// Chooses the batch's settings, and its points on the side where the network's layers start.
+    fn draw(&self, network: &Compiled, rng: &mut Rng, batch: &mut Batch);
+
+    /// Sets each point's pull and weight once the batch has run, and returns the loss. As `heat`
+    /// goes from 0 to 1, covering all of the target's mass takes over from fitting it closely.
+    fn weigh(&self, network: &Compiled, batch: &mut Batch, heat: f32) -> Loss;
+
+    /// What to add along the metric's diagonal at this loss.
+    fn damping(&self, loss: f64) -> f64;
+}
+
+/// In nats.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Loss {
+    /// What is minimised.
+    pub total: f64,
+    /// KL(p‖q) where that is known, and otherwise zero.
+    pub forward: f64,
+}
+
+/// What an objective asks of the search.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Needs {
+    pub direction: Direction,
+    /// The precision of the normal prior on each layer's sharpness, stretch and slide, and on all
+    /// that the inputs do but move the offset.
+    pub prior: f64,
+    /// How many independent rows the draws stand for. It is infinite for an energy.
+    pub rows: f64,
+    /// What is worth adding to the loss to cut a chip's excess rounding error by a factor of e.
+    pub accuracy_cost: f64,
+    /// The points in a batch, at first.
+    pub batch: usize,
+    /// The steps of the first attempt at a planar flow of sixteen layers.
+    pub steps: usize,
+    /// Unless the user gives the steps, there is a further attempt for each of these losses that
+    /// the best so far is above.
+    pub retry_above: &'static [f64],
+}

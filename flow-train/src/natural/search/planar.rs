@@ -1,0 +1,149 @@
+//! The search among flows on the standard normal.
+//!
+//! An attempt grows several networks from nothing, keeps the best, trades its weakest layers for new
+//! ones, and polishes it. A hard target gets longer attempts. A deep flow is the best shallow one,
+//! deepened, and a smaller one is the best, thinned.
+
+use rand::RngExt;
+
+use super::{Search, USUAL_PLACES, cheapness};
+use crate::natural::frontier::{Rated, VERDICT_BATCHES};
+use crate::natural::moves::{Part, TRADE_STEPS};
+use crate::natural::network::Network;
+use crate::natural::optimiser::Optimiser;
+
+/// The steps that grow a network from nothing.
+pub(super) const START_STEPS: usize = 200;
+/// The batch for later attempts and for deep flows: noise is what holds a hard target back.
+pub(super) const LARGE_BATCH: usize = 1024;
+/// The most layers that a trade adds, and then removes.
+const MOST_TRADED: usize = 3;
+
+impl Search<'_, '_> {
+    pub fn planar(&mut self) {
+        let goal = self.frontier.goal;
+        self.frontier.goal.components[1] = 1;
+        let depth = goal.places.min(USUAL_PLACES);
+        // Deepening gets half of the steps that the user gives.
+        let spare = if goal.places > depth { self.steps_left().unwrap_or(0) / 2 } else { 0 };
+        let mut length = (goal.needs.steps as f64 * cheapness(depth)) as usize;
+        let mut retry_above = goal.needs.retry_above.iter();
+        while self.frontier.cheapest_enough().is_none() {
+            let left = self.steps_left().map(|left| left - spare);
+            let last = left.filter(|&left| left < 2 * length);
+            let before = self.choice().loss;
+            self.attempt(depth, last.unwrap_or(length));
+            // A fit that twice the steps hardly helped needs more places, not more time.
+            let loss = self.choice().loss;
+            let is_stuck = loss > f64::max(0.1, 0.7 * before) || loss > 0.9 * before;
+            if last.is_some()
+                || is_stuck && loss > 0.1
+                || left.is_none() && retry_above.next().is_none_or(|&most| loss <= most || is_stuck)
+            {
+                break;
+            }
+            (length, self.batch) = (2 * length, LARGE_BATCH);
+        }
+        self.thin();
+        if goal.places > depth && self.frontier.cheapest_enough().is_none() {
+            self.batch = LARGE_BATCH;
+            self.climb([(); 2].map(|()| self.choice().network.clone()), Part::Layer);
+        }
+        if self.choice().network.size().layers > depth || self.frontier.cheapest_enough().is_some()
+        {
+            self.trade();
+        }
+        self.frontier.goal.components = goal.components;
+    }
+
+    fn attempt(&mut self, layers: usize, steps: usize) {
+        let (end, start, batch) = (self.tracker.step + steps, steps.min(START_STEPS), self.batch);
+        self.tracker.planned = self.tracker.planned.max(end);
+        let mut best = self.best_of(None, |optimiser| optimiser.start(layers, start, batch));
+        // The start settles which part of the base goes to which mode, so it gets half the steps.
+        for _ in 1..steps * 5 / 9 / start.max(1) {
+            best = self.best_of(Some(best), |optimiser| optimiser.start(layers, start, batch));
+        }
+        // The last eighth is for the polish.
+        for _ in 0..(end - self.tracker.step) * 7 / 8 / TRADE_STEPS {
+            let network = best.network.clone();
+            best = self.best_of(Some(best), |optimiser| {
+                let (mut network, count) =
+                    (network.clone(), optimiser.rng.random_range(1..=MOST_TRADED));
+                optimiser.trade(
+                    &mut network,
+                    (Part::Layer, count),
+                    &[Part::Layer; MOST_TRADED][..count],
+                    batch,
+                );
+                network
+            });
+        }
+        if !best.meets_goal {
+            best = self.polished(best, end - self.tracker.step);
+        }
+        self.frontier.admit(best);
+    }
+
+    /// The best of `best` and of what each optimiser makes, unless `best` already meets the goal.
+    fn best_of(
+        &mut self,
+        best: Option<Rated>,
+        make: impl Fn(&mut Optimiser) -> Network + Sync,
+    ) -> Rated {
+        let best = match best {
+            Some(best) if best.meets_goal => return best,
+            best => best,
+        };
+        let [first, second] = self.round(|_, optimiser, goal| {
+            let network = make(optimiser);
+            goal.rate(optimiser, network)
+        });
+        let best = best.into_iter().chain([second]).fold(first, Rated::or_better);
+        self.record(best.loss);
+        best
+    }
+
+    /// The best of `rated` as it is and after a polish. Its loss is a verdict's.
+    pub(super) fn polished(&mut self, rated: Rated, steps: usize) -> Rated {
+        if steps == 0 {
+            return rated;
+        }
+        let batch = self.batch;
+        let [first, second] = self.round(|which, optimiser, goal| {
+            let mut network = rated.network.clone();
+            let unchanged =
+                (which == 0).then(|| goal.rate_on(VERDICT_BATCHES, optimiser, network.clone()));
+            optimiser.polish(&mut network, steps, batch);
+            unchanged
+                .into_iter()
+                .fold(goal.rate_on(VERDICT_BATCHES, optimiser, network), Rated::or_better)
+        });
+        let best = first.or_better(second);
+        self.record(best.loss);
+        best
+    }
+
+    /// Meets smaller flows, by taking layers from the choice: few at a time on one thread for as long
+    /// as the goal is met, and a third at a time on the other, for the report.
+    fn thin(&mut self) {
+        let (start, batch) = (self.choice().clone(), self.frontier.goal.needs.batch);
+        if self.last_step.is_some() && !start.meets_goal {
+            return;
+        }
+        self.explore(|which, optimiser, goal| {
+            let mut rungs = vec![start.clone()];
+            while let Some(last @ Rated { network, .. }) =
+                rungs.last().filter(|last| last.network.size().layers > 1)
+            {
+                if which == 0 && !last.meets_goal {
+                    break;
+                }
+                let (mut network, layers) = (network.clone(), network.size().layers);
+                optimiser.reduce(&mut network, Part::Layer, layers.div_ceil([6, 3][which]), batch);
+                rungs.push(goal.rate(optimiser, network));
+            }
+            rungs
+        });
+    }
+}
