@@ -47,9 +47,12 @@ pub enum TrainError {
     /// The density has a pole with infinite mass.
     #[error("the density exp(-energy) has no finite integral: it grows without limit near ({:.4}, {:.4}); leave that place out with --bounds", .0[0], .0[1])]
     Pole([f64; 2]),
-    /// The survey ran out of cells.
+    /// The density has detail near this place that the survey cannot resolve.
+    #[error("the density is too thin or too sharp to survey near ({:.4e}, {:.4e}); widen that feature, or restrict it with --bounds", .0[0], .0[1])]
+    TooFine([f64; 2]),
+    /// Most of the survey's draws fell where the density is zero.
     #[error(
-        "the density has too much fine detail to survey, or no finite integral; restrict it with --bounds"
+        "the density is scattered over specks that are too fine to survey; restrict it with --bounds"
     )]
     TooIntricate,
     /// A chip's `f32` cannot resolve the target.

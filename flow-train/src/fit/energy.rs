@@ -2,16 +2,21 @@
 
 use std::time::Instant;
 
-use super::assess::{EnergyReport, assess};
+use super::assess::{EnergyReport, Weights};
 use super::divergence::{Kind, learn};
 use super::progress::Tracker;
 use crate::error::TrainError;
-use crate::geometry::{Bounds, Frame};
+use crate::geometry::Bounds;
 use crate::options::{Options, Recipe};
 use crate::report::{Fit, Progress};
 use crate::source::energy::{Energy, Landscape};
 use crate::source::picture::Picture;
 use crate::survey::Survey;
+
+/// How often a survey may be mended, and the flow trained again.
+const MAX_SECOND_LOOKS: usize = 3;
+/// A mended survey must find this many nats more mass, which is well above its own error.
+const WORTH_RETRAINING: f64 = 0.003;
 
 /// Fits a flow to the density proportional to exp(−`energy`). The model samples in closed form.
 ///
@@ -30,9 +35,18 @@ pub fn train_energy(
 ) -> Result<Fit<EnergyReport>, TrainError> {
     options.check()?;
     let landscape = Landscape { energy, bounds: options.bounds };
-    let survey = Survey::of(landscape)?;
-    let view = Bounds::view_of(&survey.draws);
-    fit(landscape, &survey, Kind::Energy, view, options, Tracker::new(&mut on_progress))
+    let mut survey = Survey::of(landscape)?;
+    let mut second_looks = 0..MAX_SECOND_LOOKS;
+    loop {
+        let (view, tracker) = (Bounds::view_of(&survey.draws), Tracker::new(&mut on_progress));
+        let (fit, weights) = fit(landscape, &survey, Kind::Energy, view, options, tracker)?;
+        // The flow's own samples check the survey.
+        let places = weights.unsurveyed().filter(|_| second_looks.next().is_some());
+        match places.map(|places| Survey::heeding(landscape, &places)).transpose()? {
+            Some(mended) if mended.log_z > survey.log_z + WORTH_RETRAINING => survey = mended,
+            _ => return Ok(fit),
+        }
+    }
 }
 
 /// Fits a flow to a picture, where [`Picture::bounds`] places it. The model samples in closed form.
@@ -58,10 +72,9 @@ pub fn train_picture(
         return Err(TrainError::UnboundedPicture);
     }
     let (landscape, patches) = (Landscape { energy: &picture, bounds: None }, picture.patches());
-    let log_z = patches.iter().map(|patch| patch.mass).sum::<f64>().ln();
-    let survey = Survey::from_patches(landscape, log_z, &patches, Frame::IDENTITY, 1 << 16)?;
+    let survey = Survey::from_patches(landscape, &patches, 1 << 16)?;
     let view = picture.undistorted(Bounds::view_of(&survey.draws));
-    fit(landscape, &survey, Kind::Picture, view, options, Tracker::new(&mut on_progress))
+    Ok(fit(landscape, &survey, Kind::Picture, view, options, Tracker::new(&mut on_progress))?.0)
 }
 
 fn fit(
@@ -71,11 +84,12 @@ fn fit(
     view: Bounds,
     options: &Options,
     mut tracker: Tracker,
-) -> Result<Fit<EnergyReport>, TrainError> {
+) -> Result<(Fit<EnergyReport>, Weights), TrainError> {
     let start = Instant::now();
     let draft = learn(landscape, survey, kind, options, &mut tracker)?;
     let seconds = start.elapsed().as_secs_f64();
     let model = draft.calibrate(options.false_alarm, Some(view))?;
-    let report = assess(&model, landscape, survey, tracker.step, seconds);
-    Ok(tracker.finish(model, report))
+    let weights = Weights::of(&model, landscape, survey);
+    let report = weights.report(survey, tracker.step, seconds);
+    Ok((tracker.finish(model, report), weights))
 }

@@ -60,8 +60,10 @@ impl Bounds {
     }
 
     /// Whether `point` is inside or on the edge.
+    #[inline]
     pub fn contains(&self, point: [f64; 2]) -> bool {
-        (0..2).all(|axis| (self.0[axis][0]..=self.0[axis][1]).contains(&point[axis]))
+        let ([[x0, x1], [y0, y1]], [x, y]) = (self.0, point);
+        (x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1)
     }
 
     /// The box that leaves out a share `tail` of `points`, of which there is at least one, a side.

@@ -41,10 +41,13 @@ pub(crate) struct Landscape<'a> {
 impl Landscape<'_> {
     pub fn evaluate(&self, points: &[[f64; 2]]) -> Vec<f64> {
         let mut energies = self.energy.evaluate(points);
-        for (energy, &point) in energies.iter_mut().zip(points) {
+        for energy in &mut energies {
             // −∞ too: a pole itself has no area, and its neighbourhood speaks for it.
-            if !energy.is_finite() || self.bounds.is_some_and(|bounds| !bounds.contains(point)) {
-                *energy = f64::INFINITY;
+            *energy = if energy.is_finite() { *energy } else { f64::INFINITY };
+        }
+        if let Some(bounds) = self.bounds {
+            for (energy, &point) in energies.iter_mut().zip(points) {
+                *energy = if bounds.contains(point) { *energy } else { f64::INFINITY };
             }
         }
         energies

@@ -5,20 +5,41 @@
 //! target, which show any mass that a flow misses.
 
 mod cell;
+mod chart;
 mod cubature;
+mod mesh;
 mod modes;
 mod nelder_mead;
 
+use mesh::Stop;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::error::TrainError;
 use crate::geometry::{Bounds, Frame};
+use crate::simd::GOLDEN_TURN;
 use crate::source::energy::Landscape;
 
 /// No target reaches this far from the origin: a model's numbers could not hold it.
 const HORIZON: f64 = 1e30;
+
+/// How closely to survey.
+#[derive(Clone, Copy, Debug)]
+struct Effort {
+    /// The first box is cut into this many cells a side.
+    tiles: u32,
+    /// A cell is split while its doubt is above this share of the whole mass.
+    tolerance: f64,
+    /// The box grows while its outer half holds more than this share.
+    spill: f64,
+    draws: usize,
+}
+
+impl Effort {
+    const FULL: Self = Self { tiles: 16, tolerance: 4e-6, spill: 1e-7, draws: 1 << 13 };
+    const COARSE: Self = Self { tiles: 8, tolerance: 1e-4, spill: 1e-5, draws: 1 << 10 };
+}
 
 /// A box of nearly even density.
 #[derive(Clone, Copy, Debug)]
@@ -39,25 +60,54 @@ pub(crate) struct Survey {
 
 impl Survey {
     pub fn of(landscape: Landscape) -> Result<Self, TrainError> {
-        let modes = modes::find(landscape)?;
-        let integral = cubature::integrate(landscape, &modes)?;
-        Self::from_patches(landscape, integral.log_z, &integral.patches, integral.frame, 1 << 13)
+        Self::with(landscape, Effort::FULL)
     }
 
-    /// `frame` carries the patches to the landscape's coordinates.
+    /// A quicker survey, for one setting among many: 1,024 draws, and log Z within 0.001, or
+    /// 0.01 by hard edges and heavy tails.
+    #[allow(dead_code)]
+    pub fn coarse(landscape: Landscape) -> Result<Self, TrainError> {
+        Self::with(landscape, Effort::COARSE)
+    }
+
+    fn with(landscape: Landscape, effort: Effort) -> Result<Self, TrainError> {
+        let mesh = cubature::integrate(landscape, &modes::find(landscape)?, effort)?;
+        Self::from_draws(landscape, mesh.log_z(), mesh.draws())
+    }
+
+    /// A survey that also looks closely at `places`, where an earlier one may have missed mass.
+    pub fn heeding(landscape: Landscape, places: &[[f64; 2]]) -> Result<Self, TrainError> {
+        let mut mesh = cubature::integrate(landscape, &modes::find(landscape)?, Effort::FULL)?;
+        let lows = places.iter().copied().zip(landscape.evaluate(places)).collect();
+        mesh.heed(lows, cubature::MAX_CELLS).map_err(|stop| match stop {
+            Stop::OutOfCells => TrainError::TooFine(mesh.most_doubtful()),
+            Stop::Refused(error) => error,
+        })?;
+        Self::from_draws(landscape, mesh.log_z(), mesh.draws())
+    }
+
+    /// The survey of a target that is even within each of `patches`.
     pub fn from_patches(
         landscape: Landscape,
-        log_z: f64,
         patches: &[Patch],
-        frame: Frame,
         count: usize,
     ) -> Result<Self, TrainError> {
-        let mut draws: Vec<_> = spread(patches, count).map(|point| frame.apply(point)).collect();
+        let log_z = patches.iter().map(|patch| patch.mass).sum::<f64>().ln();
+        Self::from_draws(landscape, log_z, spread(patches, count))
+    }
+
+    fn from_draws(
+        landscape: Landscape,
+        log_z: f64,
+        mut draws: Vec<[f64; 2]>,
+    ) -> Result<Self, TrainError> {
+        let count = draws.len();
         draws.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(0));
-        let energies = landscape.evaluate(&draws);
-        let (draws, energies): (Vec<_>, Vec<_>) =
-            draws.into_iter().zip(energies).filter(|(_, energy)| energy.is_finite()).unzip();
-        if draws.len() < count / 2 {
+        let mut energies = landscape.evaluate(&draws);
+        let mut are_finite = energies.iter().map(|energy| energy.is_finite());
+        draws.retain(|_| are_finite.next() == Some(true));
+        energies.retain(|energy| energy.is_finite());
+        if draws.len() <= count / 2 {
             return Err(TrainError::TooIntricate);
         }
         Ok(Self { log_z, draws, energies })
@@ -71,17 +121,17 @@ impl Survey {
 }
 
 /// `count` points shared among the patches by mass, and spread evenly within each.
-fn spread(patches: &[Patch], count: usize) -> impl Iterator<Item = [f64; 2]> {
-    let share = patches.iter().map(|patch| patch.mass).sum::<f64>() / count as f64;
-    let mut reached = 0.5;
-    patches.iter().flat_map(move |patch| {
+fn spread(patches: &[Patch], count: usize) -> Vec<[f64; 2]> {
+    let density = count as f64 / patches.iter().map(|patch| patch.mass).sum::<f64>();
+    let (mut points, mut reached, mut up) = (Vec::with_capacity(count), 0.5, 0.0);
+    for &Patch { area: Bounds([[x0, x1], [y0, y1]]), mass } in patches {
         let start = reached;
-        reached += patch.mass / share;
-        let (end, [[x0, x1], [y0, y1]]) = (reached, patch.area.0);
-        (start as usize + 1..=end as usize).map(move |k| {
-            let across = (k as f64 - start) / (end - start);
-            let up = (k as f64 * crate::simd::GOLDEN_TURN).fract();
-            [x0 + across * (x1 - x0), y0 + up * (y1 - y0)]
-        })
-    })
+        reached += mass * density;
+        for k in points.len() + 1..=reached as usize {
+            let across = (k as f64 - start) / (reached - start);
+            up += if up < 1.0 - GOLDEN_TURN { GOLDEN_TURN } else { GOLDEN_TURN - 1.0 };
+            points.push([x0 + across * (x1 - x0), y0 + up * (y1 - y0)]);
+        }
+    }
+    points
 }

@@ -1,30 +1,31 @@
 //! Nelder and Mead's descent, which needs no derivatives and adapts to any scale or slant.
 
-use nalgebra::Vector2;
-
 use crate::source::energy::Landscape;
 
 const MAX_ROUNDS: usize = 250;
 
 /// A point with its energy.
 pub(super) type Vertex = ([f64; 2], f64);
+pub(super) type Triangle = [[f64; 2]; 3];
 
-/// Descends from every triangle at once, so that the energy is evaluated in batches.
-pub(super) fn descend(landscape: Landscape, starts: &[[[f64; 2]; 3]]) -> Vec<Vertex> {
-    let vertices = evaluate(landscape, starts.as_flattened().to_vec());
+/// Descends from every triangle at once, so that the energy is evaluated in batches. A descent
+/// ends when its energies agree within `tolerance`.
+pub(super) fn descend(landscape: Landscape, starts: &[Triangle], tolerance: f64) -> Vec<Vertex> {
+    let vertices = evaluate(landscape, starts.as_flattened());
     let mut triangles: Vec<[Vertex; 3]> = vertices.as_chunks().0.to_vec();
     let mut lowest = Vec::new();
     for round in 1..=MAX_ROUNDS {
         triangles.retain_mut(|triangle| {
             triangle.sort_by(|a, b| a.1.total_cmp(&b.1));
-            let going = triangle[2].1 - triangle[0].1 > 1e-4 && round < MAX_ROUNDS;
+            let going = triangle[2].1 - triangle[0].1 > tolerance && round < MAX_ROUNDS;
             lowest.extend((!going).then_some(triangle[0]));
             going
         });
         if triangles.is_empty() {
             break;
         }
-        let trials = evaluate(landscape, triangles.iter().flat_map(trial_points).collect());
+        let points: Vec<_> = triangles.iter().map(trial_points).collect();
+        let trials = evaluate(landscape, points.as_flattened());
         for (triangle, &trials) in triangles.iter_mut().zip(trials.as_chunks().0) {
             *triangle = choose(*triangle, trials);
         }
@@ -32,17 +33,17 @@ pub(super) fn descend(landscape: Landscape, starts: &[[[f64; 2]; 3]]) -> Vec<Ver
     lowest
 }
 
-fn evaluate(landscape: Landscape, points: Vec<[f64; 2]>) -> Vec<Vertex> {
-    let energies = landscape.evaluate(&points);
-    points.into_iter().zip(energies).collect()
+fn evaluate(landscape: Landscape, points: &[[f64; 2]]) -> Vec<Vertex> {
+    points.iter().copied().zip(landscape.evaluate(points)).collect()
 }
 
-fn trial_points(triangle: &[Vertex; 3]) -> [[f64; 2]; 5] {
-    let [best, middle, worst] = triangle.map(|(point, _)| Vector2::from(point));
-    let centre = (best + middle) / 2.0;
-    let away = centre - worst;
-    [centre + away, centre + 2.0 * away, centre - away / 2.0, centre, (best + worst) / 2.0]
-        .map(Into::into)
+fn trial_points(&[(best, _), (middle, _), (worst, _)]: &[Vertex; 3]) -> [[f64; 2]; 5] {
+    let along = |[x, y]: [f64; 2], to: [f64; 2], share: f64| {
+        [x + share * (to[0] - x), y + share * (to[1] - y)]
+    };
+    let centre = along(best, middle, 0.5);
+    let towards_worst = |share: f64| along(centre, worst, share);
+    [towards_worst(-1.0), towards_worst(-2.0), towards_worst(0.5), centre, along(best, worst, 0.5)]
 }
 
 fn choose([best, middle, worst]: [Vertex; 3], trials: [Vertex; 5]) -> [Vertex; 3] {

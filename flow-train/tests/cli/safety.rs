@@ -41,7 +41,7 @@ fn a_refusal_leaves_every_file_as_it_was() {
     folder.write("log.csv", log());
     folder.write("bad.csv", "a,b\n1,2\n");
     folder.write("meter.csv", "FLOW,TEMP\n1,2\n");
-    folder.write("cut.bin", &model[..100]);
+    folder.write("cut.bin", &model[..40]);
     let names = folder.names();
     for (line, cause) in [
         ("train --energy x^2+", "^"),

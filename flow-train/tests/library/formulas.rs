@@ -1,6 +1,6 @@
 use std::f64::consts::{FRAC_PI_4, LN_2, PI};
 
-use flow_train::{Condition, Formula, FormulaError, FormulaFamily, Target};
+use flow_train::{Condition, Energy, Formula, FormulaError, FormulaFamily, Target};
 
 use crate::{assert_near, cases};
 
@@ -60,6 +60,38 @@ fn operators_and_functions_mean_what_they_say() {
         ("sigmoid(y) + softplus(x)", 1.0 / (1.0 + (-y).exp()) + x.exp().ln_1p()),
     ] {
         assert!((value(text, x, y) - expected).abs() < 1e-12, "{text}");
+    }
+}
+
+#[test]
+fn functions_are_good_to_the_last_few_bits_at_any_size() {
+    let sizes = (-3000..3000).map(|k| 1.013f64.powi(k));
+    let sizes = sizes.chain([0.0, 1.0, 5e-324, 1e-300, 1e300, 709.7, f64::INFINITY, f64::NAN]);
+    let values: Vec<f64> = sizes.flat_map(|size| [size, -size]).collect();
+    let others =
+        [0.0, -0.0, 1.0, -3.0, 0.37, 2.5, -1e-9, f64::INFINITY, f64::NAN].into_iter().cycle();
+    let points: Vec<[f64; 2]> = values.into_iter().zip(others).map(Into::into).collect();
+    type Exact = fn(f64, f64) -> f64;
+    let functions: [(&str, Exact, f64); 7] = [
+        ("exp(x)", |x, _| x.exp(), 1e-15),
+        ("log(x)", |x, _| x.ln(), 1e-15),
+        ("sin(x)", |x, _| x.sin(), 1e-15),
+        ("cos(x)", |x, _| x.cos(), 1e-15),
+        ("tanh(x)", |x, _| x.tanh(), 2e-15),
+        ("atan2(x, y)", f64::atan2, 2e-15),
+        ("x^y", f64::powf, 2e-13),
+    ];
+    for (text, exact, error) in functions {
+        for (got, &[x, y]) in
+            text.parse::<Formula>().unwrap().evaluate(&points).into_iter().zip(&points)
+        {
+            let exact = exact(x, y);
+            let is_close = exact.is_finite() && (got - exact).abs() <= error * exact.abs() + 1e-307;
+            assert!(
+                is_close || got == exact || got.is_nan() && exact.is_nan(),
+                "{text} at {x}, {y}: {got}"
+            );
+        }
     }
 }
 

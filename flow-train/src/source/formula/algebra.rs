@@ -220,7 +220,11 @@ impl Builder {
         }
         let (a, b) = (self.collapse(a), self.collapse(b));
         let exponent = self.binary(op, a.exponent, b.exponent);
-        let (a, b) = (self.rescale(a, exponent), self.rescale(b, exponent));
+        let [a, b] = [a, b].map(|term| {
+            let gap = self.binary(Op::Sub, term.exponent, exponent);
+            let factor = self.unary(Op::Exp, gap);
+            self.binary(Op::Mul, term.mantissa, factor)
+        });
         let mantissa = self.binary(op, a, b);
         self.single(plain, Term { mantissa, exponent })
     }
@@ -272,10 +276,9 @@ impl Builder {
         Term { mantissa, exponent }
     }
 
-    /// The mantissa that `term` has at another exponent.
+    /// The mantissa that `term` has at an exponent that is no lower than its own.
     fn rescale(&mut self, term: Term, exponent: Slot) -> Slot {
-        let gap = self.binary(Op::Sub, term.exponent, exponent);
-        let factor = self.unary(Op::Exp, gap);
+        let factor = self.binary(Op::Share, term.exponent, exponent);
         self.binary(Op::Mul, term.mantissa, factor)
     }
 }

@@ -42,7 +42,7 @@ impl Condition {
     ///
     /// The verdict is `None` where it hangs on a value that is missing (NaN) or undefined.
     pub fn holds(&self, rows: usize, value: impl Fn(usize, usize) -> f64) -> Vec<Option<bool>> {
-        let truths = self.program.evaluate(rows, value);
+        let truths = self.program.evaluate_exactly(rows, value);
         truths.into_iter().map(|truth| (truth != 0.0).then_some(truth > 0.0)).collect()
     }
 

@@ -71,10 +71,7 @@ impl FormulaFamily {
     /// If the two differ in length.
     pub fn evaluate(&self, points: &[[f64; 2]], inputs: &[[f64; Self::MAX_INPUTS]]) -> Vec<f64> {
         assert_eq!(points.len(), inputs.len(), "each point needs its inputs");
-        self.program.evaluate(points.len(), |row, index| match index {
-            0 | 1 => points[row][index],
-            _ => inputs[row][index - 2],
-        })
+        self.program.evaluate(points, inputs)
     }
 }
 

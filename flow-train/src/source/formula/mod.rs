@@ -1,18 +1,25 @@
 //! Energies and conditions typed as text: parsed, compiled to a flat program, and run on any kind of number.
 
 mod algebra;
+mod clues;
 mod condition;
+mod doubles;
 mod family;
+mod interval;
+mod machine;
 mod names;
 mod parse;
 mod program;
+mod quadratic;
 
 use std::fmt;
 use std::str::FromStr;
 
 pub use condition::Condition;
+pub(crate) use doubles::exponentiate;
 pub use family::FormulaFamily;
-pub(crate) use program::{Machine, Program};
+pub(crate) use machine::Machine;
+pub(crate) use program::Program;
 
 use crate::source::energy::Energy;
 
@@ -65,7 +72,7 @@ impl FromStr for Formula {
 
 impl Energy for Formula {
     fn evaluate(&self, points: &[[f64; 2]]) -> Vec<f64> {
-        self.0.evaluate(points.len(), |row, axis| points[row][axis])
+        self.0.evaluate(points, &[])
     }
 
     fn formula(&self) -> Option<&Formula> {

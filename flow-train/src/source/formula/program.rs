@@ -1,4 +1,4 @@
-//! A formula as a flat list of operations, and the machine that runs it.
+//! A formula as a flat list of operations.
 
 use std::collections::HashMap;
 
@@ -16,7 +16,7 @@ macro_rules! operations {
 
         impl Op {
             #[inline(always)]
-            fn apply<T: Math>(self, first: &[T], second: &[T], results: &mut [T]) {
+            pub fn apply<T: Math>(self, first: &[T], second: &[T], results: &mut [T]) {
                 let rows = results.iter_mut().zip(first).zip(second);
                 match self {
                     $(Self::$name => for ((result, &$a), &$b) in rows {
@@ -41,6 +41,8 @@ operations! { |a, b|
     Max => a.if_below(b, b, b.if_below(a, a, (a + b) * a.constant(0.5))),
     // A cheaper maximum, for operands whose NaN shows elsewhere.
     Top => a.max(b),
+    // exp(a − b), where a is known not to exceed b.
+    Share => (a - b).exp(),
     LogAddExp => a.log_add_exp(b),
     // A truth is 1, a falsehood −1, and 0 where an operand is undefined. So `and` is the minimum,
     // `or` the maximum and `not` the negative, which is Kleene's logic.
@@ -61,7 +63,7 @@ operations! { |a, b|
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Node {
+pub(super) enum Node {
     Input(usize),
     /// The bits of an `f64`.
     Constant(u64),
@@ -103,6 +105,10 @@ impl Builder {
             (Op::Add | Op::Sub, _, Some(0.0)) | (Op::Mul | Op::Div | Op::Pow, _, Some(1.0)) => a,
             (Op::Pow, _, Some(0.5)) => self.unary(Op::Sqrt, a),
             (Op::Pow, _, Some(n @ 2.0..=64.0)) if n.fract() == 0.0 => self.whole_power(a, n as u32),
+            (Op::Pow, _, Some(n @ -64.0..=-1.0)) if n.fract() == 0.0 => {
+                let (one, power) = (self.constant(1.0), self.whole_power(a, -n as u32));
+                self.binary(Op::Div, one, power)
+            }
             _ => self.intern(Node::Apply(op, a, b)),
         }
     }
@@ -148,7 +154,7 @@ impl Builder {
     }
 
     /// The program that computes `result` and nothing else.
-    pub fn finish(self, result: Slot) -> Program {
+    pub fn finish(&self, result: Slot) -> Program {
         let mut needed = vec![false; self.nodes.len()];
         needed[result] = true;
         for (slot, node) in self.nodes.iter().enumerate().rev() {
@@ -170,7 +176,7 @@ impl Builder {
 }
 
 impl Node {
-    fn constant(self) -> Option<f64> {
+    pub fn constant(self) -> Option<f64> {
         match self {
             Self::Constant(bits) => Some(f64::from_bits(bits)),
             _ => None,
@@ -181,8 +187,8 @@ impl Node {
 /// Operations in an order in which each follows its operands.
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
-    nodes: Vec<Node>,
-    result: Slot,
+    pub(super) nodes: Vec<Node>,
+    pub(super) result: Slot,
 }
 
 impl Program {
@@ -192,61 +198,5 @@ impl Program {
 
     pub(super) fn reads(&self, input: usize) -> bool {
         self.nodes.contains(&Node::Input(input))
-    }
-
-    /// The result in each of `count` rows, whose inputs are `input(row, index)`.
-    pub(super) fn evaluate(&self, count: usize, input: impl Fn(usize, usize) -> f64) -> Vec<f64> {
-        let mut machine = Machine::<f64, 32>::new(self, 0.0);
-        let mut values = Vec::with_capacity(count);
-        for first in (0..count).step_by(32) {
-            values.extend(
-                machine.run_on((count - first).min(32), |k, index| input(first + k, index)),
-            );
-        }
-        values
-    }
-}
-
-/// Runs a program on up to `N` points at a time.
-pub(crate) struct Machine<'a, T, const N: usize> {
-    program: &'a Program,
-    slots: Vec<[T; N]>,
-}
-
-impl<'a, T: Math, const N: usize> Machine<'a, T, N> {
-    #[inline(always)]
-    pub fn new(program: &'a Program, like: T) -> Self {
-        let mut slots = Vec::with_capacity(program.nodes.len());
-        for node in &program.nodes {
-            slots.push([like.precise(node.constant().unwrap_or(0.0)); N]);
-        }
-        Self { program, slots }
-    }
-
-    #[inline(always)]
-    pub fn run(&mut self, points: &[[T; 2]]) -> &[T] {
-        self.run_on(
-            points.len(),
-            #[inline(always)]
-            |k, axis| points[k][axis],
-        )
-    }
-
-    #[inline(always)]
-    fn run_on(&mut self, count: usize, input: impl Fn(usize, usize) -> T) -> &[T] {
-        for (slot, node) in self.program.nodes.iter().enumerate() {
-            let (earlier, later) = self.slots.split_at_mut(slot);
-            let results = &mut later[0][..count];
-            match *node {
-                Node::Apply(op, a, b) => op.apply(&earlier[a], &earlier[b], results),
-                Node::Input(index) => {
-                    for (k, result) in results.iter_mut().enumerate() {
-                        *result = input(k, index);
-                    }
-                }
-                Node::Constant(_) => {}
-            }
-        }
-        &self.slots[self.program.result][..count]
     }
 }

@@ -1,0 +1,67 @@
+//! Coordinates in which a thin target is easier to integrate. Each keeps areas.
+
+use crate::geometry::Bounds;
+use crate::source::energy::Landscape;
+
+/// A search for a valley's floor narrows its bracket at most this many times, to the last bit.
+const NARROWINGS: usize = 30;
+/// It first steps out from the mode by every power of four up to this one, in the mode's widths.
+const MAX_STRIDE: i32 = 24;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Chart {
+    /// The landscape's own.
+    Upright,
+    /// y is measured from a line of this slope.
+    Sheared(f64),
+    /// One coordinate is measured from wherever the energy is lowest along it, so that a curved
+    /// valley lies straight. The search for that floor starts at `from`, with steps of `width`.
+    Valley { axis: usize, from: f64, width: f64 },
+}
+
+impl Chart {
+    /// A box of the landscape that holds `area` of a straight chart.
+    pub fn enclose(self, Bounds([x, y]): Bounds) -> Bounds {
+        let Self::Sheared(slope) = self else { return Bounds([x, y]) };
+        let [a, b] = x.map(|x| slope * x);
+        Bounds([x, [y[0] + a.min(b), y[1] + a.max(b)]])
+    }
+
+    /// Moves points from this chart to the landscape if `sign` is 1, and back if it is −1.
+    pub fn shift(self, landscape: Landscape, points: &mut [[f64; 2]], sign: f64) {
+        match self {
+            Self::Upright => {}
+            Self::Sheared(slope) => points.iter_mut().for_each(|[x, y]| *y += sign * slope * *x),
+            Self::Valley { axis, from, width } => {
+                let mut lines: Vec<f64> = points.iter().map(|point| point[1 - axis]).collect();
+                lines.sort_by(f64::total_cmp);
+                lines.dedup();
+                let floors: Vec<f64> =
+                    lines.iter().map(|&line| floor(landscape, axis, line, from, width)).collect();
+                for point in points {
+                    point[axis] += sign * floors[lines.partition_point(|&line| line < point[1 - axis])];
+                }
+            }
+        }
+    }
+}
+
+/// Where along `axis` the energy is lowest, with the other coordinate at `line`.
+fn floor(landscape: Landscape, axis: usize, line: f64, from: f64, width: f64) -> f64 {
+    let strides = (0..=MAX_STRIDE).map(|k| width * 4f64.powi(k));
+    let mut places: Vec<f64> = strides.clone().rev().map(|stride| from - stride).collect();
+    places.extend(strides.map(|stride| from + stride));
+    for _ in 0..NARROWINGS {
+        let point = |&place: &f64| if axis == 0 { [place, line] } else { [line, place] };
+        let energies = landscape.evaluate(&places.iter().map(point).collect::<Vec<_>>());
+        let lowest = (0..places.len()).min_by(|&a, &b| energies[a].total_cmp(&energies[b]));
+        let Some(k) = lowest.filter(|&k| energies[k].is_finite()) else { return from };
+        let [before, after] = [k.saturating_sub(1), (k + 1).min(places.len() - 1)];
+        if energies[before].max(energies[after]) < energies[k] + 1e-6 {
+            return places[k];
+        }
+        let (start, step) = (places[before], (places[after] - places[before]) / 7.0);
+        places = (0..8).map(|k| start + step * f64::from(k)).collect();
+    }
+    places[0]
+}
