@@ -60,7 +60,6 @@ pub enum Quality {
 }
 
 /// The report, from fresh samples that training never saw.
-#[allow(dead_code)]
 pub(crate) fn assess(
     model: &Model,
     landscape: Landscape,
@@ -81,10 +80,14 @@ pub(super) struct Weights {
 
 impl Weights {
     pub fn of(model: &Model, landscape: Landscape, survey: &Survey) -> Self {
-        let (mut points, mut at_samples) =
-            (Vec::with_capacity(SAMPLES), Vec::with_capacity(SAMPLES));
+        Self::with(model, landscape, survey, SAMPLES)
+    }
+
+    /// From `count` samples, rounded up to whole batches.
+    pub fn with(model: &Model, landscape: Landscape, survey: &Survey, count: usize) -> Self {
+        let (mut points, mut at_samples) = (Vec::with_capacity(count), Vec::with_capacity(count));
         let (mut sampler, mut samples) = (model.sampler(u64::MAX), [Sample::default(); BATCH]);
-        for first in (0..SAMPLES).step_by(BATCH) {
+        for first in (0..count).step_by(BATCH) {
             sampler.fill(&mut samples);
             points.extend(samples.iter().map(|sample| <[f64; 2]>::from(sample.point.cast())));
             let energies = samples.iter().zip(landscape.evaluate(&points[first..]));
@@ -100,8 +103,9 @@ impl Weights {
 
     /// The heaviest samples, if they stand for more mass than the survey knows the flow to miss.
     pub fn unsurveyed(&self) -> Option<Vec<[f64; 2]>> {
-        let heavy = || (0..SAMPLES).filter(|&k| self.at_samples[k] > HEAVY);
-        let mass = heavy().map(|k| self.at_samples[k].exp()).sum::<f64>() / SAMPLES as f64;
+        let count = self.points.len();
+        let heavy = || (0..count).filter(|&k| self.at_samples[k] > HEAVY);
+        let mass = heavy().map(|k| self.at_samples[k].exp()).sum::<f64>() / count as f64;
         let known = share(&self.at_draws, |log_weight| log_weight > HEAVY);
         (mass > known + UNSURVEYED).then(|| heavy().map(|k| self.points[k]).collect())
     }
@@ -118,7 +122,7 @@ impl Weights {
         // and cancels it. The other side's points stand in for the rare heavy ones.
         let of_samples = Moments::of(at_samples.iter().copied());
         let of_draws = Moments::of(at_draws.iter().map(|log_weight| -log_weight));
-        let inside = (1.0 - outside).max(1.0 / SAMPLES as f64);
+        let inside = (1.0 - outside).max(1.0 / at_samples.len() as f64);
         let kl = -of_samples.log / inside - inside.ln() + (of_samples.light + missed_mass - 1.0);
         let strayed = share(at_samples, |log_weight| is_missed(-log_weight));
         let forward_kl = if at_draws.iter().all(|log_weight| log_weight.is_finite()) {

@@ -1,9 +1,11 @@
-//! Any set of tensors is refused, or gives a model with a finite threshold.
+//! Any set of tensors is refused, or gives a model with a finite threshold, under any convention.
+//! Points from that model then identify a convention, or are refused without a panic.
 
 #![no_main]
 
 use std::collections::BTreeMap;
 
+use flow_train::{Convention, Evidence, Sample, import};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 
@@ -13,9 +15,17 @@ const TYPES: [Dtype; 5] = [Dtype::F16, Dtype::BF16, Dtype::F32, Dtype::F64, Dtyp
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let tensors: BTreeMap<_, _> = input.split(|&byte| byte == b'\n').filter_map(tensor).collect();
     let Ok(file) = safetensors::serialize(tensors, None) else { return };
+    let conventions: Vec<_> = Convention::all().collect();
+    let assumed = Evidence::Assume(conventions[input.len() % conventions.len()]);
     for file in [&file, input] {
-        if let Ok(model) = flow_train::import(file, 0.5) {
-            assert!(model.header().threshold.is_finite());
+        let mut samples = [Sample::default(); 8];
+        if let Ok(imported) = import(file, assumed, 0.5) {
+            assert!(imported.model.header().threshold.is_finite());
+            imported.model.sampler(0).fill(&mut samples);
+        }
+        let rows = samples.map(|s| [s.point.x, s.point.y, s.log_prob].map(f64::from));
+        if let Ok(checked) = import(file, Evidence::Points(&rows), 0.5) {
+            assert!(checked.agreement.is_some_and(|agreement| agreement.error <= 0.01));
         }
     }
 });
