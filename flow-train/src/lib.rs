@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod alarm;
 mod autodiff;
 mod error;
 mod fit;
@@ -13,6 +14,7 @@ mod simd;
 mod source;
 mod survey;
 
+pub use alarm::monitor::{Monitor, Verdict};
 pub use error::TrainError;
 pub use fit::*;
 pub use flow_nostd::{Direction, LoadError, Sample, Vector2};
@@ -25,4 +27,6 @@ pub use source::energy::*;
 pub use source::formula::*;
 pub use source::picture::*;
 pub use source::readings::Readings;
-pub use source::table::{Columns, Table, TableError};
+pub use source::table::{
+    Columns, Flaw, FlawKind, Positions, Rows, Selection, Table, TableError, split_names,
+};

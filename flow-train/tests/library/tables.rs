@@ -1,4 +1,6 @@
-use flow_train::{Columns, Table, TableError};
+use std::io::{self, Read};
+
+use flow_train::{Columns, FlawKind, Rows, Selection, Table, TableError};
 
 const ROWS: [[f64; 2]; 3] = [[21.5, -3.0], [1234.25, 0.125], [19.0, 40.5]];
 
@@ -65,7 +67,7 @@ spellings! {
     a_commented_header: format!("# {}", CLEAN.replace(',', " ")),
     a_row_of_units: CLEAN.replacen('\n', "\n°C,l/s\n", 1),
     a_repeated_header: CLEAN.replace("19,", "Temp,Flow\n19,"),
-    empty_rows: format!("\n{}", CLEAN.replace('\n', "\n\n,\n \n")),
+    empty_rows: format!("\n{}", CLEAN.replace('\n', "\n\n \n")),
     trailing_separators: CLEAN.replace('\n', ",\n"),
     trailing_separators_in_rows_only: "Temp,Flow\n21.5,-3,\n1234.25,0.125,\n19,40.5,\n",
     an_unnamed_index: ",Temp,Flow\n7,21.5,-3\n2,1234.25,0.125\n5,19,40.5\n",
@@ -73,6 +75,29 @@ spellings! {
     a_clock: "Temp,Time (ms),Flow\n21.5,100,-3\n1234.25,215,0.125\n19,290,40.5\n",
     dates: "when,Temp,Flow\n2015-02-04 17:51:00,21.5,-3\n04.02.2015,1234.25,0.125\n\"Feb 4, 2015\",19,40.5\n",
     notes: "Temp,Flow,note\n21.5,-3,\"two\nlines\"\n1234.25,0.125,\n19,40.5,ok\n",
+    dashes_for_units: CLEAN.replacen('\n', "\n-,-\n", 1),
+    units_in_words: CLEAN.replacen('\n', "\nVolt,Volt\n", 1),
+    units_and_remarks: format!("TOA5,rig 4\n{}", CLEAN.replacen('\n', "\ndeg C,l/min\nAvg,Avg\n", 1)),
+    units_in_a_comment: "#Temp Flow\n#degC l/s\n21.5 -3\n1234.25 0.125\n19 40.5\n",
+    units_with_numbers: "Temp,Flow,Start,Step,\nVolt,Volt,-1e-3,5e-6\n21.5,-3,\n1234.25,0.125,\n19,40.5,\n",
+    settings_as_wide_as_the_rows: "Samples\t3\t3\nStep\t0.1\t0.1\nGain\t2\t4\nX0\t0\t0\nX\tTemp\tFlow\n\t21.5\t-3\n\t1234.25\t0.125\n\t19\t40.5\n",
+    more_settings_than_rows: format!("{}{CLEAN}", "gain,2,offset,0.5\n".repeat(12)),
+    a_ruled_header: "Temp    Flow\n------- -----\n21.5 -3\n1234.25 0.125\n19 40.5\n",
+    markdown: "| Temp | Flow |\n|---|---|\n| 21.5 | -3 |\n| 1234.25 | 0.125 |\n| 19 | 40.5 |\n",
+    a_banner_under_the_header: CLEAN.replacen('\n', "\nCalibrating...\n", 1),
+    status_lines: CLEAN.replace("19,", "DOOR OPEN\nSensor reset, restarting\nbattery 3.1 V\n19,"),
+    status_lines_between_spaces: "Temp Flow\n21.5 -3\nDOOR OPEN\n1234.25 0.125\nTemp is above 100\n19 40.5\n",
+    a_footer_of_totals: "time,Temp,Flow\n8:00,21.5,-3\n8:01,1234.25,0.125\n8:02,19,40.5\nMean,424.9,12.5\nEnd of export\n",
+    nul_bytes: CLEAN.replace("19,", "\0\0\0\x0019,") + &"\0".repeat(3 << 20),
+    ids_with_a_hash: "id,Temp,Flow\n#1,21.5,-3\n#2,1234.25,0.125\n#3,19,40.5\n",
+    a_header_in_another_order: "Temp,Flow\n21.5,-3\n\u{feff}FLOW,Temp\nl/s,°C\n0.125,1234.25\n40.5,19\n",
+    a_header_at_the_end: format!("{CLEAN}Flow,Temp\n"),
+    a_repeated_preamble: format!("Rate,100\n{}", CLEAN.replace("19,", "Rate,100\nTemp,Flow\n19,")),
+    pairs: "Temp:21.5,Flow:-3\nTemp:1234.25,Flow:0.125\nTemp:19,Flow:40.5\n",
+    pairs_with_units_in_any_order: "Ready\nTemp = 21.5°C  Flow = -3 %\nFlow = 0.125 %  Temp = 1234.25°C\nTemp = 19°C  Flow = 40.5 %\n",
+    pairs_behind_a_timestamp: "10:00:01.123 -> Temp:21.5\tFlow:-3\n10:00:02.123 -> Temp:1234.25\tFlow:0.125\n10:00:03.123 -> Temp:19\tFlow:40.5\n",
+    pairs_with_decimal_commas: "Temp: 21,5 Flow: -3\nTemp: 1234,25 Flow: 0,125\nTemp: 19 Flow: 40,5\n",
+    json_lines: "{\"Temp\":21.5,\"Flow\":-3}\n{\"Temp\":1234.25,\"Flow\":0.125}\n{\"Temp\": 19, \"Flow\": 40.5}\n",
     r_row_names: "\"date\",\"Temp\",\"Flow\"\n\"9\",\"2015-02-04\",21.5,-3\n\"4\",\"2015-02-05\",1234.25,0.125\n\"7\",\"2015-02-06\",19,40.5\n",
     r_row_names_and_an_empty_last_column: "\"Temp\",\"Flow\",\"spare\"\n\"1\",21.5,-3,\n\"2\",1234.25,0.125,\n\"3\",19,40.5,\n",
     r_row_names_between_spaces: "\"Temp\" \"Flow\"\n\"1\" 21.5 -3\n\"2\" 1234.25 0.125\n\"3\" 19 40.5\n",
@@ -106,16 +131,154 @@ fn a_missing_value_keeps_its_row() {
 }
 
 #[test]
-fn a_models_names_fix_the_order() {
-    let first = |file: &str| read(file, &preferring("Light", "CO2")).unwrap().1[0];
-    assert_eq!(first("co2,other,LIGHT\n700,1,5\n"), [5.0, 700.0]);
-    assert_eq!(first("CO2,lamp\n700,5\n"), [5.0, 700.0]);
-    assert_eq!(first("x,y,log_prob\n5,700,-9\n"), [5.0, 700.0]);
-    assert_eq!(first("a,b\n5,700\n"), [5.0, 700.0]);
-    assert!(matches!(
-        read("a,b,c\n1,2,3\n", &preferring("Light", "CO2")),
-        Err(TableError::ManyColumns(_))
-    ));
+fn a_models_names_find_its_columns_or_refuse() {
+    let first = |file: &str| read(file, &preferring("Temp", "Humidity")).map(|(_, rows)| rows[0]);
+    for file in [
+        "humidity,other,TEMP\n66,1,21\n",
+        "Humidity (%),Temp [C]\n66,21\n",
+        "Humidity (%) Temp (deg C)\n66 21\n",
+        "Humidity,Temp\nrel,abs\n66,21\n",
+        "x,y,log_prob\n21,66,-9\n",
+        "y,x\n66,21\n",
+        "21,66\n",
+        "5,5\n6,6\nHumidity,Temp\n66,21\n",
+        "Temp,Humidity\n21,66,3.3\n20.5,67,3.3\n",
+    ] {
+        assert_eq!(first(file).unwrap_or_else(|error| panic!("{file:?}: {error}")), [21.0, 66.0]);
+    }
+    for (file, cause) in [
+        ("time,Temp,CO2\n1,21,700\n", "no column \"Humidity\"; the columns are 1 \"time\", 2"),
+        ("x,y,Temp_C,Humidity_pct\n1,2,21,66\n", "no column \"Temp\""),
+        ("a,b\n21,66\n", "no column \"Temp\""),
+        ("Temp,Humidity\n21,66\nTemp,CO2\n21,700\n", "line 3 starts another table"),
+        ("Temp,Humidity\n21.1,66,3.3\n21.2,67,3.3\n", "one name short"),
+        ("1,2,3\n", "more than two columns"),
+    ] {
+        let error = first(file).unwrap_err().to_string();
+        assert!(error.contains(cause), "{file:?}: {error}");
+    }
+    assert_eq!(read("lat,lon\n1,2\n", &preferring("x", "y")).unwrap().1, [[1.0, 2.0]]);
+    assert!(read("T (°F),H\n70,2\n", &preferring("T (°C)", "H")).is_err());
+    assert!(read("T [degC],H\n21,2\n", &preferring("T (°C)", "H")).is_ok());
+}
+
+#[test]
+fn positions_are_remembered_for_a_table_like_the_first() {
+    let first = |earlier: &str, columns: &str, later: &str| {
+        let earlier = Table::new(earlier.as_bytes(), &columns.parse().unwrap()).unwrap();
+        let selection = Selection {
+            columns: Columns::Preferring(earlier.names().map(String::from)),
+            positions: Some(earlier.positions().clone()),
+            ..Selection::default()
+        };
+        Table::select(later.as_bytes(), &selection).ok()?.next()?.ok()
+    };
+    assert_eq!(first("7,8\n", "2,1", "5,6\n"), Some([6.0, 5.0]));
+    assert_eq!(first("7,8\n", "2,1", "x,y\n5,6\n"), Some([5.0, 6.0]));
+    assert_eq!(first("a,b,c\n7,8,9\n", "c,a", "4,5,6\n"), Some([6.0, 4.0]));
+    assert_eq!(first("V,V,V\n7,8,9\n", "3,1", "V,V,V\n4,5,6\n"), Some([6.0, 4.0]));
+    assert_eq!(first("7,8,9\n", "3,1", "5,6\n"), Some([5.0, 6.0]));
+    assert_eq!(first("7,8,9\n", "3,1", "3,4,5,6\n"), None);
+}
+
+#[test]
+fn names_may_hold_commas_or_be_numbers() {
+    let columns = "\"Damp, %\", \"Warmth, C\"".parse().unwrap();
+    for header in ["\"Warmth, C\",\"Damp, %\"", "Warmth, C,Damp, %"] {
+        assert_eq!(read(format!("{header}\n21,66\n"), &columns).unwrap().1, [[66.0, 21.0]]);
+    }
+    for header in ["axis,1,2", "axis,1,2\nsecond,Volt,Volt"] {
+        let file = format!("{header}\n0.1,21,66\n");
+        let expected = (["1".into(), "2".into()], vec![[21.0, 66.0]]);
+        assert_eq!(read(file, &"2,3".parse().unwrap()).unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_clock_that_the_header_leaves_out_has_a_position() {
+    let rows = (0..20).map(|k| format!("{},{},5\n", 0.125 * f64::from(k), k % 3));
+    let file = "Temp,Flow\n".to_owned() + &rows.collect::<String>();
+    for columns in [Columns::Readings, "2,3".parse().unwrap(), preferring("Temp", "Flow")] {
+        assert_eq!(read(&file, &columns).unwrap().1[2], [2.0, 5.0]);
+    }
+}
+
+#[test]
+fn files_that_were_joined_may_differ_in_width() {
+    let file = format!("Temp,Flow\n21.5,-3\nFlow,spare,Temp\n{}", "0.125,7,1234.25\n".repeat(9));
+    let (_, rows) = read(file, &preferring("Temp", "Flow")).unwrap();
+    assert_eq!((rows.len(), &rows[..2]), (10, &ROWS[..2]));
+}
+
+#[test]
+fn flaws_are_counted_with_their_first_line() {
+    let file = "a,b\r\nERR,2\r\n1,2\r\n\r\n3,MM\r\n,\r\nDOOR OPEN\r\n#DIV/0!,4\r\n3,5,4\r\n5,6\r\n5,6\r\n7,∞";
+    let mut table = Table::new(file.as_bytes(), &Columns::Readings).unwrap();
+    let missing = table.by_ref().map(|row| row.unwrap().map(|value| u8::from(value.is_nan())));
+    let expected = [[1, 0], [0, 0], [0, 1], [1, 1], [1, 0], [1, 1], [0, 0], [0, 0], [0, 1]];
+    assert_eq!(missing.collect::<Vec<_>>(), expected);
+    let flaws = table.flaws().iter().map(|flaw| (flaw.kind.clone(), flaw.count, flaw.line));
+    let text = |column: &str| FlawKind::Text(column.into());
+    let expected = [
+        (text("a"), 2, 2),
+        (text("b"), 2, 5),
+        (FlawKind::NoRow, 1, 7),
+        (FlawKind::Garbled(3), 1, 9),
+    ];
+    assert_eq!(flaws.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn a_selection_gives_inputs_a_label_and_text() {
+    let selection = Selection {
+        inputs: vec!["load".into()],
+        others: vec!["on".into(), "y".into()],
+        label: Some("fault".into()),
+        texts: vec!["when".into()],
+        ..Selection::default()
+    };
+    let file =
+        "when;a;load;b;on;fault\n8:00;1;2;3;TRUE;\n8:01;4;5;6;false;leak\n8:02;4;5;6;false;0,0\n";
+    let (mut table, mut rows) =
+        (Table::select(file.as_bytes(), &selection).unwrap(), Rows::default());
+    table.read(&mut rows).unwrap();
+    let expected = [[1, 3, 2, 1, 3, 0], [4, 6, 5, 0, 6, 1], [4, 6, 5, 0, 6, 0]];
+    assert_eq!(rows.numbers().collect::<Vec<_>>(), expected.map(|row| row.map(f64::from)));
+    assert_eq!(rows.texts(1), ["8:01"]);
+}
+
+/// Gives a line at a time, and counts them.
+struct Pipe<'a>(std::str::SplitInclusive<'a, char>, &'a std::cell::Cell<usize>, &'a [u8]);
+
+impl Read for Pipe<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.2.is_empty() {
+            self.2 = self.0.next().unwrap_or_default().as_bytes();
+            self.1.set(self.1.get() + 1);
+        }
+        self.2.read(buffer)
+    }
+}
+
+#[test]
+fn a_live_source_is_not_read_ahead() {
+    for (file, lines) in [
+        (
+            "Sensor 3 of 4\nFlow,Temp\n-3,21.5\nDOOR OPEN\n0.125,1234.25\nTemp,Flow\n19,40.5\n",
+            [3, 5, 7],
+        ),
+        ("21.5,-3\n1234.25,0.125\n19,40.5\n", [1, 2, 3]),
+        ("Temp:21.5 Flow:-3\nTemp:1234.25 Flow:0.125\nTemp:19 Flow:40.5\n", [1, 2, 3]),
+    ] {
+        let given = std::cell::Cell::new(0);
+        let selection = Selection { columns: preferring("Temp", "Flow"), ..Selection::default() };
+        let pipe = Pipe(file.split_inclusive('\n'), &given, &[]);
+        let (mut table, mut rows) = (Table::follow(pipe, &selection).unwrap(), Rows::default());
+        for (row, line) in ROWS.iter().zip(lines) {
+            table.read(&mut rows).unwrap();
+            assert_eq!((rows.numbers().collect(), given.get()), (vec![&row[..]], line), "{file:?}");
+        }
+    }
 }
 
 #[test]
@@ -136,22 +299,25 @@ fn positions_count_from_one() {
 #[test]
 fn faults_name_their_line_or_cause() {
     for (file, cause) in [
-        ("a,b\r\n1,2\r\n\r\n3,ERR\r\n5,6\r\n", "line 4: \"ERR\" in column \"b\""),
-        ("a,b\n1,2\n#DIV/0!,4\n5,6\n", "line 3: \"#DIV/0!\""),
-        ("a,b\n1,2\n7e.718,4\n5,6\n", "line 3: \"7e.718\""),
-        ("a,b\nERR,2\n3,4\n5,6\n", "line 2: \"ERR\""),
-        ("a,b\n1,2\n3,4\n5,6x", "line 4: \"6x\""),
-        ("a,b\n1,2\n3,5,4\n5,6\n", "line 3 has 3 fields"),
         ("a,b,note\n1,2,ok\n3,4,\"oops\n5,6,ok\n7,8,ok\n", "line 3 opens a quote"),
         ("a\tb\n1,234\t5\n", "could mark decimals or thousands"),
         ("a,b,c\n5,6,7\n4,1,2\n", "1 \"a\", 2 \"b\", 3 \"c\"; choose two with --columns"),
-        ("time,a\n1,5\n2,3\n", "fewer than two columns"),
+        ("a,b\n\"1,234\",5\n", "could mark decimals or thousands"),
+        ("time,a\n1,5\n2,3\n", "only one column holds readings (column 2 \"a\")"),
+        ("when,a\n8:00,5.5\n8:01,3.5\n", "only one column"),
+        ("when;a\n8:00;5,5\n8:01;3,5\n", "only one column"),
+        ("Temp\n21.5\n22\n", "only one column"),
+        ("Temp\n21,5\n22,25\n", "only one column"),
+        ("21.5\n22\n", "only one column"),
+        ("1\0.\x005\0,\x002\0.\x005\0\n\0", "not a text table"),
         ("a,b\n", "no rows"),
         ("", "no rows"),
         ("PK\x03\x04\0\0", "not a text table"),
     ] {
         assert!(refusal(file).contains(cause), "{file:?}: {}", refusal(file));
     }
+    let error = read("a,b\n1,2\n3,ERR\n5,ERR\n", &"a,b".parse().unwrap()).unwrap_err();
+    assert!(error.to_string().contains("line 3: \"ERR\" in column \"b\""), "{error}");
     assert!(
         refusal(CLEAN.to_owned() + &"9".repeat(3 << 20)).contains("line 5 is longer than 1 MiB")
     );

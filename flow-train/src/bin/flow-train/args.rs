@@ -4,9 +4,11 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use anyhow::ensure;
 use clap::{Args, Parser, Subcommand};
-use flow_train::Options;
+use flow_train::{Columns, Model, Monitor, Options, Selection, split_names};
 
+use crate::sample::At;
 use crate::train::Train;
 use crate::{export, import, inspect, plot, sample, score};
 
@@ -18,7 +20,7 @@ Examples:
   flow-train train --image logo.png --layers 64
   flow-train sample flow.bin -n 5
   flow-train score flow.bin today.csv
-  flow-train import weights.safetensors
+  flow-train import weights.safetensors --check points.csv
   flow-train export flow.bin --c --out model.h";
 
 /// Fits planar normalizing flows for microcontrollers. With no command, it trains.
@@ -60,9 +62,44 @@ pub struct ModelOutput {
     /// The share of ordinary points that the anomaly threshold flags
     #[arg(long, default_value_t = Options::default().false_alarm, value_name = "SHARE", value_parser = within(Options::FALSE_ALARM))]
     pub false_alarm: f64,
+    /// The successive anomalies that make an alarm
+    #[arg(long, default_value_t = 1, value_name = "N", value_parser = within(1..=u16::MAX))]
+    pub persist: u16,
     /// The model file to write
     #[arg(long, default_value = "flow.bin", value_name = "FILE")]
     pub out: PathBuf,
+}
+
+/// How a model's columns are found in a table.
+#[derive(Args)]
+pub struct Finding {
+    /// Names, or positions counted from 1 [default: as in the log that the model was trained on]
+    #[arg(long, value_name = "A,B")]
+    columns: Option<Columns>,
+    /// The columns of the model's inputs, in order, if they have other names here
+    #[arg(long, value_name = "A,B")]
+    given: Vec<String>,
+    #[command(flatten)]
+    at: At,
+}
+
+impl Finding {
+    pub fn monitor<'a>(&self, model: &'a Model) -> anyhow::Result<(Monitor<'a>, Selection)> {
+        let monitor = Monitor::at(model, &self.at.values(model)?);
+        let mut selection = monitor.selection();
+        selection.columns = self.columns.clone().unwrap_or(selection.columns);
+        if !self.given.is_empty() {
+            let given: Vec<String> = self.given.iter().flat_map(|list| split_names(list)).collect();
+            let needed = &selection.inputs;
+            ensure!(
+                given.len() == needed.len(),
+                "--given must name a column for each of {needed:?}"
+            );
+            selection.inputs = given;
+            selection.positions = selection.positions.map(|known| known.with_inputs(|_| false));
+        }
+        Ok((monitor, selection))
+    }
 }
 
 pub fn within<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> Result<T, String> + Clone

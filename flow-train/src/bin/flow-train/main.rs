@@ -8,6 +8,7 @@ mod inspect;
 mod plot;
 mod sample;
 mod score;
+mod tables;
 mod train;
 
 use std::io::{self, Write};
@@ -62,6 +63,10 @@ fn print(text: impl AsRef<[u8]>) -> Result<()> {
 /// Writes a line of progress, warning or error. If even that fails, there is nobody to tell.
 fn tell(line: &str) {
     let _ = writeln!(io::stderr(), "{line}");
+}
+
+fn warn(warnings: &[String]) {
+    warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
 }
 
 /// A path as messages show it.

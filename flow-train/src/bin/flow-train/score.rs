@@ -1,14 +1,15 @@
 //! `score`: streams a table's log-densities as CSV, in constant memory.
 
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
-use flow_train::{Columns, Table, Vector2};
+use flow_train::{Monitor, Rows, Selection, split_names};
 
-use crate::files::{load_model, open};
-use crate::{name, print};
+use crate::args::Finding;
+use crate::files::load_model;
+use crate::tables::TableFile;
+use crate::{print, warn};
 
 /// Rows handled at a time.
 pub const CHUNK: usize = 4096;
@@ -19,40 +20,40 @@ pub struct Score {
     model: PathBuf,
     /// The table, or - for standard input
     file: PathBuf,
-    /// Names, or positions counted from 1 [default: the names in the model]
+    #[command(flatten)]
+    finding: Finding,
+    /// Columns to copy to the output as text, such as a timestamp or a label
     #[arg(long, value_name = "A,B")]
-    columns: Option<Columns>,
+    keep: Vec<String>,
 }
 
-pub fn open_table(path: &Path, columns: &Columns) -> Result<Table<Box<dyn Read>>> {
-    let source: Box<dyn Read> =
-        if path == Path::new("-") { Box::new(io::stdin().lock()) } else { Box::new(open(path)?) };
-    Table::new(source, columns).with_context(|| name(path))
-}
-
-pub fn run(Score { model, file: path, columns }: &Score) -> Result<()> {
+pub fn run(Score { model, file, finding, keep }: &Score) -> Result<()> {
     let model = load_model(model)?;
-    let columns =
-        columns.clone().unwrap_or_else(|| Columns::Preferring(model.names().map(String::from)));
-    let mut table = open_table(path, &columns)?;
-    let threshold = model.header().threshold;
-    let mut text = b"x,y,log_prob,anomaly\n".to_vec();
-    loop {
-        let rows: Vec<[f64; 2]> =
-            table.by_ref().take(CHUNK).collect::<Result<_, _>>().with_context(|| name(path))?;
-        let points: Vec<_> = rows.iter().map(|&row| Vector2::from(row).cast()).collect();
-        for (&[x, y], log_prob) in rows.iter().zip(model.log_probs(&points)) {
-            let log_prob = if x.is_nan() || y.is_nan() { f32::NAN } else { log_prob };
-            push(&mut text, x, b',');
-            push(&mut text, y, b',');
-            push(&mut text, log_prob, b',');
-            text.extend(if log_prob >= threshold { b"0\n" } else { b"1\n" });
+    let (mut monitor, selection): (Monitor, _) = finding.monitor(&model)?;
+    let texts: Vec<String> = keep.iter().flat_map(|list| split_names(list)).collect();
+    let persists = model.persistence() > 1;
+    let mut text = b"x,y,log_prob,anomaly".to_vec();
+    text.extend(if persists { &b",alarm"[..] } else { b"" });
+    end_row(&mut text, &texts);
+
+    let mut file = TableFile::follow(file, &Selection { texts, ..selection })?;
+    let mut rows = Rows::default();
+    while file.read(&mut rows)? {
+        for (k, (row, verdict)) in rows.numbers().zip(monitor.judge(&rows)).enumerate() {
+            push(&mut text, row[0], b',');
+            push(&mut text, row[1], b',');
+            push(&mut text, verdict.score.map_or(f32::NAN, |score| score.log_prob), b',');
+            text.push(b'0' + u8::from(verdict.is_anomaly));
+            if persists {
+                text.extend([b',', b'0' + u8::from(verdict.sounds)]);
+            }
+            end_row(&mut text, rows.texts(k));
         }
         print(text.drain(..).as_slice())?;
-        if rows.len() < CHUNK {
-            return Ok(());
-        }
     }
+    print(text)?;
+    warn(&file.warnings());
+    Ok(())
 }
 
 /// Adds the shortest text that reads back as `value`, or nothing for NaN, and then `end`.
@@ -61,4 +62,18 @@ pub fn push<T: zmij::Float + Into<f64> + Copy>(text: &mut Vec<u8>, value: T, end
         text.extend_from_slice(zmij::Buffer::new().format(value).as_bytes());
     }
     text.push(end);
+}
+
+/// Adds `cells` so that a spreadsheet takes none for a formula, and ends the line.
+fn end_row(text: &mut Vec<u8>, cells: &[String]) {
+    for cell in cells {
+        let is_number = || cell.replace(',', ".").parse::<f64>().is_ok();
+        let is_formula = cell.len() > 1 && cell.starts_with(['=', '+', '-', '@']) && !is_number();
+        let quote = if cell.contains([',', ';', '\t', '"', '\r', '\n']) { "\"" } else { "" };
+        let guard = if is_formula { "'" } else { "" };
+        for piece in [",", quote, guard, &cell.replace('"', "\"\""), quote] {
+            text.extend_from_slice(piece.as_bytes());
+        }
+    }
+    text.push(b'\n');
 }

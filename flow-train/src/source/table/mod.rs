@@ -1,115 +1,41 @@
-//! Reads two columns from a table, however it was saved.
+//! Reads columns from a table, however it was saved.
+//!
+//! `text` decodes the file and `records` splits it. From its first lines, `layout` works out the
+//! `shape` of a row and the `header`, in which `selection` finds the columns. Then `body`
+//! streams the rows.
 
-mod columns;
+mod body;
+mod column;
+mod error;
+mod header;
 mod layout;
+mod names;
 mod number;
+mod pairs;
 mod records;
+mod selection;
+mod shape;
+mod text;
 
-use std::io::{self, Cursor, Read};
+use std::io::Read;
 
-use columns::Column;
-pub use columns::Columns;
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+pub use body::Rows;
+use body::{Body, Change, Tally};
+pub use error::{Flaw, FlawKind, TableError};
+use header::TELLING;
 use layout::Layout;
-use number::{Cell, parse_plain};
-use records::{Records, is_comment};
-
-use crate::model::draft::PLAIN_NAMES;
+pub use names::split_names;
+use records::Records;
+pub use selection::{Columns, Positions, Selection};
+use text::Text;
 
 /// The header and the first rows must lie within this many bytes.
 const HEAD: usize = 1 << 17;
-/// The most bytes in a record.
-const MAX_RECORD: usize = 1 << 20;
-/// Longer names are cut to this many characters.
-const MAX_NAME: usize = 80;
+/// The most rows handed over at a time.
+const BATCH: usize = 4096;
 
-/// Why a table cannot be read.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum TableError {
-    /// Reading failed.
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    /// The file is not text.
-    #[error(
-        "this is not a text table (it holds NUL bytes); save it as CSV, in UTF-8 or with a byte-order mark"
-    )]
-    NotText,
-    /// Nothing near the start looks like data.
-    #[error("no rows with two columns of numbers near the start of the file")]
-    NoRows,
-    /// A record is past the limit.
-    #[error("line {line} is longer than 1 MiB, or opens a quote that is never closed")]
-    LongRecord {
-        /// Where it starts.
-        line: u64,
-    },
-    /// A stray quote has swallowed rows.
-    #[error("line {line} opens a quote that runs on over later rows")]
-    OpenQuote {
-        /// Where it starts.
-        line: u64,
-    },
-    /// A row has more fields than the table.
-    #[error("line {line} has {found} fields where other rows have {expected}")]
-    WideRow {
-        /// The line.
-        line: u64,
-        /// Its fields.
-        found: usize,
-        /// The table's.
-        expected: usize,
-    },
-    /// A chosen column holds text.
-    #[error("line {line}: {text:?} in column {column:?} is not a number")]
-    NotANumber {
-        /// The line.
-        line: u64,
-        /// The column's name.
-        column: String,
-        /// The cell.
-        text: String,
-    },
-    /// A comma could be either mark.
-    #[error(
-        "line {line}: the comma in {text:?} could mark decimals or thousands; save the file with decimal points and no thousands marks"
-    )]
-    Ambiguous {
-        /// The line.
-        line: u64,
-        /// The cell.
-        text: String,
-    },
-    /// There are more than two columns of readings, which are listed.
-    #[error("more than two columns hold readings: {0}; choose two with --columns A,B")]
-    ManyColumns(String),
-    /// There are fewer than two columns of readings. All columns are listed.
-    #[error(
-        "fewer than two columns hold readings; the columns are {0}; choose two with --columns A,B"
-    )]
-    TooFewColumns(String),
-    /// A chosen column is not there.
-    #[error("there is no column {wanted:?}; the columns are {columns}")]
-    NoSuchColumn {
-        /// What was asked for.
-        wanted: String,
-        /// What there is.
-        columns: String,
-    },
-    /// Several columns have a wanted name.
-    #[error("several columns are called {0:?}; give --columns by position")]
-    DuplicateName(String),
-    /// One column was chosen twice.
-    #[error("both columns are the same one")]
-    SameColumn,
-    /// A choice of columns does not name two.
-    #[error("give two names or positions, as in Light,CO2 or 2,3")]
-    NotTwoColumns,
-}
-
-type Text<R> = io::Chain<Cursor<Vec<u8>>, DecodeReaderBytes<R, Vec<u8>>>;
-
-/// The rows of two columns of a table, as a stream. A missing value is NaN.
+/// The rows of a table, as a stream. As an iterator it gives the two readings of each, with NaN
+/// for a missing value.
 ///
 /// ```
 /// use flow_train::{Columns, Table};
@@ -121,103 +47,200 @@ type Text<R> = io::Chain<Cursor<Vec<u8>>, DecodeReaderBytes<R, Vec<u8>>>;
 /// # Ok::<(), flow_train::TableError>(())
 /// ```
 pub struct Table<R> {
-    records: Records<Text<R>>,
-    columns: [Column; 2],
-    top: u64,
-    width: usize,
+    text: Text<R>,
+    /// Where in the text the next record starts, and how far the parser has come.
+    start: usize,
+    at: usize,
+    records: Records,
+    body: Body,
+    selection: Selection,
+    is_live: bool,
+    tally: Tally,
+    is_done: bool,
+    /// The iterator's row.
+    row: Rows,
 }
 
 impl<R: Read> Table<R> {
-    /// Looks at the start of the table, and finds the columns.
+    /// Looks at the start of the table, and finds two columns.
     pub fn new(source: R, columns: &Columns) -> Result<Self, TableError> {
-        let mut text =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-        let mut head = Vec::new();
-        text.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
-        if head.iter().take(1024).any(|&byte| byte == 0) {
-            return Err(TableError::NotText);
-        }
-        let whole_lines = match head.len() {
-            HEAD => head.iter().rposition(|byte| b"\r\n".contains(byte)).unwrap_or(0),
-            all => all,
-        };
-        let layout = Layout::of(&head[..whole_lines])?;
-        let records = Records::new(Cursor::new(head).chain(text), layout.dialect);
+        Self::select(source, &Selection { columns: columns.clone(), ..Selection::default() })
+    }
+
+    /// Looks at the start of the table, and finds any number of columns.
+    pub fn select(source: R, selection: &Selection) -> Result<Self, TableError> {
+        Self::open(source, selection, false)
+    }
+
+    /// Like [`select`](Self::select), for a source that is still being written. It waits for no
+    /// more rows than it needs to find the columns, and [`read`](Self::read) for no more than one.
+    pub fn follow(source: R, selection: &Selection) -> Result<Self, TableError> {
+        Self::open(source, selection, true)
+    }
+
+    fn open(source: R, selection: &Selection, is_live: bool) -> Result<Self, TableError> {
+        let mut text = Text::new(source);
+        let body = settle(&mut text, 0, selection, is_live)?;
         Ok(Self {
-            records,
-            columns: columns.choose(&layout.columns)?,
-            top: layout.top,
-            width: layout.width,
+            text,
+            start: 0,
+            at: 0,
+            records: Records::new(body.layout.dialect.clone(), 0),
+            body,
+            selection: selection.clone(),
+            is_live,
+            tally: Tally::default(),
+            is_done: false,
+            row: Rows::default(),
         })
     }
 
     /// The names of the two columns, or x and y if the table gives none.
     pub fn names(&self) -> [&str; 2] {
-        [0, 1].map(|k| {
-            self.columns[k]
-                .name
-                .as_deref()
-                .filter(|name| !name.is_empty())
-                .unwrap_or(PLAIN_NAMES[k])
-        })
+        [0, 1].map(|k| self.body.found.numbers[k].1.as_str())
     }
 
-    fn next_row(&mut self) -> Result<Option<[f64; 2]>, TableError> {
-        while self.records.advance()? {
-            let (fields, line) = (&self.records.fields, self.records.line);
-            if line <= self.top || is_comment(&fields[0]) {
-                continue;
-            }
-            if fields.len() > self.width
-                && fields.iter().skip(self.width).any(|f| !f.trim_ascii().is_empty())
-            {
-                return Err(TableError::WideRow {
-                    line,
-                    found: fields.len(),
-                    expected: self.width,
-                });
-            }
-            match (self.value(0), self.value(1)) {
-                // Between spaces, nothing shows which field a short row lacks.
-                (Ok(_), Ok(_))
-                    if fields.len() < self.width && self.records.dialect().separator == b' ' =>
-                {
-                    return Ok(Some([f64::NAN; 2]));
+    /// The name of each of the readings.
+    pub fn readings(&self) -> Vec<String> {
+        self.body.found.names(0..self.body.found.readings)
+    }
+
+    /// The name of each of the inputs.
+    pub fn inputs(&self) -> Vec<String> {
+        let first = self.body.found.readings;
+        self.body.found.names(first..first + self.selection.inputs.len())
+    }
+
+    /// Where the readings and the inputs stand.
+    pub fn positions(&self) -> &Positions {
+        &self.body.found.positions
+    }
+
+    /// Whether the table has the label that was asked for.
+    pub fn has_label(&self) -> bool {
+        self.body.found.label.is_some()
+    }
+
+    /// What was wrong with the lines so far.
+    pub fn flaws(&self) -> &[Flaw] {
+        &self.tally.flaws
+    }
+
+    /// Replaces `rows` with the next ones, and tells whether there were any.
+    pub fn read(&mut self, rows: &mut Rows) -> Result<bool, TableError> {
+        self.read_up_to(BATCH, rows)
+    }
+
+    fn read_up_to(&mut self, most: usize, rows: &mut Rows) -> Result<bool, TableError> {
+        rows.clear();
+        let result = self.fill(most, rows);
+        self.is_done |= result.is_err();
+        result.map(|()| !rows.is_empty())
+    }
+
+    fn fill(&mut self, most: usize, rows: &mut Rows) -> Result<(), TableError> {
+        while rows.len() < most && !self.is_done {
+            let may_wait = !self.is_live || rows.is_empty();
+            let mut rest = &self.text.bytes[self.at..];
+            let is_whole = self.records.advance(&mut rest, self.text.has_ended)?;
+            self.at = self.text.bytes.len() - rest.len();
+            if is_whole {
+                let Records { fields, line, .. } = &self.records;
+                match self.body.take(fields, *line, rows, &mut self.tally)? {
+                    None => self.start = self.at,
+                    Some(change) if may_wait => self.start_again(change, *line)?,
+                    Some(_) => {
+                        self.rewind(*line);
+                        break;
+                    }
                 }
-                (Ok(x), Ok(y)) => return Ok(Some([x, y])),
-                // A logger that restarts writes its header again.
-                _ if self
-                    .names()
-                    .iter()
-                    .all(|name| fields.iter().any(|field| text_of(field) == *name)) => {}
-                (Err(error), _) | (_, Err(error)) => return Err(error),
+            } else if self.text.has_ended {
+                self.is_done = true;
+                self.tally.check(self.body.layout.shape.width)?;
+            } else if may_wait {
+                if self.records.is_between() {
+                    self.start = self.at;
+                }
+                self.drop_read_text();
+                self.text.extend()?;
+            } else {
+                break;
             }
         }
-        Ok(None)
+        Ok(())
     }
 
-    fn value(&self, k: usize) -> Result<f64, TableError> {
-        let Column { field, decimal, .. } = self.columns[k];
-        let (bytes, line) = (self.records.fields.get(field).unwrap_or_default(), self.records.line);
-        if let Some(value) = parse_plain(bytes, decimal).filter(|value| value.is_finite()) {
-            return Ok(value);
+    fn drop_read_text(&mut self) {
+        self.text.bytes.drain(..self.start);
+        self.at -= std::mem::take(&mut self.start);
+    }
+
+    /// Goes back to the start of the record that was just parsed, which is on `line`.
+    fn rewind(&mut self, line: u64) {
+        let blank = self.text.bytes[self.start..].iter().take_while(|b| b.is_ascii_whitespace());
+        let blank_lines = blank.enumerate().filter(|(_, byte)| b"\r\n".contains(byte)).last();
+        self.start += blank_lines.map_or(0, |(last, _)| last + 1);
+        self.at = self.start;
+        self.records = Records::new(self.body.layout.dialect.clone(), line - 1);
+    }
+
+    /// Reads on from `line` as from the top of a table with the same columns.
+    fn start_again(&mut self, change: Change, line: u64) -> Result<(), TableError> {
+        self.rewind(line);
+        self.drop_read_text();
+        let mut selection = self.selection.clone();
+        if change == Change::Header && self.body.layout.shape.named > 0 {
+            selection.inputs = self.inputs();
+            selection.positions = None;
+            selection.columns = Columns::These(self.readings());
         }
-        // Semicolons are there to leave commas free for decimals.
-        let decimal = decimal.or((self.records.dialect().separator == b';').then_some(','));
-        match (Cell::read(bytes), decimal) {
-            (Cell::Number { value, .. }, _) => Ok(value),
-            (Cell::Ambiguous { value, mark }, Some(decimal)) if mark == decimal => Ok(value),
-            (Cell::Ambiguous { value, .. }, Some(_)) => Ok((1000.0 * value).round()),
-            (Cell::Ambiguous { .. }, None) => {
-                Err(TableError::Ambiguous { line, text: text_of(bytes) })
+        let other = |cause| TableError::OtherTable { line, cause: Box::new(cause) };
+        match settle(&mut self.text, line - 1, &selection, self.is_live) {
+            Ok(body) if body.found.readings == self.body.found.readings => self.body = body,
+            Ok(_) => return Err(other(TableError::NotTwoColumns)),
+            // A header with nothing under it.
+            Err(TableError::NoRows) => {}
+            Err(cause) => return Err(other(cause)),
+        }
+        self.body.on_trial_until = 0;
+        if change == Change::Header {
+            self.body.top = self.body.top.max(line);
+        }
+        self.records = Records::new(self.body.layout.dialect.clone(), line - 1);
+        Ok(())
+    }
+}
+
+/// Reads until the layout and the columns are known.
+fn settle<R: Read>(
+    text: &mut Text<R>,
+    lines_before: u64,
+    selection: &Selection,
+    is_live: bool,
+) -> Result<Body, TableError> {
+    let wanted = selection.wanted();
+    let mut tried = 0;
+    loop {
+        let (head, is_all) = (text.whole_lines(), text.has_ended || text.bytes.len() >= HEAD);
+        if is_all || is_live && head.len() > tried {
+            tried = head.len();
+            let layout = Layout::of(head, lines_before, &wanted);
+            let is_sure = is_all || layout.as_ref().is_ok_and(|layout| layout.rows >= TELLING);
+            let body = layout.and_then(|layout| {
+                let found = selection.find(&layout)?;
+                Ok(Body::new(layout, found, selection.label.is_some(), &wanted))
+            });
+            match body {
+                body if is_sure => return body,
+                // A banner can have numbers in it too.
+                Ok(mut body) if body.is_likely(&wanted) => {
+                    body.on_trial_until = body.top + TELLING as u64;
+                    return Ok(body);
+                }
+                _ => {}
             }
-            (Cell::Missing, _) => Ok(f64::NAN),
-            (Cell::Text, _) => Err(TableError::NotANumber {
-                line,
-                column: self.names()[k].into(),
-                text: text_of(bytes),
-            }),
         }
+        text.extend()?;
     }
 }
 
@@ -225,13 +248,9 @@ impl<R: Read> Iterator for Table<R> {
     type Item = Result<[f64; 2], TableError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.next_row().transpose()
+        let mut row = std::mem::take(&mut self.row);
+        let result = self.read_up_to(1, &mut row);
+        self.row = row;
+        result.map(|_| self.row.numbers().next().map(|row| [row[0], row[1]])).transpose()
     }
-}
-
-/// A field as a name. Spreadsheets on Windows write names in Windows-1252.
-fn text_of(bytes: &[u8]) -> String {
-    let text = str::from_utf8(bytes)
-        .map_or_else(|_| encoding_rs::WINDOWS_1252.decode(bytes).0, Into::into);
-    text.trim().trim_matches(['"', '\u{feff}']).trim().chars().take(MAX_NAME).collect()
 }

@@ -25,9 +25,12 @@ pub(super) enum Cell {
 impl Cell {
     pub fn read(bytes: &[u8]) -> Self {
         let text = String::from_utf8_lossy(bytes);
-        let text = text.trim().trim_matches('"');
+        let text = text.trim().trim_matches(['"', '\u{feff}']);
         if MISSING.iter().any(|word| word.eq_ignore_ascii_case(text)) {
             return Self::Missing;
+        }
+        if text.contains([':', '/', ';', '\t']) {
+            return Self::Text;
         }
         let (sign, digits) = match text.strip_prefix(['-', '−']) {
             Some(digits) => (-1.0, digits),
@@ -42,6 +45,10 @@ impl Cell {
             [None, Some(value)] => Self::Number { value: sign * value, decimal: Some(',') },
             [None, None] => Self::Text,
         }
+    }
+
+    pub fn is_number(self) -> bool {
+        self.value().is_some()
     }
 
     pub fn value(self) -> Option<f64> {
@@ -73,7 +80,6 @@ fn parse(digits: &str, decimal: char, grouping: char) -> Option<f64> {
 
 /// The usual case, quickly: a bare number whose decimal mark is the column's.
 pub(super) fn parse_plain(bytes: &[u8], decimal: Option<char>) -> Option<f64> {
-    let bytes = bytes.trim_ascii();
     if decimal != Some(',') {
         return fast_float2::parse(bytes).ok();
     }
@@ -87,4 +93,10 @@ pub(super) fn parse_plain(bytes: &[u8], decimal: Option<char>) -> Option<f64> {
         };
     }
     fast_float2::parse(swapped).ok()
+}
+
+impl From<f64> for Cell {
+    fn from(value: f64) -> Self {
+        if value.is_finite() { Self::Number { value, decimal: None } } else { Self::Missing }
+    }
 }

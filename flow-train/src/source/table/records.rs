@@ -1,118 +1,175 @@
 //! Splits text into records of fields, and knows each record's line.
 
-use std::io::{self, Read};
+use std::ops::Range;
 
-use csv::ByteRecord;
+use csv_core::ReadRecordResult;
 
+use super::error::TableError;
 use super::number::Cell;
-use super::{MAX_RECORD, TableError};
+use super::pairs;
 
-/// How a file separates its fields and its lines.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Dialect {
-    /// A space stands for any run of spaces and tabs.
-    pub separator: u8,
-    /// Lines end with a bare carriage return.
-    pub returns_only: bool,
+/// The most bytes in a record.
+const MAX_RECORD: usize = 1 << 20;
+
+/// How a file separates its fields.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Dialect {
+    /// By this byte.
+    Separated(u8),
+    /// By any run of spaces and tabs.
+    Spaced,
+    /// Each value follows its name. The fields are the values of these names, and then whatever
+    /// comes before the first.
+    Named(Vec<String>),
+    /// Not at all.
+    Lines,
 }
 
-pub(super) struct Records<R> {
-    reader: csv::Reader<Source<io::Chain<R, &'static [u8]>>>,
-    spaced: ByteRecord,
-    pub fields: ByteRecord,
+/// The fields of one record.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Fields {
+    bytes: Vec<u8>,
+    spans: Vec<Range<usize>>,
+}
+
+impl Fields {
+    pub fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    /// A field with the blanks round it, or nothing past the last.
+    pub fn raw(&self, field: usize) -> &[u8] {
+        self.spans.get(field).map_or(&[], |span| &self.bytes[span.clone()])
+    }
+
+    pub fn get(&self, field: usize) -> &[u8] {
+        self.raw(field).trim_ascii()
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &[u8]> + ExactSizeIterator {
+        (0..self.len()).map(|field| self.get(field))
+    }
+
+    /// A copy without the parser's spare room.
+    pub fn trimmed(&self) -> Self {
+        let end = self.spans.iter().map(|span| span.end).max().unwrap_or(0);
+        Self { bytes: self.bytes[..end].to_vec(), spans: self.spans.clone() }
+    }
+
+    /// `#7` is an id, and `#DIV/0!` is a spreadsheet's failed value.
+    pub fn is_comment(&self) -> bool {
+        match self.get(0) {
+            [b'#', id @ ..] if id.iter().all(u8::is_ascii_alphanumeric) => {
+                !id.iter().any(u8::is_ascii_digit)
+            }
+            first @ [b'#', b'A'..=b'Z', .., b'!' | b'?' | b'A'] => first.contains(&b' '),
+            first => matches!(first, [b'#' | b'%', ..] | [b'/', b'/', ..]),
+        }
+    }
+}
+
+/// A parser that is handed its text, so that the caller decides when to wait for more.
+pub(super) struct Records {
+    parser: csv_core::Reader,
+    pub dialect: Dialect,
+    ends: Vec<usize>,
+    /// The bytes and the ends of the record so far.
+    filled: (usize, usize),
+    pub fields: Fields,
     /// The line on which `fields` ends, counted from 1.
     pub line: u64,
+    lines_before: u64,
 }
 
-impl<R: Read> Records<R> {
-    pub fn new(text: R, dialect: Dialect) -> Self {
-        let reader = csv::ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .delimiter(dialect.separator)
-            .terminator(csv::Terminator::Any(b'\n'))
-            .buffer_capacity(1 << 16)
-            .from_reader(Source { text: text.chain(&b"\n"[..]), dialect, unclaimed: 0 });
-        Self { reader, spaced: ByteRecord::new(), fields: ByteRecord::new(), line: 0 }
+impl Records {
+    pub fn new(dialect: Dialect, lines_before: u64) -> Self {
+        let (separator, quoting) = match dialect {
+            Dialect::Separated(separator) => (separator, true),
+            Dialect::Spaced => (b' ', true),
+            // The text has no NUL left in it.
+            Dialect::Named(_) | Dialect::Lines => (0, false),
+        };
+        let parser = csv_core::ReaderBuilder::new().delimiter(separator).quoting(quoting).build();
+        let fields = Fields { bytes: vec![0; 256], spans: Vec::new() };
+        let (ends, filled) = (vec![0; 16], (0, 0));
+        Self { parser, dialect, ends, filled, fields, line: lines_before, lines_before }
     }
 
-    pub fn dialect(&self) -> Dialect {
-        self.reader.get_ref().dialect
-    }
-
-    /// Moves to the next record that is not empty, if there is one.
-    pub fn advance(&mut self) -> Result<bool, TableError> {
-        loop {
-            let is_spaced = self.dialect().separator == b' ';
-            let record = if is_spaced { &mut self.spaced } else { &mut self.fields };
-            let found = self.reader.read_byte_record(record).map_err(io::Error::from)?;
-            if std::mem::take(&mut self.reader.get_mut().unclaimed) > MAX_RECORD {
+    /// Takes the next record that is not blank from the front of `text`, if all of it is there.
+    pub fn advance(&mut self, text: &mut &[u8], is_last: bool) -> Result<bool, TableError> {
+        while is_last || !text.is_empty() {
+            let (bytes, ends) = self.filled;
+            let (result, read, new_bytes, new_ends) = self.parser.read_record(
+                text,
+                &mut self.fields.bytes[bytes..],
+                &mut self.ends[ends..],
+            );
+            let ends_line = text[..read].last() == Some(&b'\n');
+            *text = &text[read..];
+            self.filled = (bytes + new_bytes, ends + new_ends);
+            if self.filled.0 + self.filled.1 > MAX_RECORD {
                 return Err(TableError::LongRecord { line: self.line + 1 });
             }
-            if !found {
-                return Ok(false);
-            }
-            if is_spaced {
-                self.fields.clear();
-                self.fields
-                    .extend(self.spaced.iter().filter(|field| !field.trim_ascii().is_empty()));
-            }
-            let previous = std::mem::replace(&mut self.line, self.reader.position().line() - 1);
-            if self.line > previous + 1 && self.has_swallowed_rows() {
-                return Err(TableError::OpenQuote { line: previous + 1 });
-            }
-            if self.fields.iter().any(|field| !field.trim_ascii().is_empty()) {
-                return Ok(true);
+            match result {
+                ReadRecordResult::InputEmpty => {}
+                ReadRecordResult::OutputFull => self.fields.bytes.resize(2 * self.filled.0, 0),
+                ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.filled.1, 0),
+                ReadRecordResult::End => break,
+                ReadRecordResult::Record if self.complete(ends_line)? => return Ok(true),
+                ReadRecordResult::Record => {}
             }
         }
+        Ok(false)
     }
 
-    /// Whether a quoted field holds a later line that is itself a row of numbers.
-    fn has_swallowed_rows(&self) -> bool {
-        let separator = self.dialect().separator;
-        let mut lines = self.fields.iter().flat_map(|field| field.split(|&b| b == b'\n').skip(1));
-        lines.any(|line| {
-            line.split(|&b| b == separator).filter_map(|part| Cell::read(part).value()).count() >= 2
-        })
+    /// Whether no record has been begun.
+    pub fn is_between(&self) -> bool {
+        self.filled == (0, 0)
     }
-}
 
-/// The text as the CSV reader should see it. It ends early if one record grows past the limit.
-struct Source<R> {
-    text: R,
-    dialect: Dialect,
-    /// Bytes read since the last record ended.
-    unclaimed: usize,
-}
+    /// Makes fields of the record that was parsed, and tells whether it holds anything.
+    fn complete(&mut self, ends_line: bool) -> Result<bool, TableError> {
+        let (length, count) = std::mem::take(&mut self.filled);
+        let Fields { bytes, spans } = &mut self.fields;
+        let mut start = 0;
+        spans.clear();
+        spans.extend(self.ends[..count].iter().map(|&end| std::mem::replace(&mut start, end)..end));
 
-impl<R: Read> Read for Source<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.unclaimed > MAX_RECORD {
-            return Ok(0);
+        // The parser does not count the lines that end in a bare carriage return.
+        let previous = self.line;
+        let counted = self.lines_before + self.parser.line() - u64::from(ends_line);
+        self.line = counted.max(previous + 1);
+        if self.line > previous + 1 && has_swallowed_rows(&bytes[..length], &self.dialect) {
+            return Err(TableError::OpenQuote { line: previous + 1 });
         }
-        let count = self.text.read(buffer)?;
-        self.unclaimed += count;
-        let Dialect { separator, returns_only } = self.dialect;
-        for (applies, old, new) in [(separator == b' ', b'\t', b' '), (returns_only, b'\r', b'\n')]
-        {
-            if applies {
-                buffer[..count]
-                    .iter_mut()
-                    .filter(|byte| **byte == old)
-                    .for_each(|byte| *byte = new);
-            }
+        let is_blank = bytes[..length].trim_ascii().is_empty();
+        match &self.dialect {
+            Dialect::Separated(_) => return Ok(count > 1 || !is_blank),
+            Dialect::Spaced => split_at_tabs(bytes, spans),
+            Dialect::Named(names) => pairs::arrange(&bytes[..length], names, spans),
+            Dialect::Lines => {}
         }
-        Ok(count)
+        Ok(!is_blank)
     }
 }
 
-/// Whether a record that starts with this field is a comment.
-pub(super) fn is_comment(first: &[u8]) -> bool {
-    let first = first.trim_ascii_start();
-    // Spreadsheets write #DIV/0!, #NAME? and #N/A in place of a value.
-    let is_value = || {
-        matches!(first, [b'#', b'A'..=b'Z', .., b'!' | b'?']) && !first.contains(&b' ')
-            || Cell::read(first) == Cell::Missing
-    };
-    matches!(first, [b'#' | b'%', ..] | [b'/', b'/', ..]) && !is_value()
+/// Finishes what the parser did at spaces, and drops the empty fields.
+fn split_at_tabs(bytes: &[u8], spans: &mut Vec<Range<usize>>) {
+    if spans.iter().any(|span| bytes[span.clone()].contains(&b'\t')) {
+        for span in std::mem::take(spans) {
+            let tabs = span.clone().filter(|&at| bytes[at] == b'\t').chain([span.end]);
+            let mut start = span.start;
+            spans.extend(tabs.map(|tab| std::mem::replace(&mut start, tab + 1)..tab));
+        }
+    }
+    spans.retain(|span| !bytes[span.clone()].trim_ascii().is_empty());
+}
+
+/// Whether a quoted field holds a later line that is itself a row of numbers.
+fn has_swallowed_rows(record: &[u8], dialect: &Dialect) -> bool {
+    let separator = if let Dialect::Separated(separator) = *dialect { separator } else { b' ' };
+    record.split(|&byte| byte == b'\n').skip(1).any(|line| {
+        line.split(|&byte| byte == separator).filter(|part| Cell::read(part).is_number()).count()
+            >= 2
+    })
 }

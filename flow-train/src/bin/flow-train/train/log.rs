@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use flow_train::{Columns, DataReport, Readings, train_data};
+use flow_train::{Columns, DataReport, Readings, Rows, Selection, train_data};
 use serde_json::json;
 
 use super::{Outcome, Train, progress};
-use crate::score::open_table;
+use crate::tables::TableFile;
 use crate::{name, plot};
 
 /// The options that only a log takes.
@@ -19,13 +19,16 @@ pub struct Log {
 
 pub(super) fn fit(args: &Train, wants_plot: bool) -> Result<Outcome> {
     let [path] = &args.source.data[..] else { bail!("--data takes one file") };
-    let table = open_table(path, &args.log.columns.clone().unwrap_or_default())?;
-    let (mut readings, mut rows) = (Readings::new(table.names()), 0);
-    for row in table {
-        readings.push(row.with_context(|| name(path))?);
-        rows += 1;
+    let columns = args.log.columns.clone().unwrap_or_default();
+    let mut file = TableFile::open(path, &Selection { columns, ..Selection::default() })?;
+    let (mut readings, mut rows, mut count) =
+        (Readings::new(file.table.names()), Rows::default(), 0);
+    let positions = file.table.positions().clone();
+    while file.read(&mut rows)? {
+        readings.extend(rows.numbers().map(|row| [row[0], row[1]]));
+        count += rows.len();
     }
-    let skipped = rows - readings.len();
+    let skipped = count - readings.len();
     let fit = train_data(&readings, &args.options(), progress(args.recipe))
         .with_context(|| name(path))?;
     let mut json = json!(fit.report);
@@ -34,8 +37,8 @@ pub(super) fn fit(args: &Train, wants_plot: bool) -> Result<Outcome> {
         plot: wants_plot.then(|| plot::data_fit(&fit, &readings)).transpose()?,
         text: summary(&fit.report, readings.names()),
         json,
-        warnings: warnings(&fit.report, skipped),
-        model: fit.model,
+        warnings: [file.warnings(), warnings(&fit.report, skipped)].concat(),
+        model: fit.model.with_positions(&positions)?,
         frontier: fit.frontier,
     })
 }

@@ -1,0 +1,149 @@
+//! Why a table is refused, and what is wrong with one that is not.
+
+use std::{fmt, io};
+
+/// Why a table cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum TableError {
+    /// Reading failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The file is not text.
+    #[error(
+        "this is not a text table (it holds NUL bytes); save it as CSV, in UTF-8 or with a byte-order mark"
+    )]
+    NotText,
+    /// Nothing near the start looks like data.
+    #[error("no rows with two columns of numbers near the start of the file")]
+    NoRows,
+    /// A record is past the limit.
+    #[error("line {line} is longer than 1 MiB, or opens a quote that is never closed")]
+    LongRecord {
+        /// Where it starts.
+        line: u64,
+    },
+    /// A stray quote has swallowed rows.
+    #[error("line {line} opens a quote that runs on over later rows")]
+    OpenQuote {
+        /// Where it starts.
+        line: u64,
+    },
+    /// Most rows do not have the table's number of fields.
+    #[error(
+        "line {line} has {found} fields where the first rows have {expected}, and most rows are like it"
+    )]
+    WideRow {
+        /// The first of them.
+        line: u64,
+        /// Its fields.
+        found: usize,
+        /// The table's.
+        expected: usize,
+    },
+    /// Most of a chosen column is text.
+    #[error(
+        "line {line}: {text:?} in column {column:?} is not a number, nor is most of that column"
+    )]
+    NotANumber {
+        /// The first line with text.
+        line: u64,
+        /// The column's name.
+        column: String,
+        /// The cell.
+        text: String,
+    },
+    /// A comma could be either mark.
+    #[error(
+        "line {line}: the comma in {text:?} could mark decimals or thousands; save the file with decimal points and no thousands marks"
+    )]
+    Ambiguous {
+        /// The line.
+        line: u64,
+        /// The cell.
+        text: String,
+    },
+    /// Nothing shows which column the header leaves out.
+    #[error(
+        "the header on line {0} is one name short, and the first column could be readings or an index; add the missing name"
+    )]
+    ShortHeader(u64),
+    /// There are more than two columns of readings, which are listed.
+    #[error("more than two columns hold readings: {0}; choose two with --columns A,B")]
+    ManyColumns(String),
+    /// No column holds readings. All columns are listed.
+    #[error("no column holds readings; the columns are {0}; choose two with --columns A,B")]
+    TooFewColumns(String),
+    /// Only this column holds readings.
+    #[error("only one column holds readings ({0}), and a flow needs two")]
+    OneColumn(String),
+    /// A chosen column is not there.
+    #[error("there is no column {wanted:?}; the columns are {columns}")]
+    NoSuchColumn {
+        /// What was asked for.
+        wanted: String,
+        /// What there is.
+        columns: String,
+    },
+    /// A header further down lacks a column that was being read.
+    #[error("line {line} starts another table")]
+    OtherTable {
+        /// The header's line.
+        line: u64,
+        /// What is wrong with it.
+        #[source]
+        cause: Box<TableError>,
+    },
+    /// Several columns have a wanted name.
+    #[error("several columns are called {0:?}; give --columns by position")]
+    DuplicateName(String),
+    /// One column was chosen twice.
+    #[error("two of the chosen columns are the same one")]
+    SameColumn,
+    /// A choice of columns does not name two.
+    #[error("give two names or positions, as in Light,CO2 or 2,3, and quote a name with a comma")]
+    NotTwoColumns,
+}
+
+/// Something wrong that did not stop the reading.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Flaw {
+    /// What is wrong.
+    pub kind: FlawKind,
+    /// How many lines have it.
+    pub count: u64,
+    /// The first of them.
+    pub line: u64,
+    /// What stands there.
+    pub text: String,
+}
+
+/// What is wrong with some lines of a table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FlawKind {
+    /// Text stands in the column of this name, and was taken for a missing value.
+    Text(String),
+    /// A row has this many fields, which do not fit the columns. All its values are missing.
+    Garbled(usize),
+    /// A line is no row at all, and was skipped.
+    NoRow,
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { kind, count, line, text } = self;
+        let s = if *count == 1 { "" } else { "s" };
+        match kind {
+            FlawKind::Text(column) => {
+                write!(f, "{count} missing value{s} where {column:?} has text")
+            }
+            FlawKind::Garbled(_) => {
+                write!(f, "{count} row{s} with too many or too few fields, taken as missing")
+            }
+            FlawKind::NoRow => write!(f, "skipped {count} line{s} with no row"),
+        }?;
+        write!(f, "; the first is line {line}: {text:?}")
+    }
+}
