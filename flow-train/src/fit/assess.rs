@@ -70,12 +70,18 @@ pub(crate) fn assess(
     Weights::of(model, landscape, survey).report(survey, steps, seconds)
 }
 
-/// log(p/q) at samples of the flow q, and at the survey's draws from the target p.
+/// The importance weights between a flow q and its target p, both ways round.
 pub(super) struct Weights {
-    points: Vec<[f64; 2]>,
-    /// −∞ where p is zero.
-    at_samples: Vec<f64>,
-    at_draws: Vec<f64>,
+    /// p/q, at samples of the flow.
+    of_samples: Tally,
+    /// q/p, at the survey's draws from the target.
+    of_draws: Tally,
+    /// The samples whose log weight is above [`HEAVY`].
+    heavy: Vec<[f64; 2]>,
+    /// The share of p that those stand for, beyond what the survey's draws account for.
+    surplus: f64,
+    /// The densest draw at which the flow is far too thin.
+    densest_missed: Option<[f64; 2]>,
 }
 
 impl Weights {
@@ -85,59 +91,58 @@ impl Weights {
 
     /// From `count` samples, rounded up to whole batches.
     pub fn with(model: &Model, landscape: Landscape, survey: &Survey, count: usize) -> Self {
-        let (mut points, mut at_samples) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let log_weight = |energy: f64, log_q: f32| -energy - survey.log_z - f64::from(log_q);
+        let (mut of_samples, mut heavy, mut heavy_sum) = (Tally::default(), Vec::new(), 0.0);
         let (mut sampler, mut samples) = (model.sampler(u64::MAX), [Sample::default(); BATCH]);
-        for first in (0..count).step_by(BATCH) {
+        for _ in 0..count.div_ceil(BATCH) {
             sampler.fill(&mut samples);
-            points.extend(samples.iter().map(|sample| <[f64; 2]>::from(sample.point.cast())));
-            let energies = samples.iter().zip(landscape.evaluate(&points[first..]));
-            at_samples
-                .extend(energies.map(|(s, energy)| -energy - survey.log_z - f64::from(s.log_prob)));
+            let points: Vec<_> =
+                samples.iter().map(|s| [s.point.x.into(), s.point.y.into()]).collect();
+            let mut logs = landscape.evaluate(&points);
+            for ((log, sample), &point) in logs.iter_mut().zip(&samples).zip(&points) {
+                *log = log_weight(*log, sample.log_prob);
+                if *log > HEAVY {
+                    heavy.push(point);
+                    heavy_sum += log.exp();
+                }
+            }
+            of_samples.add(&mut logs);
         }
+
         let draws: Vec<_> = survey.draws.iter().map(|&draw| Vector2::from(draw).cast()).collect();
-        let log_q = model.log_probs(&draws).into_iter().map(f64::from);
-        let at_draws =
-            log_q.zip(&survey.energies).map(|(log_q, energy)| -energy - survey.log_z - log_q);
-        Self { points, at_samples, at_draws: at_draws.collect() }
+        let pairs = survey.energies.iter().zip(model.log_probs(&draws));
+        let mut logs: Vec<f64> = pairs.map(|(&energy, log_q)| -log_weight(energy, log_q)).collect();
+        let known = logs.iter().filter(|&&log| -log > HEAVY).count() as f64 / logs.len() as f64;
+        let missed = (0..logs.len()).filter(|&k| -logs[k] > LN_10);
+        let densest = missed.min_by(|&a, &b| survey.energies[a].total_cmp(&survey.energies[b]));
+        let mut of_draws = Tally::default();
+        of_draws.add(&mut logs);
+        let (surplus, densest_missed) =
+            (heavy_sum / of_samples.count - known, densest.map(|k| survey.draws[k]));
+        Self { of_samples, of_draws, heavy, surplus, densest_missed }
     }
 
     /// The heaviest samples, if they stand for more mass than the survey knows the flow to miss.
-    pub fn unsurveyed(&self) -> Option<Vec<[f64; 2]>> {
-        let count = self.points.len();
-        let heavy = || (0..count).filter(|&k| self.at_samples[k] > HEAVY);
-        let mass = heavy().map(|k| self.at_samples[k].exp()).sum::<f64>() / count as f64;
-        let known = share(&self.at_draws, |log_weight| log_weight > HEAVY);
-        (mass > known + UNSURVEYED).then(|| heavy().map(|k| self.points[k]).collect())
+    pub fn unsurveyed(&self) -> Option<&[[f64; 2]]> {
+        (self.surplus > UNSURVEYED).then_some(&self.heavy)
     }
 
     pub fn report(&self, survey: &Survey, steps: usize, seconds: f64) -> EnergyReport {
-        let Self { at_samples, at_draws, .. } = self;
-        let is_missed = |log_weight: f64| log_weight > LN_10;
+        let Self { of_samples, of_draws, .. } = self;
+        let kl = of_samples.divergence(of_draws);
+        let forward_kl =
+            if of_draws.void > 0.0 { f64::INFINITY } else { of_draws.divergence(of_samples) };
         let (missed_mass, outside) =
-            (share(at_draws, is_missed), share(at_samples, |w| !w.is_finite()));
-        let missed = (0..at_draws.len()).filter(|&k| is_missed(at_draws[k]));
-        let densest = missed.min_by(|&a, &b| survey.energies[a].total_cmp(&survey.energies[b]));
-
-        // The weights sum to 1 in truth. Their excess here is mostly the noise in their logarithms,
-        // and cancels it. The other side's points stand in for the rare heavy ones.
-        let of_samples = Moments::of(at_samples.iter().copied());
-        let of_draws = Moments::of(at_draws.iter().map(|log_weight| -log_weight));
-        let inside = (1.0 - outside).max(1.0 / at_samples.len() as f64);
-        let kl = -of_samples.log / inside - inside.ln() + (of_samples.light + missed_mass - 1.0);
-        let strayed = share(at_samples, |log_weight| is_missed(-log_weight));
-        let forward_kl = if at_draws.iter().all(|log_weight| log_weight.is_finite()) {
-            -of_draws.log + (of_draws.light + strayed - 1.0)
-        } else {
-            f64::INFINITY
-        };
-
+            (of_draws.faint / of_draws.count, of_samples.void / of_samples.count);
         EnergyReport {
             kl: kl.max(0.0),
             forward_kl: forward_kl.max(0.0),
             log_z: survey.log_z,
-            ess: of_samples.mean.powi(2) / of_samples.square.max(f64::MIN_POSITIVE),
+            ess: of_samples.sum.powi(2)
+                / of_samples.squares.max(f64::MIN_POSITIVE)
+                / of_samples.count,
             missed_mass,
-            missed_near: densest.filter(|_| missed_mass >= NOTABLE).map(|k| survey.draws[k]),
+            missed_near: self.densest_missed.filter(|_| missed_mass >= NOTABLE),
             outside,
             quality: match (kl.max(forward_kl), missed_mass.max(outside)) {
                 (..=0.02, ..NOTABLE) => Quality::Good,
@@ -150,36 +155,48 @@ impl Weights {
     }
 }
 
-fn share(log_weights: &[f64], test: impl Fn(f64) -> bool) -> f64 {
-    log_weights.iter().filter(|&&log_weight| test(log_weight)).count() as f64
-        / log_weights.len() as f64
-}
-
-/// Means over some weights, in which one with no finite logarithm counts as zero.
+/// Sums and counts over the weights at one side's points.
 #[derive(Default)]
-struct Moments {
-    log: f64,
-    mean: f64,
-    square: f64,
-    /// Of the weights up to 10.
-    light: f64,
+struct Tally {
+    count: f64,
+    /// How many are zero.
+    void: f64,
+    /// How many are under a tenth.
+    faint: f64,
+    /// Of the logarithms of those that are not zero.
+    logs: f64,
+    sum: f64,
+    squares: f64,
+    /// Of those up to ten.
+    moderate: f64,
 }
 
-impl Moments {
-    fn of(log_weights: impl ExactSizeIterator<Item = f64>) -> Self {
-        let each = 1.0 / log_weights.len() as f64;
-        let (mut sums, mut weights) = (Self::default(), Vec::with_capacity(log_weights.len()));
-        for log_weight in log_weights {
-            sums.log += if log_weight.is_finite() { each * log_weight } else { 0.0 };
+impl Tally {
+    /// Adds the weights that have these logarithms, which it uses up.
+    fn add(&mut self, logs: &mut [f64]) {
+        self.count += logs.len() as f64;
+        self.void += logs.iter().filter(|log| !log.is_finite()).count() as f64;
+        for log in &mut *logs {
+            self.logs += if log.is_finite() { *log } else { 0.0 };
             // The cap keeps the square finite.
-            weights.push(if log_weight.is_finite() { log_weight.min(300.0) } else { f64::MIN });
+            *log = if log.is_finite() { log.min(300.0) } else { f64::MIN };
         }
-        exponentiate(&mut weights);
-        for weight in weights {
-            sums.mean += each * weight;
-            sums.square += each * weight * weight;
-            sums.light += if weight > 10.0 { 0.0 } else { each * weight };
+        exponentiate(logs);
+        self.faint += logs.iter().filter(|&&weight| weight < 0.1).count() as f64;
+        for &weight in &*logs {
+            self.sum += weight;
+            self.squares += weight * weight;
+            self.moderate += if weight > 10.0 { 0.0 } else { weight };
         }
-        sums
+    }
+
+    /// The KL divergence of this side, where the other is not zero, from the other.
+    ///
+    /// The weights' mean is 1 in truth. Its error here is mostly that of their logarithms, and
+    /// cancels it. Large weights are too rare to trust, so the other side counts their mass.
+    fn divergence(&self, other: &Self) -> f64 {
+        let inside = (self.count - self.void).max(1.0);
+        let error = self.moderate / self.count + other.faint / other.count - 1.0;
+        -self.logs / inside - (inside / self.count).ln() + error
     }
 }

@@ -42,7 +42,7 @@ pub fn train_energy(
         let (fit, weights) = fit(landscape, &survey, Kind::Energy, view, options, tracker)?;
         // The flow's own samples check the survey.
         let places = weights.unsurveyed().filter(|_| second_looks.next().is_some());
-        match places.map(|places| Survey::heeding(landscape, &places)).transpose()? {
+        match places.map(|places| Survey::heeding(landscape, places)).transpose()? {
             Some(mended) if mended.log_z > survey.log_z + WORTH_RETRAINING => survey = mended,
             _ => return Ok(fit),
         }

@@ -18,8 +18,8 @@ pub trait Energy: Sync {
     /// The energy at each of `points`.
     fn evaluate(&self, points: &[[f64; 2]]) -> Vec<f64>;
 
-    /// The formula, if there is one. Its constants guide the search for the mass, and the reference
-    /// recipe takes its derivatives with dual numbers instead of differences.
+    /// The formula, if there is one. Its parts and intervals guide the search for the mass, and the
+    /// reference recipe takes its derivatives with dual numbers instead of differences.
     fn formula(&self) -> Option<&Formula> {
         None
     }

@@ -65,7 +65,6 @@ impl Survey {
 
     /// A quicker survey, for one setting among many: 1,024 draws, and log Z within 0.001, or
     /// 0.01 by hard edges and heavy tails.
-    #[allow(dead_code)]
     pub fn coarse(landscape: Landscape) -> Result<Self, TrainError> {
         Self::with(landscape, Effort::COARSE)
     }
@@ -115,8 +114,7 @@ impl Survey {
 
     /// The map from standard units to the target's. The tails are left out, as they may be heavy.
     pub fn frame(&self) -> Frame {
-        let bulk = Bounds::of_bulk(&self.draws, 0.002);
-        Frame::of_gaussian(self.draws.iter().filter(|&&p| bulk.contains(p)).map(|&p| (p, 1.0)))
+        Frame::of_bulk(&self.draws)
     }
 }
 
