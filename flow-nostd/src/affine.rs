@@ -2,11 +2,11 @@
 
 use core::f32::consts::LN_2;
 
-use bytemuck::must_cast;
+use bytemuck::{Zeroable, must_cast};
 
 use crate::error::LoadError;
-use crate::math::binary::{all_finite, careful_dot, exponent, scale, shift};
-use crate::math::elementary::ln;
+use crate::math::binary::{all_finite, careful_dot, exponent, scale, shift, to_float};
+use crate::math::elementary::cold_ln;
 
 /// The map y ↦ matrix·y + offset, from the layers' units to the user's.
 ///
@@ -14,7 +14,7 @@ use crate::math::elementary::ln;
 /// // A pressure near 1000 against a strain near 0.001.
 /// let units = flow_nostd::Affine { matrix: [[5.0, 0.0], [0.0, 2e-4]], offset: [1000.0, 0.001] };
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Zeroable)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Affine {
     /// The matrix, row by row.
@@ -48,6 +48,7 @@ pub struct Balanced {
 }
 
 impl Balanced {
+    #[inline(never)]
     pub const fn new(affine: &Affine) -> Result<Self, LoadError> {
         if !all_finite(affine.matrix.as_flattened()) || !all_finite(&affine.offset) {
             return Err(LoadError::NotFinite);
@@ -62,18 +63,45 @@ impl Balanced {
             matrix: [[a, b], [c, d]],
             inverse: [[d / det, -b / det], [-c / det, a / det]],
             powers: [top, bottom],
-            log_det: ln(det.abs()) + (top + bottom) as f32 * LN_2,
+            log_det: cold_ln(det.abs()) + to_float(top + bottom, 0) * LN_2,
         })
     }
+}
 
-    /// The same in far fewer steps, for a lower triangular matrix with a positive, normal diagonal.
+/// The map whose matrix is [[s₁, 0], [k·s₁, s₂]], with s₁ and s₂ positive and normal. Its inverse
+/// takes far fewer steps than another's.
+pub struct Triangular {
+    pub scales: [f32; 2],
+    pub shear: f32,
+    pub offset: [f32; 2],
+    pub log_det: f32,
+}
+
+impl Triangular {
     #[inline(always)]
-    pub fn triangular(affine: &Affine, log_det: f32) -> Self {
-        let top = exponent(affine.matrix[0][0]);
-        let (a, ([c, d], bottom)) = (shift(affine.matrix[0][0], -top), balance(affine.matrix[1]));
-        let (first, second) = (1.0 / a, 1.0 / d);
-        let inverse = [[first, 0.0], [-c * first * second, second]];
-        Self { matrix: [[a, 0.0], [c, d]], inverse, powers: [top, bottom], log_det }
+    pub fn affine(&self) -> Affine {
+        let Self { scales: [first, second], shear, offset, .. } = *self;
+        Affine { matrix: [[first, 0.0], [shear * first, second]], offset }
+    }
+
+    #[inline(always)]
+    pub fn inverse(&self) -> [[f32; 2]; 2] {
+        let [first, second] = [1.0 / self.scales[0], 1.0 / self.scales[1]];
+        [[first, 0.0], [-self.shear * second, second]]
+    }
+
+    #[inline(always)]
+    pub fn balanced(&self) -> Balanced {
+        let top = exponent(self.scales[0]);
+        let (a, ([c, d], bottom)) = (shift(self.scales[0], -top), balance(self.affine().matrix[1]));
+        let inverse =
+            Self { scales: [a, d], shear: scale(self.shear, top - bottom), ..*self }.inverse();
+        Balanced {
+            matrix: [[a, 0.0], [c, d]],
+            inverse,
+            powers: [top, bottom],
+            log_det: self.log_det,
+        }
     }
 }
 

@@ -2,26 +2,27 @@
 
 use core::fmt::Debug;
 
-use bytemuck::{Pod, must_cast_slice};
+use bytemuck::{Pod, Zeroable, must_cast_slice};
 use nalgebra::Vector2;
 
-use crate::affine::{Affine, Balanced};
+use crate::affine::Triangular;
 use crate::base::{Gaussian, rosenblatt};
 use crate::bounds::{Bounds, Curves};
-use crate::chain::{Chain, Direction};
+use crate::chain::{Chain, Layout};
 use crate::conditional::Family;
-use crate::error::{LoadError, attempt};
-use crate::extent::Extent;
+use crate::error::LoadError;
 use crate::file::Contents;
 use crate::flow::Sample;
-use crate::math::binary::all_finite;
 
 /// The image of a point that the numbers cannot hold. Cores differ in the NaNs that they compute,
 /// so this one is spelled out.
 pub const NOWHERE: Sample = Sample { point: Vector2::new(f32::NAN, f32::NAN), log_prob: f32::MIN };
 
 /// The half of a flow that depends on its numbers. Its points lie between the base and the bounds.
-pub trait Engine: Copy + Debug + Curves<f32> {
+pub trait Engine: Copy + Debug + Zeroable + Curves<f32> {
+    /// Whether it is meant for a core with an FPU, which also has a long multiplication.
+    const FLOATS: bool;
+
     /// One place of a flow: a layer that is ready to run, or the memory of a `Component`.
     type Layer: Pod + Debug + Default;
     /// A Gaussian of the base, ready to draw from and to score.
@@ -29,111 +30,135 @@ pub trait Engine: Copy + Debug + Curves<f32> {
     /// How a layer follows one input.
     type Slope: Pod + Debug + Default;
 
-    fn plan(affine: &Affine, extent: &Extent) -> Result<Self, LoadError>;
-    fn fill(&self, places: &mut [Self::Layer], contents: &Contents) -> Result<(), LoadError>;
+    fn load(&mut self, contents: &Contents, places: &mut [Self::Layer]) -> Result<(), LoadError>;
 
-    fn draw(&self, chain: Parts<Self>, words: [u32; 2]) -> Vector2<f32>;
-    fn sample(&self, chain: Parts<Self>, words: [u32; 2]) -> Sample;
-    fn log_prob(&self, chain: Parts<Self>, point: Vector2<f32>) -> f32;
+    /// A draw from a mixture that is the whole model, if that takes so few steps that a call would
+    /// show.
+    #[inline(always)]
+    fn draw_alone(_mixture: &[Self::Component], _words: [u32; 2]) -> Option<Vector2<f32>> {
+        None
+    }
+    fn draw(&self, chain: Chain<Self::Layer>, words: [u32; 2]) -> Vector2<f32>;
+    fn sample(&self, chain: Chain<Self::Layer>, words: [u32; 2]) -> Sample;
+    fn log_prob(&self, chain: Chain<Self::Layer>, point: Vector2<f32>) -> f32;
     /// From a point of the base, be it a mixture or not.
-    fn to_data(&self, chain: Parts<Self>, base: Vector2<f32>) -> Sample;
+    fn to_data(&self, chain: Chain<Self::Layer>, base: Vector2<f32>) -> Sample;
     /// To a point of the base, be it a mixture or not.
-    fn to_base(&self, chain: Parts<Self>, point: Vector2<f32>) -> Vector2<f32>;
+    fn to_base(&self, chain: Chain<Self::Layer>, point: Vector2<f32>) -> Vector2<f32>;
     fn gaussian(&self, component: &Self::Component) -> Gaussian;
 
-    fn family(
+    fn load_family(
+        family: &mut Family<Self>,
         contents: &Contents,
-        places: &mut [Self::Layer],
-        slopes: &mut [Self::Slope],
-    ) -> Result<Family<Self>, LoadError>;
-    /// Turns a family's layers into those for `inputs`, which are from −1 to 1 at point 31.
-    fn move_layers(&mut self, layers: &mut [Self::Layer], slopes: &[Self::Slope], inputs: &[i32]);
-    fn move_units(&mut self, affine: &Affine, balanced: &Balanced) -> Result<(), LoadError>;
+        room: (&mut [Self::Layer], &mut [Self::Slope]),
+    ) -> Result<(), LoadError>;
+    /// Starts on the flow of its family that has this affine map.
+    fn move_units(&mut self, map: &Triangular) -> Result<(), LoadError>;
+    /// That flow's next layer, for `inputs`, which are from −1 to 1 at point 31.
+    fn move_layer(
+        &mut self,
+        middle: &Self::Layer,
+        slopes: &[Self::Slope],
+        inputs: &[i32],
+    ) -> Self::Layer;
 }
-
-/// The layers and the base of a flow in this arithmetic.
-pub type Parts<'a, A> = Chain<'a, <A as Engine>::Layer, <A as Engine>::Component>;
 
 /// All of a flow but its places. It takes those as a slice, so it is compiled once whatever
 /// capacities a program uses.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Zeroable)]
 #[repr(C)] // A Cortex-M0 reaches the first bytes of a struct most cheaply.
 pub struct Plan<A> {
-    pub direction: Direction,
+    pub layout: Layout,
     pub persistence: u16,
-    /// The layers come first, and then the base's components.
-    pub depth: u16,
-    pub places: u16,
     pub threshold: f32,
     pub engine: A,
-    pub bounds: Option<Bounds>,
+    pub bounds: Bounds,
 }
 
 impl<A: Engine> Plan<A> {
-    #[inline(always)]
-    pub const fn new(engine: A, contents: &Contents) -> Result<Self, LoadError> {
-        let Contents { header, persistence, mut bounds, .. } = *contents;
-        let bounds = match (bounds.take(), bounds.take()) {
-            (Some(x), Some(y)) => Some(attempt!(Bounds::new([x, y]))),
-            _ => None,
-        };
-        let (depth, places) = (contents.depth() as u16, contents.places() as u16);
-        let (direction, threshold) = (header.direction, above_least(header.threshold));
-        Ok(Self { direction, persistence, depth, places, threshold, engine, bounds })
+    /// Loads a model with no inputs. It works in place, to spare the stack.
+    #[inline(never)]
+    pub fn load(&mut self, bytes: &[u8], places: &mut [A::Layer]) -> Result<(), LoadError> {
+        let contents = &mut Contents::empty();
+        contents.parse(bytes)?;
+        self.engine.load(contents, places)?;
+        self.describe(contents)
+    }
+
+    /// Sets all but the engine.
+    #[inline(never)]
+    pub const fn describe(&mut self, contents: &Contents) -> Result<(), LoadError> {
+        let (layers, gaussians) = (contents.depth() as u16, contents.gaussians() as u16);
+        let (direction, bare) = (contents.header.direction, contents.is_bare());
+        let bounded = !contents.bounds.0.is_empty();
+        let alone = if bare && !bounded { gaussians } else { 0 };
+        self.layout = Layout { direction, layers, gaussians, bare, bounded, alone };
+        self.persistence = contents.persistence;
+        self.threshold = above_least(contents.header.threshold);
+        if bounded { self.bounds.set(contents.bounds) } else { Ok(()) }
     }
 
     #[inline(always)]
-    pub fn chain<'a>(&self, places: &'a [A::Layer]) -> Parts<'a, A> {
-        let (layers, base) = places.split_at(places.len().min(self.depth.into()));
-        Chain { direction: self.direction, layers, base: must_cast_slice(base) }
+    pub fn chain<'a>(&'a self, places: &'a [A::Layer]) -> Chain<'a, A::Layer> {
+        Chain { layout: &self.layout, places }
     }
 
+    #[inline(always)]
     pub fn draw(&self, places: &[A::Layer], words: [u32; 2]) -> Vector2<f32> {
-        let point = self.engine.draw(self.chain(places), words);
-        self.confined(Sample { point, log_prob: 0.0 }).point
-    }
-
-    pub fn sample(&self, places: &[A::Layer], words: [u32; 2]) -> Sample {
-        self.confined(self.engine.sample(self.chain(places), words))
-    }
-
-    pub fn log_prob(&self, places: &[A::Layer], point: Vector2<f32>) -> f32 {
-        let Some(bounds) = &self.bounds else { return self.unbounded_log_prob(places, point) };
-        let (point, gain) = release::<A>(bounds, point);
-        let log_prob = self.unbounded_log_prob(places, point);
-        // Most points are in no margin, and a sum is dear without an FPU.
-        if gain.to_bits() == 0 || log_prob == f32::MIN { log_prob } else { log_prob + gain }
+        let mixture = places.get(..self.layout.alone.into()).map(must_cast_slice);
+        let point = mixture.and_then(|mixture| A::draw_alone(mixture, words));
+        point.unwrap_or_else(|| self.draw_any(places, words[0], words[1]))
     }
 
     #[inline(never)]
-    fn unbounded_log_prob(&self, places: &[A::Layer], point: Vector2<f32>) -> f32 {
-        self.engine.log_prob(self.chain(places), point)
+    fn draw_any(&self, places: &[A::Layer], first: u32, second: u32) -> Vector2<f32> {
+        let point = self.engine.draw(self.chain(places), [first, second]);
+        self.confined(Sample { point, log_prob: 0.0 }).point
     }
 
-    pub fn to_data(&self, places: &[A::Layer], noise: Vector2<f32>) -> Sample {
+    pub fn sample(&self, places: &[A::Layer], first: u32, second: u32) -> Sample {
+        self.confined(self.engine.sample(self.chain(places), [first, second]))
+    }
+
+    #[inline(always)]
+    pub fn log_prob(&self, places: &[A::Layer], point: Vector2<f32>) -> f32 {
+        match self.layout.bounded {
+            true => self.bounded_log_prob(places, point.x, point.y),
+            false => self.unbounded_log_prob(places, point.x, point.y),
+        }
+    }
+
+    #[inline(never)]
+    fn bounded_log_prob(&self, places: &[A::Layer], x: f32, y: f32) -> f32 {
+        let (point, gain) = self.bounds.release::<A, f32>(Vector2::new(x, y));
+        let log_prob = self.unbounded_log_prob(places, point.x, point.y);
+        // Most points are in no margin, and a sum is dear without an FPU. No gain moves `f32::MIN`.
+        if gain.to_bits() == 0 { log_prob } else { log_prob + gain }
+    }
+
+    #[inline(never)]
+    fn unbounded_log_prob(&self, places: &[A::Layer], x: f32, y: f32) -> f32 {
+        self.engine.log_prob(self.chain(places), Vector2::new(x, y))
+    }
+
+    pub fn to_data(&self, places: &[A::Layer], mut z: Vector2<f32>) -> Sample {
         let chain = self.chain(places);
-        let base = self.out_of_normal(chain.base, noise);
-        let sample = self.engine.to_data(chain, base);
-        if all_finite(&[sample.point.x, sample.point.y]) { self.confined(sample) } else { NOWHERE }
+        if let Some(components) = chain.mixture().filter(|_| is_finite(z)) {
+            z = rosenblatt::transport(&rosenblatt::standard, &self.mixture(components), z);
+        }
+        let sample = self.engine.to_data(chain, z);
+        if is_finite(sample.point) { self.confined(sample) } else { NOWHERE }
     }
 
     pub fn to_base(&self, places: &[A::Layer], point: Vector2<f32>) -> Vector2<f32> {
         let chain = self.chain(places);
-        let point = self.bounds.as_ref().map_or(point, |bounds| release::<A>(bounds, point).0);
-        let (components, mut z) = (chain.base, self.engine.to_base(chain, point));
-        if !components.is_empty() && all_finite(&[z.x, z.y]) {
+        let point =
+            if self.layout.bounded { self.bounds.release::<A, f32>(point).0 } else { point };
+        let mut z = self.engine.to_base(chain, point);
+        if let Some(components) = chain.mixture().filter(|_| is_finite(z)) {
             z = rosenblatt::transport(&self.mixture(components), &rosenblatt::standard, z);
         }
-        if all_finite(&[z.x, z.y]) { z } else { NOWHERE.point }
-    }
-
-    /// The point of the base for standard normal `noise`.
-    #[inline(always)]
-    fn out_of_normal(&self, components: &[A::Component], noise: Vector2<f32>) -> Vector2<f32> {
-        if components.is_empty() || !all_finite(&[noise.x, noise.y]) {
-            return noise;
-        }
-        rosenblatt::transport(&rosenblatt::standard, &self.mixture(components), noise)
+        if is_finite(z) { z } else { NOWHERE.point }
     }
 
     fn mixture(&self, components: &[A::Component]) -> impl Fn(usize) -> Option<Gaussian> {
@@ -142,19 +167,20 @@ impl<A: Engine> Plan<A> {
 
     #[inline(always)]
     fn confined(&self, sample: Sample) -> Sample {
-        self.bounds.as_ref().map_or(sample, |bounds| confine::<A>(bounds, sample))
+        let Sample { point, log_prob } = sample;
+        if self.layout.bounded { self.confine(point.x, point.y, log_prob) } else { sample }
+    }
+
+    #[inline(never)]
+    fn confine(&self, x: f32, y: f32, log_prob: f32) -> Sample {
+        let (point, log_prob) = self.bounds.confine::<A, f32>(Vector2::new(x, y), log_prob);
+        Sample { point, log_prob }
     }
 }
 
-#[inline(never)]
-fn confine<A: Engine>(bounds: &Bounds, sample: Sample) -> Sample {
-    let (point, log_prob) = bounds.confine::<A, f32>(sample.point, sample.log_prob);
-    Sample { point, log_prob }
-}
-
-#[inline(never)]
-fn release<A: Engine>(bounds: &Bounds, point: Vector2<f32>) -> (Vector2<f32>, f32) {
-    bounds.release::<A, f32>(point)
+#[inline(always)]
+fn is_finite(point: Vector2<f32>) -> bool {
+    point.x.is_finite() && point.y.is_finite()
 }
 
 /// What cannot be scored gets `f32::MIN`, and must be an anomaly at any threshold.

@@ -13,6 +13,7 @@ use core::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+#[repr(u32)] // A whole word keeps the copies of a flow's `Result` aligned.
 pub enum LoadError {
     /// The bytes do not start as a model file does.
     NotAModel,

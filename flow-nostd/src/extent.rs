@@ -2,9 +2,9 @@
 
 use crate::base::{Gaussian, SIGMAS};
 use crate::error::{LoadError, attempt};
-use crate::file::Contents;
+use crate::file::{Contents, Floats};
 use crate::layer::Weights;
-use crate::math::binary::{all_finite, exponent, largest};
+use crate::math::binary::{all_finite, exponent, largest, rank};
 
 /// How many bits a layer's determinant can add to a product.
 #[inline(never)]
@@ -39,7 +39,7 @@ impl Envelope {
 pub struct Extent {
     /// How far along each axis the base's points lie, out to [`SIGMAS`].
     pub reach: [f32; 2],
-    /// Whether the model is a mixture in the user's units, with no map between the two.
+    /// As [`Contents::is_bare`].
     pub bare: bool,
     /// Σ|u| along each axis.
     travel: [f32; 2],
@@ -54,7 +54,8 @@ pub struct Extent {
 }
 
 impl Extent {
-    const NO_LAYERS: Self = Self {
+    /// That of the standard normal.
+    pub const EMPTY: Self = Self {
         reach: [SIGMAS; 2],
         bare: false,
         travel: [0.0; 2],
@@ -64,28 +65,21 @@ impl Extent {
         widest: 1,
     };
 
-    /// That of a model that a plain flow can hold.
-    pub const fn without_inputs(contents: &Contents) -> Result<Self, LoadError> {
-        if contents.inputs == 0 { Self::new(contents) } else { Err(LoadError::NeedsInputs) }
-    }
-
-    /// That of a model at the middle of its inputs, if its layers and its base are valid.
+    /// Takes in layers that stay as they are, if they are valid ones.
     #[inline(never)]
-    pub const fn new(contents: &Contents) -> Result<Self, LoadError> {
-        let (mut extent, mut layers) = (attempt!(Self::of_base(contents)), contents.layers);
+    pub const fn include_layers(&mut self, mut layers: Floats) -> Result<(), LoadError> {
         while let Some(numbers) = layers.take() {
-            attempt!(extent.include(&Envelope::of(&Weights::new(numbers))));
+            attempt!(self.include(&Envelope::of(&Weights::new(numbers))));
         }
-        Ok(extent)
+        Ok(())
     }
 
-    /// That of a model's base alone.
-    pub const fn of_base(contents: &Contents) -> Result<Self, LoadError> {
-        let (mut extent, mut base) = (Self::NO_LAYERS, contents.base);
-        if contents.places() > contents.depth() {
-            let unmapped = contents.depth() + contents.inputs == 0;
-            extent.bare = unmapped && contents.header.affine.is_identity();
-            extent.reach = [0.0; 2];
+    /// Takes in a model's base, if it is a valid one.
+    #[inline(never)]
+    pub const fn include_base(&mut self, contents: &Contents) -> Result<(), LoadError> {
+        let mut base = contents.base;
+        if contents.gaussians() > 0 {
+            (self.bare, self.reach) = (contents.is_bare(), [0.0; 2]);
         }
         let total_weight = Gaussian::total_weight(base);
         while let Some(numbers) = base.take() {
@@ -94,12 +88,12 @@ impl Extent {
             let (spread, mut axis) = (gaussian.spread(), 0);
             while axis < 2 {
                 let reach = gaussian.mean[axis].abs() + SIGMAS * spread[axis];
-                extent.reach[axis] = largest([extent.reach[axis], reach]);
+                self.reach[axis] = largest([self.reach[axis], reach]);
                 axis += 1;
             }
         }
-        let fits = all_finite(&[total_weight, largest(extent.reach)]);
-        if fits { Ok(extent) } else { Err(LoadError::OutOfRange) }
+        let fits = all_finite(&[total_weight, largest(self.reach)]);
+        if fits { Ok(()) } else { Err(LoadError::OutOfRange) }
     }
 
     /// Takes in one more layer, if it is a valid one.
@@ -108,7 +102,7 @@ impl Extent {
         if !all_finite(&[w[0], w[1], u[0], u[1], b, least, greatest]) {
             return Err(LoadError::NotFinite);
         }
-        if least <= -1.0 {
+        if rank(least) <= rank(-1.0) {
             return Err(LoadError::NotInvertible);
         }
         self.travel = [self.travel[0] + u[0], self.travel[1] + u[1]];

@@ -7,8 +7,6 @@ use rand_core::Rng;
 use crate::alarm::Alarm;
 use crate::engine::{Engine, Plan};
 use crate::error::LoadError;
-use crate::extent::Extent;
-use crate::file::{self, Contents};
 
 /// A point with its log-density, both in the user's units.
 ///
@@ -84,16 +82,10 @@ pub type BorrowedFlow<'a, A> = GenericFlow<A, 0, &'a [<A as Engine>::Layer]>;
 impl<'a, A: Arithmetic> BorrowedFlow<'a, A> {
     /// Loads a model file into `room`. [`BorrowedFlow`] has an example.
     pub fn from_bytes_in(bytes: &[u8], room: &'a mut [A::Layer]) -> Result<Self, LoadError> {
-        let contents = file::read(bytes)?;
-        let plan = plan::<A>(&contents)?;
-        plan.engine.fill(room, &contents)?;
+        let mut plan = Plan::zeroed();
+        plan.load(bytes, room)?;
         Ok(Self { plan, places: room })
     }
-}
-
-#[inline(never)]
-fn plan<A: Arithmetic>(contents: &Contents) -> Result<Plan<A>, LoadError> {
-    Plan::new(A::plan(&contents.header.affine, &Extent::without_inputs(contents)?)?, contents)
 }
 
 impl<A: Arithmetic, const N: usize> GenericFlow<A, N> {
@@ -107,24 +99,16 @@ impl<A: Arithmetic, const N: usize> GenericFlow<A, N> {
     /// ```
     #[inline(always)]
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
-        let contents = file::read(bytes)?;
-        // The places are filled in where they will stay: a move would double the stack.
-        let mut result = Ok(Self { plan: plan(&contents)?, places: [Zeroable::zeroed(); N] });
+        // The flow is filled in where it will stay: a move would double the stack.
+        let mut result = Ok(Self { plan: Plan::zeroed(), places: [Zeroable::zeroed(); N] });
         if let Ok(Self { plan, places }) = &mut result {
-            plan.engine.fill(places, &contents)?;
+            plan.load(bytes, places)?;
         }
         result
     }
 }
 
 impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
-    /// The places that are in use.
-    #[inline(always)]
-    pub(crate) fn places(&self) -> &[A::Layer] {
-        let all = self.places.as_ref();
-        &all[..all.len().min(self.plan.places.into())]
-    }
-
     /// Draws a point, with its log-density.
     ///
     /// ```
@@ -153,7 +137,7 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// ```
     #[inline]
     pub fn sample_with(&self, mut next_u32: impl FnMut() -> u32) -> Sample {
-        self.plan.sample(self.places(), [next_u32(), next_u32()])
+        self.plan.sample(self.places.as_ref(), next_u32(), next_u32())
     }
 
     /// The point that [`sample`](Self::sample) gives, without the cost of its density.
@@ -179,7 +163,7 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// ```
     #[inline]
     pub fn draw_with(&self, mut next_u32: impl FnMut() -> u32) -> Vector2<f32> {
-        self.plan.draw(self.places(), [next_u32(), next_u32()])
+        self.plan.draw(self.places.as_ref(), [next_u32(), next_u32()])
     }
 
     /// The natural logarithm of the density at any point. It is `f32::MIN` where the point is
@@ -193,7 +177,7 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// ```
     #[inline]
     pub fn log_prob(&self, point: Vector2<f32>) -> f32 {
-        self.plan.log_prob(self.places(), point)
+        self.plan.log_prob(self.places.as_ref(), point)
     }
 
     /// Whether the log-density at `point` is below the model's threshold, or a reading is NaN.
@@ -250,7 +234,7 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// ```
     #[inline]
     pub fn to_data(&self, base: Vector2<f32>) -> Sample {
-        self.plan.to_data(self.places(), base)
+        self.plan.to_data(self.places.as_ref(), base)
     }
 
     /// Maps a point of the data to standard normal noise, undoing [`to_data`](Self::to_data).
@@ -264,6 +248,6 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// ```
     #[inline]
     pub fn to_base(&self, point: Vector2<f32>) -> Vector2<f32> {
-        self.plan.to_base(self.places(), point)
+        self.plan.to_base(self.places.as_ref(), point)
     }
 }

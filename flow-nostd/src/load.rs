@@ -1,27 +1,42 @@
 //! The `const` half of loading. It is a macro because a `const fn` cannot call a trait's methods.
 
-/// Gives an engine its `load`, and its flow the constructors that run at compile time.
+/// Gives an engine its `load_flow`, and its flow the constructors that run at compile time.
 ///
-/// The engine must have the `const fn`s `new`, `layer` and `component`.
+/// The engine must have the `const fn`s `plan`, `layer` and `component`.
 macro_rules! loader {
     ($flow:ident, $engine:ident) => {
         const _: () = {
-            use bytemuck::{must_cast, must_cast_slice_mut};
+            use bytemuck::{must_cast, must_cast_slice_mut, zeroed};
             use $crate::base::alias::{self, Column, Scratch};
             use $crate::base::Gaussian;
-            use $crate::engine::{Engine, Plan};
+            use $crate::engine::Engine;
             use $crate::error::{LoadError, attempt};
             use $crate::extent::Extent;
             use $crate::file::{self, Contents, Floats, Header};
-            use $crate::math::binary::quantise;
+            use $crate::math::binary::{quantise, to_float};
             use $crate::{Affine, Direction, MAX_LAYERS, Weights};
 
             type Place = <$engine as Engine>::Layer;
 
             impl $engine {
-                /// Prepares the layers and the base.
+                const fn load_flow(&mut self, file: &Contents, room: &mut [Place]) -> Result<(), LoadError> {
+                    attempt!(self.plan_flow(file));
+                    self.load_places(file, room)
+                }
+
                 #[inline(never)]
-                const fn load(&self, room: &mut [Place], file: &Contents) -> Result<(), LoadError> {
+                const fn plan_flow(&mut self, file: &Contents) -> Result<(), LoadError> {
+                    if file.inputs > 0 {
+                        return Err(LoadError::NeedsInputs);
+                    }
+                    let mut extent = Extent::EMPTY;
+                    attempt!(extent.include_base(file));
+                    attempt!(extent.include_layers(file.layers));
+                    self.plan(&file.header.affine, &extent)
+                }
+
+                #[inline(never)]
+                const fn load_places(&self, file: &Contents, room: &mut [Place]) -> Result<(), LoadError> {
                     let Some((mut rest, _)) = room.split_at_mut_checked(file.places()) else {
                         return Err(LoadError::TooManyLayers);
                     };
@@ -37,7 +52,7 @@ macro_rules! loader {
                     let total = Gaussian::total_weight(base);
                     let (mut rest, mut i) = (base, 0);
                     while let (Some(numbers), true) = (rest.take(), i < places.len()) {
-                        let height = Gaussian::new(numbers).weight / total * places.len() as f32;
+                        let height = Gaussian::new(numbers).weight / total * to_float(places.len() as i32, 0);
                         Column::start(&mut places[i], i, quantise(height, alias::POINT) as u32);
                         i += 1;
                     }
@@ -96,19 +111,17 @@ macro_rules! loader {
                         layers[i] = weights[i].to_le_bytes();
                         i += 1;
                     }
-                    let (names, view) = ([&[] as &[u8]; 2], [0.0; 4]);
-                    let header = Header { direction, affine, threshold, names, view };
-                    Self::of(&Contents::plain(header, Floats(layers.as_flattened())))
+                    let mut contents = Contents::empty();
+                    contents.header = Header { direction, affine, threshold, ..contents.header };
+                    contents.layers = Floats(layers.as_flattened());
+                    Self::of(&contents)
                 }
 
                 const fn of(contents: &Contents) -> Option<Self> {
-                    let Ok(extent) = Extent::without_inputs(contents) else { return None };
-                    let Ok(engine) = $engine::new(&contents.header.affine, &extent) else {
-                        return None;
-                    };
-                    let mut places = [must_cast([0u32; 8]); N];
-                    match (engine.load(&mut places, contents), Plan::new(engine, contents)) {
-                        (Ok(()), Ok(plan)) => Some(Self { plan, places }),
+                    let mut flow = Self { plan: zeroed(), places: [zeroed(); N] };
+                    let Self { plan, places } = &mut flow;
+                    match (plan.engine.load_flow(contents, places), plan.describe(contents)) {
+                        (Ok(()), Ok(())) => Some(flow),
                         _ => None,
                     }
                 }

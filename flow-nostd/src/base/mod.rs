@@ -7,7 +7,8 @@ pub mod rosenblatt;
 use self::normal::LN_TAU;
 use crate::error::LoadError;
 use crate::file::Floats;
-use crate::math::elementary::ln;
+use crate::math::binary::is_positive;
+use crate::math::elementary::cold_ln;
 
 /// Every point that maps to within this many sigma of a Gaussian of the base is in range.
 pub const SIGMAS: f32 = 16.0;
@@ -36,13 +37,11 @@ impl Gaussian {
     }
 
     pub(crate) const fn check(&self) -> Result<(), LoadError> {
-        const fn is_positive(number: f32) -> bool {
-            number.is_normal() && number.is_sign_positive()
-        }
         let all = is_positive(self.weight) && is_positive(self.sigma[0]);
         if all && is_positive(self.sigma[1]) { Ok(()) } else { Err(LoadError::NotInvertible) }
     }
 
+    #[inline(never)]
     pub(crate) const fn total_weight(mut base: Floats) -> f32 {
         let mut total = 0.0;
         while let Some(numbers) = base.take() {
@@ -53,16 +52,21 @@ impl Gaussian {
 
     /// The logarithm of its weighted density at its mean.
     pub(crate) const fn log_peak(&self, total_weight: f32) -> f32 {
-        ln(self.weight) - ln(total_weight) - ln(self.sigma[0]) - ln(self.sigma[1]) - LN_TAU
+        cold_ln(self.weight)
+            - cold_ln(total_weight)
+            - cold_ln(self.sigma[0])
+            - cold_ln(self.sigma[1])
+            - LN_TAU
     }
 
     /// The Gaussian with this [`log_peak`](Self::log_peak), in a mixture of weight 1.
     pub(crate) fn with_log_peak(peak: f32, mean: [f32; 2], sigma: [f32; 2], shear: f32) -> Self {
-        let weight = libm::expf(peak + ln(sigma[0]) + ln(sigma[1]) + LN_TAU);
+        let weight = libm::expf(peak + cold_ln(sigma[0]) + cold_ln(sigma[1]) + LN_TAU);
         Self { weight, mean, sigma, shear }
     }
 
     /// How far z₁ and z₂ are from the mean, at most, when p and q are within 1.
+    #[inline(never)]
     pub(crate) const fn spread(&self) -> [f32; 2] {
         [self.sigma[0], self.shear.abs() * self.sigma[0] + self.sigma[1]]
     }

@@ -10,7 +10,7 @@ use nalgebra::Vector2;
 
 use super::Gaussian;
 use super::normal::LN_TAU;
-use crate::math::elementary::{decay, ln};
+use crate::math::elementary::{cold_ln as ln, decay};
 
 /// Bisection alone narrows any bracket to the last bit of a narrow Gaussian in fewer.
 const MAX_ITERATIONS: usize = 96;

@@ -1,16 +1,20 @@
 //! The inputs' ranges, and how the affine map and the threshold follow the inputs.
-//!
-//! The sums are on integers in both arithmetics: that is as exact as `f32`, and needs no FPU.
 
 use core::f32::consts::LOG2_E;
 
-use crate::affine::{Affine, Balanced};
+use bytemuck::Zeroable;
+
+use super::integers::{BITS_POINT, product, rescale, to_float};
+use super::range::Range;
+use crate::Fixed;
+use crate::affine::{Affine, Triangular};
+use crate::engine::Engine;
 use crate::error::{LoadError, attempt};
 use crate::file::{Floats, Header, MAX_INPUTS};
-use crate::fixed::elementary::{exp2, to_nats};
-use crate::fixed::number::{Factor, is_convertible, point_for, to_float};
-use crate::math::binary::{all_finite, from_float, largest, quantise, rank};
-use crate::math::elementary::ln;
+use crate::fixed::elementary::to_nats;
+use crate::fixed::number::{is_convertible, point_for};
+use crate::math::binary::{all_finite, is_positive, largest, quantise};
+use crate::math::elementary::cold_ln;
 
 /// Each input, and each product of two.
 pub const fn terms(inputs: usize) -> usize {
@@ -19,104 +23,101 @@ pub const fn terms(inputs: usize) -> usize {
 
 /// What the terms move: two scales' logarithms, the shear, the offset and the threshold.
 pub const MOVED: usize = 6;
-/// The scales' logarithms are in bits, at this point.
-const BITS_POINT: i32 = 24;
+/// The log-determinant of any affine map fits at this point.
+const LOG_POINT: i32 = 22;
 
 /// The inputs, each from −1 to 1 at point 31.
 pub type Scaled = [i32; MAX_INPUTS];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Inputs {
     pub count: usize,
     pub ranges: [Range; MAX_INPUTS],
-    /// The map and the threshold at the middle of the ranges.
+    /// At the middle of the ranges.
     scales: [f32; 2],
-    others: [f32; 4],
-    log_det: f32,
+    threshold: f32,
+    /// At [`LOG_POINT`].
+    log_det: i32,
     /// The point of each sum of terms. Its slopes have two bits more.
     points: [i32; MOVED],
-    slopes: [[Factor; MOVED]; terms(MAX_INPUTS)],
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Range {
-    pub least: f32,
-    pub greatest: f32,
-    /// One over its length.
-    gain: f32,
+    /// What each sum starts from: 0 for the scales and the threshold.
+    starts: [i32; MOVED],
+    slopes: [[i32; MOVED]; terms(MAX_INPUTS)],
 }
 
 impl Inputs {
-    /// Takes the ranges and the terms off the front of `numbers`. With them come affine maps that
+    /// Takes the ranges and the terms off the front of `numbers`. Returns affine maps that
     /// are harder to hold than any in the range: the smallest, the largest and the flattest.
-    pub const fn new(
+    pub const fn load(
+        &mut self,
         header: &Header,
         count: usize,
         numbers: &mut Floats,
-    ) -> Result<(Self, [Affine; 3]), LoadError> {
+    ) -> Result<[Affine; 3], LoadError> {
         let Affine { matrix: [[first, 0.0], [sheared, second]], offset: [x, y] } = header.affine
         else {
             return Err(LoadError::Damaged);
         };
-        if first < f32::MIN_POSITIVE || second < f32::MIN_POSITIVE {
+        if !is_positive(first) || !is_positive(second) {
             return Err(LoadError::NotInvertible);
         }
-        let mut inputs = Self {
-            count,
-            ranges: attempt!(Range::all(count, numbers)),
-            scales: [first, second],
-            others: [sheared / first, x, y, header.threshold],
-            log_det: ln(first) + ln(second),
-            points: [BITS_POINT; MOVED],
-            slopes: [[Factor::new(0); MOVED]; terms(MAX_INPUTS)],
-        };
-        let swings = attempt!(inputs.take_slopes(numbers));
-        Ok((inputs, attempt!(inputs.extremes(swings))))
+        while self.count < count && self.count < MAX_INPUTS {
+            let Some([least, greatest]) = numbers.take() else { break };
+            self.ranges[self.count] = attempt!(Range::new(least, greatest));
+            self.count += 1;
+        }
+        (self.scales, self.threshold) = ([first, second], header.threshold);
+        self.log_det = quantise(cold_ln(first) + cold_ln(second), LOG_POINT);
+        let bounds = attempt!(self.take_sums([0.0, 0.0, sheared / first, x, y, 0.0], numbers));
+        self.extremes(bounds)
     }
 
-    /// Returns the most that the terms can add to each thing that they move.
-    const fn take_slopes(&mut self, numbers: &mut Floats) -> Result<[f32; MOVED], LoadError> {
+    /// Returns the most that each sum can be.
+    const fn take_sums(
+        &mut self,
+        starts: [f32; MOVED],
+        numbers: &mut Floats,
+    ) -> Result<[f32; MOVED], LoadError> {
         let (mut slopes, mut term) = ([[0.0; MOVED]; terms(MAX_INPUTS)], 0);
         while term < terms(self.count) && term < slopes.len() {
             let Some([first, second, k, x, y, threshold]) = numbers.take() else { break };
             slopes[term] = [first * LOG2_E, second * LOG2_E, k, x, y, threshold];
             term += 1;
         }
-        let (mut swings, mut moved) = ([0.0; MOVED], 0);
+        let (mut bounds, mut moved) = ([0.0; MOVED], 0);
         while moved < MOVED {
-            let mut term = 0;
+            let (mut bound, mut term) = (starts[moved].abs(), 0);
             while term < slopes.len() {
-                swings[moved] += slopes[term][moved].abs();
+                bound += slopes[term][moved].abs();
                 term += 1;
             }
-            let finest = point_for(largest([swings[moved], 1e-27])) - 2;
+            let finest = point_for(largest([bound, 1e-28])) - 2;
             let point = if moved < 2 { BITS_POINT } else { finest };
             if point > finest || !is_convertible(point) {
                 return Err(LoadError::OutOfRange);
             }
-            self.points[moved] = point;
+            (bounds[moved], self.points[moved]) = (bound, point);
+            self.starts[moved] = quantise(starts[moved], point);
             while term > 0 {
                 term -= 1;
-                self.slopes[term][moved] = Factor::at(slopes[term][moved], point + 2);
+                self.slopes[term][moved] = quantise(slopes[term][moved], point + 2);
             }
             moved += 1;
         }
-        Ok(swings)
+        Ok(bounds)
     }
 
-    const fn extremes(&self, swings: [f32; MOVED]) -> Result<[Affine; 3], LoadError> {
+    const fn extremes(&self, bounds: [f32; MOVED]) -> Result<[Affine; 3], LoadError> {
         // With a bit to spare, since an arithmetic's scales go by whole powers of two.
         const fn most(bits: f32) -> f32 {
-            2.0 * exp2(quantise(bits, BITS_POINT), BITS_POINT)
+            rescale::<Fixed>(2.0, quantise(bits, BITS_POINT))
         }
-        let ([first, second], [k, x, y, threshold]) = (self.scales, self.others);
-        let (wider, taller) = (most(swings[0]), most(swings[1]));
-        let ([narrow, wide], [short, tall]) =
-            ([first / wider, first * wider], [second / taller, second * taller]);
-        let sheared = (k.abs() + swings[2]) * wide;
-        let offset = [1.01 * (x.abs() + swings[3]), 1.01 * (y.abs() + swings[4])];
-        let farthest = [wide, tall, sheared, offset[0], offset[1], threshold.abs() + swings[5]];
-        if !all_finite(&farthest) || !narrow.is_normal() || !short.is_normal() {
+        let ([first, second], [across, up, k, x, y, threshold]) = (self.scales, bounds);
+        let [narrow, wide] = [first / most(across), first * most(across)];
+        let [short, tall] = [second / most(up), second * most(up)];
+        let (sheared, offset) = (k * wide, [1.01 * x, 1.01 * y]);
+        let farthest = [wide, tall, sheared, self.threshold.abs() + threshold];
+        if !all_finite(&farthest) || !is_positive(narrow) || !is_positive(short) {
             return Err(LoadError::OutOfRange);
         }
         Ok([
@@ -128,69 +129,35 @@ impl Inputs {
 
     /// `None` unless there is a value for each input, and it is within its range.
     #[inline(always)]
-    pub fn scale(&self, values: &[f32]) -> Option<Scaled> {
+    pub fn scale<A: Engine>(&self, values: &[f32]) -> Option<Scaled> {
         let mut scaled = [0; MAX_INPUTS];
         for ((scaled, range), &value) in scaled.iter_mut().zip(&self.ranges).zip(values) {
-            *scaled = range.scale(value)?;
+            *scaled = range.scale::<A>(value)?;
         }
         (values.len() == self.count).then_some(scaled)
     }
 
     /// The affine map, and the threshold.
     #[inline(always)]
-    pub fn at(&self, scaled: &[i32]) -> (Affine, Balanced, f32) {
-        let (mut sums, mut slopes) = ([0; MOVED], self.slopes.iter());
-        let mut include = |term: i32| add(&mut sums, slopes.next(), term);
+    pub fn at<A: Engine>(&self, scaled: &[i32]) -> (Triangular, f32) {
+        let (mut sums, mut slopes) = (self.starts, self.slopes.iter());
+        // A term is at point 30.
+        let mut include = |term: i32| {
+            let Some(slopes) = slopes.next() else { return };
+            sums.iter_mut().zip(slopes).for_each(|(sum, &slope)| *sum += product::<A>(term, slope));
+        };
         scaled.iter().for_each(|input| include(input >> 1));
         let mut rest = scaled;
         while let [first, later @ ..] = rest {
-            rest.iter().for_each(|&second| include(Factor::new(first >> 1).times(second) << 1));
+            rest.iter().for_each(|&second| include(product::<A>(*first, second)));
             rest = later;
         }
 
-        let scale = |i: usize| self.scales[i] * exp2(sums[i], BITS_POINT);
-        let (first, second) = (scale(0), scale(1));
-        let mut others = self.others;
-        for ((other, &sum), &point) in others.iter_mut().zip(&sums[2..]).zip(&self.points[2..]) {
-            *other += to_float(sum, point);
-        }
-        let [k, x, y, threshold] = others;
-        let affine = Affine { matrix: [[first, 0.0], [k * first, second]], offset: [x, y] };
-        let log_det = self.log_det + to_float(to_nats(sums[0] + sums[1]), BITS_POINT);
-        (affine, Balanced::triangular(&affine, log_det), threshold)
-    }
-}
-
-/// Adds a term, at point 30, to each sum.
-#[inline(never)]
-fn add(sums: &mut [i32; MOVED], slopes: Option<&[Factor; MOVED]>, term: i32) {
-    let Some(slopes) = slopes else { return };
-    sums.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += slope.times(term));
-}
-
-impl Range {
-    const fn all(count: usize, numbers: &mut Floats) -> Result<[Self; MAX_INPUTS], LoadError> {
-        let (mut ranges, mut i) = ([Self { least: 0.0, greatest: 0.0, gain: 0.0 }; MAX_INPUTS], 0);
-        while i < count && i < MAX_INPUTS {
-            let Some([least, greatest]) = numbers.take() else { break };
-            ranges[i] = Self { least, greatest, gain: 1.0 / (greatest - least) };
-            if least >= greatest {
-                return Err(LoadError::Damaged);
-            } else if !ranges[i].gain.is_normal() {
-                return Err(LoadError::OutOfRange);
-            }
-            i += 1;
-        }
-        Ok(ranges)
-    }
-
-    #[inline(always)]
-    fn scale(&self, value: f32) -> Option<i32> {
-        if !(rank(self.least)..=rank(self.greatest)).contains(&rank(value)) {
-            return None;
-        }
-        // Rounding may carry the share to 1, or past it.
-        let share = from_float((value - self.least) * self.gain, 31).unwrap_or(i32::MAX);
-        Some((share - (1 << 30)) << 1)
+        let scale = |i: usize| rescale::<A>(self.scales[i], sums[i]);
+        let real = |i: usize| to_float::<A>(sums[i], self.points[i]);
+        let log_det = self.log_det + (to_nats(sums[0] + sums[1]) >> (BITS_POINT - LOG_POINT));
+        let (scales, offset) = ([scale(0), scale(1)], [real(3), real(4)]);
+        let log_det = to_float::<A>(log_det, LOG_POINT);
+        (Triangular { scales, shear: real(2), offset, log_det }, self.threshold + real(5))
     }
 }

@@ -1,34 +1,36 @@
 //! The `const` half of loading a family. As for a plain flow, it has to be a macro.
 
-use bytemuck::{must_cast, must_cast_slice_mut};
+use bytemuck::must_cast_slice_mut;
 
 use super::inputs::Inputs;
 use super::moving::Layers;
 use super::{Family, GenericConditionalFlow};
-use crate::engine::{Engine, Plan};
+use crate::engine::Engine;
 use crate::error::{LoadError, attempt};
 use crate::extent::Extent;
 use crate::file::{self, Contents};
-use crate::{Fixed, Float};
+use crate::{Affine, Fixed, Float};
 
-/// The engine must have the `const fn`s `new`, `moving` and `load_base`.
+/// The engine must have the `const fn`s `plan`, `moving` and `load_base`.
 macro_rules! family_loader {
     ($family:ident, $engine:ident) => {
-        impl $engine {
-            pub(crate) const fn load_family(
+        impl Family<$engine> {
+            /// Loads a file in place, which spares the stack.
+            pub(crate) const fn include(
+                &mut self,
                 file: &Contents,
-                places: &mut [<Self as Engine>::Layer],
-                mut slopes: &mut [<Self as Engine>::Slope],
-            ) -> Result<Family<Self>, LoadError> {
-                let (inputs, extremes, mut layers, extent) = attempt!(survey(file));
-                let engine = attempt!(Self::new(&file.header.affine, &extent));
-                let mut extremes = extremes.as_slice();
+                places: &mut [<$engine as Engine>::Layer],
+                mut slopes: &mut [<$engine as Engine>::Slope],
+            ) -> Result<(), LoadError> {
+                let (extremes, mut layers, extent) = attempt!(survey(&mut self.inputs, file));
+                let (engine, mut extremes) = (&mut self.plan.engine, extremes.as_slice());
                 while let [extreme, rest @ ..] = extremes {
-                    let Ok(_) = Self::new(extreme, &extent) else {
+                    let Ok(()) = engine.plan(extreme, &extent) else {
                         return Err(LoadError::OutOfRange);
                     };
                     extremes = rest;
                 }
+                attempt!(engine.plan(&file.header.affine, &extent));
                 let Some((mut rest, _)) = places.split_at_mut_checked(file.places()) else {
                     return Err(LoadError::TooManyLayers);
                 };
@@ -41,7 +43,7 @@ macro_rules! family_loader {
                     (*place, rest, slopes) = (attempt!(engine.moving(&layer, own)), later, others);
                 }
                 attempt!(engine.load_base(must_cast_slice_mut(rest), file.base));
-                Ok(Family { plan: attempt!(Plan::new(engine, file)), inputs })
+                self.plan.describe(file)
             }
         }
 
@@ -58,10 +60,10 @@ macro_rules! family_loader {
             /// ```
             pub const fn embed(bytes: &[u8]) -> Option<Self> {
                 let Ok(file) = file::read(bytes) else { return None };
-                let mut places = [must_cast([0u32; 8]); N];
-                let mut slopes = [[must_cast([0u32; 4]); I]; N];
-                match $engine::load_family(&file, &mut places, slopes.as_flattened_mut()) {
-                    Ok(family) if file.inputs == I => Some(Self { family, places, slopes }),
+                let mut flow = Self::blank();
+                let Self { family, places, slopes } = &mut flow;
+                match family.include(&file, places, slopes.as_flattened_mut()) {
+                    Ok(()) if file.inputs == I => Some(flow),
                     _ => None,
                 }
             }
@@ -72,19 +74,21 @@ macro_rules! family_loader {
 family_loader!(ConditionalFlow, Float);
 family_loader!(FixedConditionalFlow, Fixed);
 
-/// The inputs, the hardest affine maps, the layers, and the extent of every flow in the range.
+/// Loads the inputs. Returns the hardest affine maps, the layers, and the extent of every flow in the range.
 const fn survey<'a>(
+    inputs: &mut Inputs,
     file: &Contents<'a>,
-) -> Result<(Inputs, [crate::Affine; 3], Layers<'a>, Extent), LoadError> {
+) -> Result<([Affine; 3], Layers<'a>, Extent), LoadError> {
     if file.inputs == 0 {
         return Err(LoadError::WrongInputs);
     }
     let mut slopes = file.slopes;
-    let (inputs, extremes) = attempt!(Inputs::new(&file.header, file.inputs, &mut slopes));
+    let extremes = attempt!(inputs.load(&file.header, file.inputs, &mut slopes));
     let layers = Layers { inputs: file.inputs, weights: file.layers, slopes };
-    let (mut extent, mut rest) = (attempt!(Extent::of_base(file)), layers);
+    let (mut extent, mut rest) = (Extent::EMPTY, layers);
+    attempt!(extent.include_base(file));
     while let Some(layer) = rest.take() {
         attempt!(extent.include(&layer.envelope));
     }
-    Ok((inputs, extremes, layers, extent))
+    Ok((extremes, layers, extent))
 }

@@ -1,14 +1,16 @@
 //! Flows that depend on inputs, which are given at run time.
 
 pub mod inputs;
+mod integers;
 mod load;
 pub mod moving;
+mod range;
 
 use core::ops::RangeInclusive;
 
-use bytemuck::Zeroable;
+use bytemuck::{Zeroable, zeroed};
 
-use self::inputs::Inputs;
+use self::inputs::{Inputs, Scaled};
 use crate::alarm::Alarm;
 use crate::engine::{Plan, above_least};
 use crate::error::LoadError;
@@ -46,10 +48,11 @@ pub type FixedConditionalFlow<const N: usize, const I: usize> = GenericCondition
 /// Loading proves that every flow in the inputs' range is invertible and fits the arithmetic. No
 /// method panics or allocates.
 #[derive(Clone, Debug)]
+#[repr(C)] // Short offsets make the loop over the places cheaper.
 pub struct GenericConditionalFlow<A: Arithmetic, const N: usize, const I: usize> {
-    family: Family<A>,
     places: [A::Layer; N],
     slopes: [[A::Slope; I]; N],
+    family: Family<A>,
 }
 
 impl<A: Arithmetic, const N: usize, const I: usize> GenericConditionalFlow<A, N, I> {
@@ -68,9 +71,15 @@ impl<A: Arithmetic, const N: usize, const I: usize> GenericConditionalFlow<A, N,
         if contents.inputs != I {
             return Err(LoadError::WrongInputs);
         }
-        let (mut places, mut slopes) = ([Zeroable::zeroed(); N], [[Zeroable::zeroed(); I]; N]);
-        let family = A::family(&contents, &mut places, slopes.as_flattened_mut())?;
-        Ok(Self { family, places, slopes })
+        let mut result = Ok(Self::blank());
+        if let Ok(Self { family, places, slopes }) = &mut result {
+            A::load_family(family, &contents, (places, slopes.as_flattened_mut()))?;
+        }
+        result
+    }
+
+    const fn blank() -> Self {
+        Self { places: [zeroed(); N], slopes: [[zeroed(); I]; N], family: zeroed() }
     }
 
     /// The flow for these inputs, in the order in which they were named to the trainer. `None` if
@@ -83,11 +92,12 @@ impl<A: Arithmetic, const N: usize, const I: usize> GenericConditionalFlow<A, N,
     /// assert!(!is_anomaly(3.0, Vector2::new(3.0, 0.0)));
     /// assert!(is_anomaly(6.0, Vector2::new(6.0, 0.0)));
     /// ```
-    #[inline(always)]
     pub fn given(&self, inputs: [f32; I]) -> Option<GenericFlow<A, N>> {
-        let mut flow = GenericFlow { plan: self.family.plan.clone(), places: self.places };
-        self.family.apply(self.slopes.as_flattened(), &inputs, &mut flow.plan, &mut flow.places)?;
-        Some(flow)
+        let (mut plan, scaled) = self.family.plan_at(&inputs)?;
+        let scaled = scaled.get(..I)?;
+        let places =
+            core::array::from_fn(|i| plan.place_at(i, &self.places[i], &self.slopes[i], scaled));
+        Some(GenericFlow { plan, places })
     }
 
     /// The values of each input that [`given`](Self::given) accepts.
@@ -117,7 +127,7 @@ impl<A: Arithmetic, const N: usize, const I: usize> GenericConditionalFlow<A, N,
 /// All of a conditional flow but its places and their slopes, which it takes as slices. The C
 /// library and the host use it, since they learn the number of inputs from the file.
 #[doc(hidden)]
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Zeroable)]
 pub struct Family<A> {
     /// Its scales suit every flow of the family.
     plan: Plan<A>,
@@ -131,12 +141,14 @@ impl<A: Arithmetic> Family<A> {
         places: &mut [A::Layer],
         slopes: &mut [A::Slope],
     ) -> Result<Self, LoadError> {
-        A::family(&file::read(bytes)?, places, slopes)
+        let mut family = zeroed();
+        A::load_family(&mut family, &file::read(bytes)?, (places, slopes))?;
+        Ok(family)
     }
 
     /// How many places a flow of the family takes.
     pub fn places(&self) -> usize {
-        self.plan.places.into()
+        (self.plan.layout.layers + self.plan.layout.gaussians).into()
     }
 
     pub fn ranges(&self) -> impl Iterator<Item = RangeInclusive<f32>> {
@@ -154,26 +166,36 @@ impl<A: Arithmetic> Family<A> {
         inputs: &[f32],
         room: &'a mut [A::Layer],
     ) -> Option<BorrowedFlow<'a, A>> {
-        let (mut plan, room) = (self.plan.clone(), room.get_mut(..self.places())?);
-        room.copy_from_slice(places.get(..room.len())?);
-        self.apply(slopes, inputs, &mut plan, room)?;
+        let ((mut plan, scaled), room) = (self.plan_at(inputs)?, room.get_mut(..self.places())?);
+        let scaled = scaled.get(..inputs.len())?;
+        for (i, (place, middle)) in room.iter_mut().zip(places).enumerate() {
+            let slopes = slopes.get(i * scaled.len()..).unwrap_or_default();
+            *place = plan.place_at(i, middle, slopes, scaled);
+        }
         Some(GenericFlow { plan, places: room })
     }
 
-    /// Moves copies of the family's plan and places to these inputs.
-    #[inline(never)]
-    fn apply(
-        &self,
+    /// The plan of the flow for these inputs, which its places complete, and the inputs scaled.
+    #[inline(always)]
+    fn plan_at(&self, inputs: &[f32]) -> Option<(Plan<A>, Scaled)> {
+        let (scaled, mut engine) = (self.inputs.scale::<A>(inputs)?, self.plan.engine);
+        let (map, threshold) = self.inputs.at::<A>(scaled.get(..inputs.len())?);
+        engine.move_units(&map).ok()?;
+        Some((Plan { engine, threshold: above_least(threshold), ..self.plan }, scaled))
+    }
+}
+
+impl<A: Arithmetic> Plan<A> {
+    /// The place at `index`, from the family's. Only layers move.
+    #[inline(always)]
+    fn place_at(
+        &mut self,
+        index: usize,
+        middle: &A::Layer,
         slopes: &[A::Slope],
-        inputs: &[f32],
-        plan: &mut Plan<A>,
-        places: &mut [A::Layer],
-    ) -> Option<()> {
-        let scaled = self.inputs.scale(inputs)?;
-        let scaled = scaled.get(..inputs.len())?;
-        let (affine, balanced, threshold) = self.inputs.at(scaled);
-        plan.threshold = above_least(threshold);
-        plan.engine.move_layers(places.get_mut(..plan.depth.into())?, slopes, scaled);
-        plan.engine.move_units(&affine, &balanced).ok()
+        inputs: &[i32],
+    ) -> A::Layer {
+        let is_layer = index < self.layout.layers.into();
+        if is_layer { self.engine.move_layer(middle, slopes, inputs) } else { *middle }
     }
 }

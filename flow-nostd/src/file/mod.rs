@@ -18,11 +18,12 @@
 //! assert_eq!(file::decode(bytes, |_| Ok(())), Ok(header));
 //! ```
 
+mod checksum;
 mod read;
 
-use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
 use serde::Serialize;
 
+use self::checksum::checksum;
 pub(crate) use self::read::Floats;
 pub use self::read::MAX_INPUTS;
 #[doc(hidden)]
@@ -36,7 +37,6 @@ use crate::layer::{Layer, Weights};
 const MAGIC: [u8; 4] = *b"FLOW";
 /// The format version that this release writes. It reads every earlier one too.
 pub const VERSION: u8 = 2;
-const CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
 
 /// The most places that a model may take: one for each layer, and for each Gaussian of a mixture.
 ///
@@ -110,7 +110,7 @@ pub fn encode_with<'b>(
     for section in sections {
         put(&(section.tag, section.bytes), buffer, length)?;
     }
-    put(&CRC.checksum(buffer.get(..*length)?).to_le_bytes(), buffer, length)?;
+    put(&checksum(buffer.get(..*length)?).to_le_bytes(), buffer, length)?;
     buffer.get(..*length)
 }
 
@@ -163,7 +163,9 @@ pub fn decode<'a>(
     accept: impl FnMut(Layer) -> Result<(), LoadError>,
 ) -> Result<Header<'a>, LoadError> {
     let contents = read(bytes)?;
-    Extent::new(&contents)?;
+    let mut extent = Extent::EMPTY;
+    extent.include_base(&contents)?;
+    extent.include_layers(contents.layers)?;
     contents.layers().try_for_each(accept)?;
     Ok(contents.header)
 }

@@ -1,6 +1,7 @@
 //! Checks and parses a model file. All of it is `const`, so that the compiler can load a model.
 
-use super::{CRC, Header, MAGIC, MAX_LAYERS, Section, VERSION, tag};
+use super::checksum::checksum;
+use super::{Header, MAGIC, MAX_LAYERS, Section, VERSION, tag};
 use crate::affine::Affine;
 use crate::base::Gaussian;
 use crate::chain::Direction;
@@ -35,10 +36,13 @@ pub struct Contents<'a> {
 }
 
 impl<'a> Contents<'a> {
-    /// A model with no sections.
-    pub(crate) const fn plain(header: Header<'a>, layers: Floats<'a>) -> Self {
+    /// The standard normal.
+    pub(crate) const fn empty() -> Self {
         const NONE: Floats = Floats(&[]);
-        let (base, bounds, slopes, sections) = (NONE, NONE, NONE, &[]);
+        let (direction, affine, names) =
+            (Direction::BaseToData, Affine::IDENTITY, [&[] as &[u8]; 2]);
+        let header = Header { direction, affine, threshold: 0.0, names, view: [0.0; 4] };
+        let (layers, base, bounds, slopes, sections) = (NONE, NONE, NONE, NONE, &[]);
         let (version, inputs, persistence) = (VERSION, 0, 1);
         Self { version, header, layers, base, bounds, inputs, slopes, persistence, sections }
     }
@@ -50,7 +54,18 @@ impl<'a> Contents<'a> {
 
     /// How many places the layers and the base take.
     pub const fn places(&self) -> usize {
-        self.depth() + self.base.0.len() / Gaussian::NUMBERS
+        self.depth() + self.gaussians()
+    }
+
+    pub(crate) const fn gaussians(&self) -> usize {
+        self.base.0.len() / Gaussian::NUMBERS
+    }
+
+    /// Whether the model is a mixture in the user's units, with no map between the two.
+    #[inline(never)]
+    pub(crate) const fn is_bare(&self) -> bool {
+        let unmoved = self.layers.0.is_empty() && self.inputs == 0;
+        unmoved && !self.base.0.is_empty() && self.header.affine.is_identity()
     }
 
     pub fn layers(&self) -> impl Iterator<Item = Layer> {
@@ -59,30 +74,57 @@ impl<'a> Contents<'a> {
     }
 
     pub fn sections(&self) -> impl Iterator<Item = Section<'a>> {
-        let mut rest = Reader(self.sections);
-        core::iter::from_fn(move || rest.section().ok())
+        let mut rest = Reader::new(self.sections);
+        core::iter::from_fn(move || rest.section())
+    }
+
+    /// As [`read`], in place of [`empty`](Self::empty) contents, which spares a chip's stack.
+    #[inline(never)]
+    pub(crate) const fn parse(&mut self, bytes: &'a [u8]) -> Result<(), LoadError> {
+        let (version, mut rest) = attempt!(open(bytes));
+        let Header { direction, affine, threshold, names, view } = &mut self.header;
+        *direction =
+            if rest.count(0, 1) == 0 { Direction::BaseToData } else { Direction::DataToBase };
+        rest.fill(affine.matrix.as_flattened_mut());
+        rest.fill(&mut affine.offset);
+        let depth = rest.count(0, usize::MAX);
+        if depth > MAX_LAYERS {
+            return Err(LoadError::TooManyLayers);
+        }
+        self.layers = rest.floats(depth * Weights::NUMBERS);
+        rest.fill(core::slice::from_mut(threshold));
+        *names = [rest.text(), rest.text()];
+        rest.fill(view);
+
+        (self.version, self.sections) = (version, rest.bytes);
+        let mut last_tag = 0;
+        while let Some(section) = rest.section() {
+            if version == 1 || section.tag <= last_tag {
+                return Err(LoadError::Damaged);
+            }
+            attempt!(self.include(section));
+            last_tag = section.tag;
+        }
+        if self.places() > MAX_LAYERS { Err(LoadError::TooManyLayers) } else { rest.verdict }
     }
 
     const fn include(&mut self, Section { tag, bytes }: Section<'a>) -> Result<(), LoadError> {
-        let mut rest = Reader(bytes);
-        let count = bytes.len() / size_of::<f32>();
+        let mut rest = Reader::new(bytes);
+        let gaussians = bytes.len() / size_of::<[f32; Gaussian::NUMBERS]>();
         match tag {
-            tag::BASE if count >= 2 * Gaussian::NUMBERS => {
-                self.base = attempt!(rest.floats(count - count % Gaussian::NUMBERS));
-            }
-            tag::BASE => return Err(LoadError::Damaged),
-            tag::BOUNDS => self.bounds = attempt!(rest.floats(8)),
+            tag::BASE if gaussians < 2 => return Err(LoadError::Damaged),
+            tag::BASE => self.base = rest.floats(gaussians * Gaussian::NUMBERS),
+            tag::BOUNDS => self.bounds = rest.floats(8),
             tag::INPUTS => {
-                let n = attempt!(rest.count(1, MAX_INPUTS));
-                self.slopes =
-                    attempt!(rest.floats(2 * n + MOVED * terms(n) + 3 * n * self.depth()));
+                let n = rest.count(1, MAX_INPUTS);
                 self.inputs = n;
+                self.slopes = rest.floats(2 * n + MOVED * terms(n) + 3 * n * self.depth());
             }
-            tag::PERSISTENCE => self.persistence = attempt!(rest.count(1, 0xffff)) as u16,
+            tag::PERSISTENCE => self.persistence = rest.count(1, u16::MAX as usize) as u16,
             ..tag::SKIPPABLE => return Err(LoadError::NewerVersion),
             _ => return Ok(()),
         }
-        if rest.0.is_empty() { Ok(()) } else { Err(LoadError::Damaged) }
+        if rest.bytes.is_empty() { rest.verdict } else { Err(LoadError::Damaged) }
     }
 }
 
@@ -102,114 +144,115 @@ impl Floats<'_> {
     #[inline(never)]
     const fn fill(&mut self, mut numbers: &mut [f32]) -> bool {
         while let [number, later @ ..] = numbers {
-            let [bytes, rest @ ..] = self.0 else { return false };
-            (*number, numbers, self.0) = (f32::from_le_bytes(*bytes), later, rest);
+            let Some(next) = self.next() else { return false };
+            (*number, numbers) = (next, later);
         }
         true
+    }
+
+    #[inline(never)]
+    const fn next(&mut self) -> Option<f32> {
+        let [bytes, rest @ ..] = self.0 else { return None };
+        self.0 = rest;
+        Some(f32::from_le_bytes(*bytes))
     }
 }
 
 /// Checks a model file of any version.
-#[inline(never)]
 pub const fn read(bytes: &[u8]) -> Result<Contents<'_>, LoadError> {
-    let (version, mut rest) = attempt!(open(bytes));
-    let direction = match attempt!(rest.count(0, 1)) {
-        0 => Direction::BaseToData,
-        _ => Direction::DataToBase,
-    };
-    let [a, b, c, d, x, y] = attempt!(rest.array());
-    let affine = Affine { matrix: [[a, b], [c, d]], offset: [x, y] };
-    let depth = attempt!(rest.count(0, usize::MAX));
-    if depth > MAX_LAYERS {
-        return Err(LoadError::TooManyLayers);
-    }
-    let layers = attempt!(rest.floats(depth * Weights::NUMBERS));
-    let [threshold] = attempt!(rest.array());
-    let names = [attempt!(rest.bytes()), attempt!(rest.bytes())];
-    let header = Header { direction, affine, threshold, names, view: attempt!(rest.array()) };
-
-    let mut contents = Contents { version, sections: rest.0, ..Contents::plain(header, layers) };
-    let mut last_tag = 0;
-    while !rest.0.is_empty() {
-        let section = attempt!(rest.section());
-        if version == 1 || section.tag <= last_tag {
-            return Err(LoadError::Damaged);
-        }
-        attempt!(contents.include(section));
-        last_tag = section.tag;
-    }
-    if contents.places() > MAX_LAYERS { Err(LoadError::TooManyLayers) } else { Ok(contents) }
+    let mut contents = Contents::empty();
+    attempt!(contents.parse(bytes));
+    Ok(contents)
 }
 
 /// The version and what lies between it and the checksum, once both are found good.
 const fn open(bytes: &[u8]) -> Result<(u8, Reader<'_>), LoadError> {
     let Some(&MAGIC) = bytes.first_chunk() else { return Err(LoadError::NotAModel) };
-    let Some((checked, checksum)) = bytes.split_last_chunk() else {
+    let Some((checked, stated)) = bytes.split_last_chunk() else {
         return Err(LoadError::Damaged);
     };
     match checked {
-        _ if CRC.checksum(checked) != u32::from_le_bytes(*checksum) => Err(LoadError::Damaged),
-        [_, _, _, _, version @ 1..=VERSION, body @ ..] => Ok((*version, Reader(body))),
+        _ if checksum(checked) != u32::from_le_bytes(*stated) => Err(LoadError::Damaged),
+        [_, _, _, _, version @ 1..=VERSION, body @ ..] => Ok((*version, Reader::new(body))),
         [_, _, _, _, version, ..] if *version > VERSION => Err(LoadError::NewerVersion),
         _ => Err(LoadError::Damaged),
     }
 }
 
-/// What is left of a file or of a section.
-struct Reader<'a>(&'a [u8]);
+/// What is left of a file or of a section. After a fault it has nothing left, and gives empty
+/// fields, so that one check at the end is enough.
+struct Reader<'a> {
+    bytes: &'a [u8],
+    /// The first fault.
+    verdict: Result<(), LoadError>,
+}
 
 impl<'a> Reader<'a> {
+    const fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, verdict: Ok(()) }
+    }
+
+    #[inline(never)]
+    const fn fail(&mut self, error: LoadError) {
+        if self.verdict.is_ok() {
+            *self = Self { bytes: &[], verdict: Err(error) };
+        }
+    }
+
     /// A varint of up to four bytes, from `least` to `most`.
     #[inline(never)]
-    const fn count(&mut self, least: usize, most: usize) -> Result<usize, LoadError> {
+    const fn count(&mut self, least: usize, most: usize) -> usize {
         let (mut count, mut place) = (0, 0);
-        while let ([byte, rest @ ..], ..28) = (self.0, place) {
-            (count, place, self.0) = (count | (*byte as usize & 0x7f) << place, place + 7, rest);
-            match *byte {
+        while let (&[byte], ..28) = (self.split_off(1), place) {
+            (count, place) = (count | (byte as usize & 0x7f) << place, place + 7);
+            match byte {
                 0x80.. => {}
-                _ if least <= count && count <= most => return Ok(count),
+                _ if least <= count && count <= most => return count,
                 _ => break,
             }
         }
-        Err(LoadError::Damaged)
+        self.fail(LoadError::Damaged);
+        0
     }
 
-    const fn split_off(&mut self, length: usize) -> Result<&'a [u8], LoadError> {
-        let Some((bytes, rest)) = self.0.split_at_checked(length) else {
-            return Err(LoadError::Damaged);
+    #[inline(never)]
+    const fn split_off(&mut self, length: usize) -> &'a [u8] {
+        let Some((bytes, rest)) = self.bytes.split_at_checked(length) else {
+            self.fail(LoadError::Damaged);
+            return &[];
         };
-        self.0 = rest;
-        Ok(bytes)
+        self.bytes = rest;
+        bytes
     }
 
     /// Bytes that follow their length.
     #[inline(never)]
-    const fn bytes(&mut self) -> Result<&'a [u8], LoadError> {
-        let length = attempt!(self.count(0, usize::MAX));
+    const fn text(&mut self) -> &'a [u8] {
+        let length = self.count(0, usize::MAX);
         self.split_off(length)
     }
 
-    const fn section(&mut self) -> Result<Section<'a>, LoadError> {
-        let &[tag] = attempt!(self.split_off(1)) else { return Err(LoadError::Damaged) };
-        Ok(Section { tag, bytes: attempt!(self.bytes()) })
+    const fn section(&mut self) -> Option<Section<'a>> {
+        let [tag, rest @ ..] = self.bytes else { return None };
+        self.bytes = rest;
+        let section = Section { tag: *tag, bytes: self.text() };
+        if self.verdict.is_ok() { Some(section) } else { None }
     }
 
     #[inline(never)]
-    const fn floats(&mut self, count: usize) -> Result<Floats<'a>, LoadError> {
-        let floats = Floats(attempt!(self.split_off(count * size_of::<f32>())).as_chunks().0);
-        let mut rest = floats;
-        while let Some([number]) = rest.take() {
-            if !number.is_finite() {
-                return Err(LoadError::NotFinite);
-            }
-        }
-        Ok(floats)
+    const fn fill(&mut self, numbers: &mut [f32]) {
+        self.floats(numbers.len()).fill(numbers);
     }
 
-    const fn array<const N: usize>(&mut self) -> Result<[f32; N], LoadError> {
-        match attempt!(self.floats(N)).take() {
-            Some(numbers) => Ok(numbers),
-            None => Err(LoadError::Damaged),
+    #[inline(never)]
+    const fn floats(&mut self, count: usize) -> Floats<'a> {
+        let floats = Floats(self.split_off(count * size_of::<f32>()).as_chunks().0);
+        let mut rest = floats;
+        while let Some(number) = rest.next() {
+            if !number.is_finite() {
+                self.fail(LoadError::NotFinite);
+            }
         }
+        floats
     }
 }

@@ -1,6 +1,6 @@
 //! tanh, the inverse of a + c·tanh a, the logarithm and the exponential, on integers.
 
-use super::number::{Factor, product, to_float};
+use super::number::Factor;
 use crate::math::exact;
 use crate::math::parabola::Parabola;
 
@@ -77,10 +77,15 @@ static LOG2: [Parabola; 16] = {
     table
 };
 
-/// ln(mantissa·2ᵖᵒʷᵉʳ) at point 16, within 5e-5, for a mantissa of 2²⁸ or more.
-#[inline(always)]
-pub fn ln(mantissa: u32, power: i32) -> i32 {
-    to_nats(log2(mantissa, power))
+/// ln(mantissa·2ᵖᵒʷᵉʳ) within 5e-5, for a mantissa of 2²⁸ or more. It and `power` are at point 16.
+#[inline(never)]
+pub fn ln(mut mantissa: u32, mut power: i32) -> i32 {
+    for places in [2, 1] {
+        if mantissa >> (32 - places) == 0 {
+            (mantissa, power) = (mantissa << places, power - (places << 16));
+        }
+    }
+    to_nats(power + (31 << 16) + (part_doubling(mantissa << 1) >> 14) as i32)
 }
 
 /// bits·ln 2.
@@ -90,69 +95,37 @@ pub fn to_nats(bits: i32) -> i32 {
     Factor::new(bits).times_fraction(LN_2)
 }
 
-/// As [`ln`], in bits.
-#[inline(always)]
-pub fn log2(mut mantissa: u32, mut power: i32) -> i32 {
-    for places in [2, 1] {
-        if mantissa >> (32 - places) == 0 {
-            (mantissa, power) = (mantissa << places, power - places);
-        }
-    }
-    ((power + 31) << 16) + (part_doubling(mantissa << 1) >> 14) as i32
-}
-
 /// log₂(1 + x) at point 30, within 1e-5, for a fraction `x`.
 #[inline(always)]
 pub fn part_doubling(x: u32) -> u32 {
     LOG2[(x >> 28) as usize].at((x >> 12) as u16)
 }
 
-/// 1 − 2⁻ˣ from 0 to 1.
-static FALL: [Parabola; 32] = {
-    const fn fall(cells: f64) -> f64 {
-        1.0 - exact::exp(-cells / 32.0 * core::f64::consts::LN_2)
+/// Half of 1 − 2⁻ˣ from 0 to 1.
+static FALL: [Parabola; 16] = {
+    const fn half(cells: f64) -> f64 {
+        (1.0 - exact::exp(-cells / 16.0 * core::f64::consts::LN_2)) / 2.0
     }
-    let mut table = [Parabola::FULL; 32];
+    let mut table = [Parabola::FULL; 16];
     let mut cell = 0;
-    while cell < 32 {
+    while cell < 16 {
         let x = cell as f64;
-        table[cell] = Parabola::through(fall(x), fall(x + 0.5), fall(x + 1.0));
+        table[cell] = Parabola::through(half(x), half(x + 0.5), half(x + 1.0));
         cell += 1;
     }
     table
 };
 
-/// 2⁻ˣ at point 31, within 2e-6 of itself, for a fraction `x`.
+/// 2⁻ˣ at point 31, within 4e-6 of itself, for a fraction `x`.
 #[inline(always)]
 pub fn part_halving(x: u32) -> u32 {
-    (1 << 31) - (FALL[(x >> 27) as usize].at((x >> 11) as u16) >> 1)
+    (1 << 31) - FALL[(x >> 28) as usize].at((x >> 12) as u16)
 }
 
 /// 2⁻ˣ at point 31, for `x` at point 16 and below 32.
 #[inline(always)]
 pub fn halvings(x: u32) -> u32 {
     part_halving(x << 16).wrapping_shr(x >> 16)
-}
-
-/// 2ˣ within 1e-7 of itself, for `x` at `point`, and from −90 to 90.
-#[inline(never)]
-pub const fn exp2(x: i32, point: i32) -> f32 {
-    /// Taylor's series, from the ninth power down to the first.
-    const SERIES: [u32; 9] = {
-        let (mut series, mut term, mut power) = ([0; 9], (1u64 << 32) as f64, 1);
-        while power <= series.len() {
-            term *= core::f64::consts::LN_2 / power as f64;
-            series[series.len() - power] = term as u32;
-            power += 1;
-        }
-        series
-    };
-    let (fraction, mut sum, mut i) = ((x as u32).wrapping_shl(32 - point as u32), 0, 0);
-    while i < SERIES.len() {
-        sum = product(sum + SERIES[i], fraction);
-        i += 1;
-    }
-    to_float((1 << 30) + (sum >> 2) as i32, 30 - x.wrapping_shr(point as u32))
 }
 
 #[cfg(test)]
@@ -184,11 +157,8 @@ mod tests {
 
     #[test]
     fn powers_of_two_keep_their_stated_errors() {
-        for x in (-90 << 24..90 << 24).step_by(10_007) {
-            assert!((f64::from(exp2(x, 24)) / real(x, 24).exp2() - 1.0).abs() < 1e-7, "at {x}");
-        }
         for x in (0..=u32::MAX).step_by(10_007) {
-            assert!((real(part_halving(x), 31) * real(x, 32).exp2() - 1.0).abs() < 2e-6, "at {x}");
+            assert!((real(part_halving(x), 31) * real(x, 32).exp2() - 1.0).abs() < 4e-6, "at {x}");
             assert!((real(part_doubling(x), 30) - (1.0 + real(x, 32)).log2()).abs() < 1e-5);
         }
     }
@@ -198,7 +168,10 @@ mod tests {
         for power in [-6000, -31, 0, 4000] {
             for mantissa in (1 << 28..=u32::MAX).step_by(10_007) {
                 let exact = f64::from(mantissa).ln() + f64::from(power) * 2f64.ln();
-                assert!((real(ln(mantissa, power), 16) - exact).abs() < 5e-5, "at {mantissa}");
+                assert!(
+                    (real(ln(mantissa, power << 16), 16) - exact).abs() < 5e-5,
+                    "at {mantissa}"
+                );
             }
         }
     }

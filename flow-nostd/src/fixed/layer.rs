@@ -157,7 +157,7 @@ impl State {
     /// The logarithm of the determinants' product, at point 16.
     #[inline(always)]
     pub fn log_det(&self) -> i32 {
-        ln(self.mantissa, self.power)
+        ln(self.mantissa, self.power << 16)
     }
 
     /// Moves by u·t and takes in the determinant.

@@ -9,19 +9,22 @@ use core::f32::consts::LOG2_E;
 use bytemuck::{Pod, Zeroable};
 
 use super::LOG_POINT;
-use super::elementary::{halvings, log2, to_nats};
-use super::number::{Factor, point_for, product, to_float};
+use super::elementary::{halvings, ln, to_nats};
+use super::number::{Factor, point_for, product};
 use crate::base::alias::{self, Column};
 use crate::base::{Gaussian, SIGMAS};
 use crate::error::LoadError;
-use crate::math::binary::{exponent, quantise, scale};
+use crate::math::binary::{exponent, quantise, scale, shift, to_float};
 
 /// A sigma of under 64 units would cost the log-density its first decimal.
 const MOST_WIDENING: i32 = 20;
 /// A term this many bits below the largest is left out.
 const NEGLIGIBLE: i32 = 13 << LOG_POINT;
 /// The sum of up to 256 terms, each over the largest, is at this point.
-const SUM_POINT: i32 = 23;
+const SUM_POINT: i32 = 22;
+
+/// Below any density that a Gaussian can give.
+pub const UNKNOWN: i32 = i32::MIN / 2;
 
 /// One Gaussian. Its two axes are dx, and the residual dy − shear·dx.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -62,7 +65,7 @@ impl Component {
         Ok(Self {
             mean,
             widening: [widening[0] as u8, widening[1] as u8, widening[2] as u8, 0],
-            shear: Factor::at(gaussian.shear, y_point + 30 - x.point),
+            shear: Factor::at(scale(gaussian.shear, y_point + 30 - x.point), 0),
             curvature: [x.curvature, residual.curvature],
             sigma: [x.sigma, residual.sigma],
             peak: quantise(peak * LOG2_E, LOG_POINT),
@@ -118,7 +121,7 @@ impl Axis {
     #[inline(never)]
     const fn new(sigma: f32) -> Self {
         let point = 27 - exponent(sigma);
-        let wide = quantise(sigma, point) as f32;
+        let wide = shift(sigma, point);
         const BITS: f32 = LOG2_E / 2.0 * (1u128 << (2 * 15 + 22 + 16)) as f32;
         let (sigma, curvature) = (quantise(wide, -11), quantise(BITS / (wide * wide), 1) + 1);
         Self { point, sigma: sigma as u16, curvature: (curvature >> 1) as u16 }
@@ -141,10 +144,11 @@ fn fall(wide: i32, curvature: u16) -> i32 {
         as i32
 }
 
-/// The point for two standard normal draws in the Gaussian that `choice` picks, if there are any.
+/// The point for two standard normal draws in the Gaussian that `choice` picks. With it comes
+/// roughly that Gaussian's weighted density there, in bits.
 #[inline(always)]
-pub fn draw(components: &[Component], choice: u32, [p, q]: [i32; 2]) -> Option<[i32; 2]> {
-    let Component { mean, widening, shear, sigma, .. } =
+pub fn draw(components: &[Component], choice: u32, [p, q]: [i32; 2]) -> Option<([i32; 2], i32)> {
+    let Component { mean, widening, shear, sigma, peak, .. } =
         alias::pick(components, |own| own.column, choice)?;
     let stretch = |draw: i32, sigma: u16| {
         let sigma = u32::from(sigma);
@@ -153,33 +157,38 @@ pub fn draw(components: &[Component], choice: u32, [p, q]: [i32; 2]) -> Option<[
     let narrow = |wide: i32, places: u8| wide.wrapping_shr(places.into());
     let dx = stretch(p, sigma[0]);
     let dy = (shear.times(dx) + narrow(stretch(q, sigma[1]), widening[2])) << 2;
-    Some([mean[0] + narrow(dx, widening[0]), mean[1] + narrow(dy, widening[1])])
+    let point = [mean[0] + narrow(dx, widening[0]), mean[1] + narrow(dy, widening[1])];
+    // ¾ is a little over log₂e / 2.
+    let squares = (p >> 21) * (p >> 21) + (q >> 21) * (q >> 21);
+    Some((point, peak - 3 * squares))
 }
 
 /// The log-density at `z`, unless it is far from every Gaussian.
+///
+/// `known` is one Gaussian's density there, in bits, or else [`UNKNOWN`]. It saves adding up terms
+/// that would turn out to be negligible.
 #[inline(never)]
-pub fn log_prob(components: &[Component], z: [i32; 2]) -> Option<i32> {
+pub fn log_prob(components: &[Component], z: [i32; 2], known: i32) -> Option<i32> {
     const ONE: u32 = 1 << SUM_POINT;
     // The sum is kept relative to the largest term so far, so one pass is enough.
-    let (mut floor, mut sum) = (i32::MIN / 2, 0);
+    let (mut floor, mut sum) = (known - NEGLIGIBLE, 0);
     for component in components {
         let Some(term) = component.log2_density(z, floor) else { continue };
         let lead = term - floor - NEGLIGIBLE;
+        // An earlier sum may be of many terms, so it counts for longer than one would.
+        let ratio = if lead < 2 * NEGLIGIBLE { halvings(lead.unsigned_abs()) } else { 0 };
         if lead <= 0 {
-            sum += halvings(-lead as u32) >> (31 - SUM_POINT);
+            sum += ratio >> (31 - SUM_POINT);
         } else {
-            // An earlier sum may be of many terms, so it counts for longer than one would.
-            let earlier = lead < 2 * NEGLIGIBLE;
-            sum = ONE + if earlier { product(sum << 1, halvings(lead as u32)) } else { 0 };
-            floor = term - NEGLIGIBLE;
+            (sum, floor) = (ONE + product(sum << 1, ratio), term - NEGLIGIBLE);
         }
     }
     if sum == 0 {
         return None;
     }
-    let mut power = -SUM_POINT;
+    let mut power = floor + NEGLIGIBLE - (SUM_POINT << LOG_POINT);
     while sum >> 28 == 0 {
-        (sum, power) = (sum << 4, power - 4);
+        (sum, power) = (sum << 4, power - (4 << LOG_POINT));
     }
-    Some(to_nats(floor + NEGLIGIBLE + log2(sum, power)))
+    Some(ln(sum, power))
 }

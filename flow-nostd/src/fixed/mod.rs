@@ -9,28 +9,29 @@ mod units;
 
 use core::f32::consts::LOG2_E;
 
+use bytemuck::Zeroable;
 use nalgebra::Vector2;
 
 use self::elementary::{part_doubling, part_halving, to_nats};
 use self::layer::{Layer, State};
-use self::mixture::Component;
-use self::number::{is_convertible, point_for, product, square, to_float};
+use self::mixture::{Component, UNKNOWN};
+use self::number::{is_convertible, point_for, product, square};
 use self::units::Units;
-use crate::affine::{Affine, Balanced};
+use crate::affine::{Affine, Balanced, Triangular};
 use crate::base::alias::{self, Column};
 use crate::base::{Gaussian, SIGMAS, normal};
 use crate::bounds::Curves;
-use crate::chain::Direction;
+use crate::chain::{Chain, Direction};
 use crate::conditional::Family;
 use crate::conditional::moving::Moving;
-use crate::engine::{Engine, NOWHERE, Parts};
+use crate::engine::{Engine, NOWHERE};
 use crate::error::{LoadError, attempt};
 use crate::extent::Extent;
 use crate::file::Contents;
 use crate::flow::{GenericFlow, Sample};
 use crate::layer::Weights;
 use crate::load::loader;
-use crate::math::binary::{exponent, from_float, largest, quantise, rank};
+use crate::math::binary::{exponent, from_float, largest, quantise, rank, to_float};
 
 /// A state any coarser would cost the log-density its second decimal.
 const COARSEST_STATE: i32 = 15;
@@ -65,11 +66,9 @@ loader!(FixedFlow, Fixed);
 /// let flow: GenericFlow<Fixed, 16> = FixedFlow::from_bytes(bytes)?;
 /// # Ok::<(), flow_nostd::LoadError>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 #[repr(C)]
 pub struct Fixed {
-    /// As [`Extent::bare`].
-    bare: bool,
     /// The point of each of the state's coordinates. Unless the flow is bare they are the same,
     /// and 26 or less.
     points: [i32; 2],
@@ -80,10 +79,12 @@ pub struct Fixed {
     /// The sum of the layers' [`growth`](crate::extent::growth).
     growth: u32,
     units: Units,
+    /// As [`Extent::bare`].
+    bare: bool,
 }
 
 impl Fixed {
-    pub(crate) const fn new(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
+    pub(crate) const fn plan(&mut self, affine: &Affine, extent: &Extent) -> Result<(), LoadError> {
         let balanced = attempt!(Balanced::new(affine));
         // The data lie within one travel of the base, and a point from there may travel again.
         let travel = extent.travel() * 1.001 + 0.1;
@@ -96,14 +97,10 @@ impl Fixed {
         if point < COARSEST_STATE || !is_convertible(points[0]) || !is_convertible(points[1]) {
             return Err(LoadError::OutOfRange);
         }
-        Ok(Self {
-            bare: extent.bare,
-            points,
-            limit: (i32::MAX - quantise(travel, point)) as u32,
-            log_det: quantise(balanced.log_det, LOG_POINT),
-            growth: extent.growth,
-            units: attempt!(Units::new(affine, &balanced, point)),
-        })
+        (self.bare, self.points, self.growth) = (extent.bare, points, extent.growth);
+        self.limit = (i32::MAX - quantise(travel, point)) as u32;
+        self.log_det = quantise(balanced.log_det, LOG_POINT);
+        self.units.plan(&affine.offset, &balanced, point)
     }
 
     const fn layer(&self, weights: &Weights) -> Result<Layer, LoadError> {
@@ -142,37 +139,38 @@ impl Fixed {
         Vector2::new(to_float(x, self.points[0]), to_float(y, self.points[1]))
     }
 
+    /// A point of the base, and what [`mixture::draw`] knows of the density there.
     #[inline(always)]
-    fn base_point(&self, chain: &Parts<Self>, words: [u32; 2]) -> [i32; 2] {
-        let [x, y] = [normal::draw(words[0]), normal::draw(words[1])];
-        mixture::draw(chain.base, alias::choice(words), [x, y]).unwrap_or_else(|| {
-            let places = normal::POINT - self.points[0];
-            [x >> places, y >> places]
-        })
+    fn base_point(&self, chain: Chain<Layer>, words: [u32; 2]) -> ([i32; 2], i32) {
+        let [x, y] = [normal::draw_fixed(words[0]), normal::draw_fixed(words[1])];
+        let drawn =
+            chain.mixture().and_then(|all| mixture::draw(all, alias::choice(words), [x, y]));
+        let places = normal::POINT - self.points[0];
+        drawn.unwrap_or_else(|| ([x >> places, y >> places], UNKNOWN))
     }
 
     /// The point at the other end, and the layers' log-determinant.
     #[inline(never)]
-    fn walk(&self, chain: &Parts<Self>, towards: Direction, z: [i32; 2]) -> ([i32; 2], i32) {
-        let mut state = State::new(z, chain.layers.len(), self.growth);
+    fn walk(&self, chain: Chain<Layer>, towards: Direction, z: [i32; 2]) -> ([i32; 2], i32) {
+        let mut state = State::new(z, chain.layout.layers.into(), self.growth);
         chain.walk(towards, usize::MAX, &mut state);
         (state.z, state.log_det())
     }
 
     #[inline(always)]
-    fn push(&self, chain: &Parts<Self>, base: [i32; 2]) -> Sample {
-        let (point, log_det) = if self.bare {
+    fn push(&self, chain: Chain<Layer>, base: [i32; 2], known: i32) -> Sample {
+        let (point, log_det) = if chain.layout.bare {
             (self.floats(base), 0)
         } else {
             let (z, log_det) = self.walk(chain, Direction::BaseToData, base);
             (self.units.readings(z), log_det)
         };
-        Sample { point, log_prob: self.density(chain, base, log_det) }
+        Sample { point, log_prob: self.density(chain, base, known, log_det) }
     }
 
     #[inline(always)]
-    fn pull(&self, chain: &Parts<Self>, point: Vector2<f32>) -> Option<([i32; 2], i32)> {
-        if self.bare {
+    fn pull(&self, chain: Chain<Layer>, point: Vector2<f32>) -> Option<([i32; 2], i32)> {
+        if chain.layout.bare {
             return Some((self.state(point)?, 0));
         }
         let z = self.units.state(point).filter(|z| self.in_range(z))?;
@@ -180,16 +178,16 @@ impl Fixed {
     }
 
     #[inline(always)]
-    fn density(&self, chain: &Parts<Self>, base: [i32; 2], log_det: i32) -> f32 {
-        let in_base = match chain.base {
-            [] => self.normal_log_prob(base),
-            components => mixture::log_prob(components, base),
+    fn density(&self, chain: Chain<Layer>, base: [i32; 2], known: i32, log_det: i32) -> f32 {
+        let in_base = match chain.mixture() {
+            Some(components) => mixture::log_prob(components, base, known),
+            None => self.normal_log_prob(base),
         };
         let Some(in_base) = in_base else { return f32::MIN };
         to_float(chain.density(in_base - self.log_det, log_det), LOG_POINT)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn normal_log_prob(&self, base: [i32; 2]) -> Option<i32> {
         const LN_TAU: i32 = quantise(normal::LN_TAU, LOG_POINT);
         let ([x, y], point) = ([base[0].unsigned_abs(), base[1].unsigned_abs()], self.points[0]);
@@ -200,23 +198,20 @@ impl Fixed {
 }
 
 impl Engine for Fixed {
+    const FLOATS: bool = false;
+
     type Layer = Layer;
     type Component = Component;
     type Slope = moving::Slope;
 
-    #[inline(never)]
-    fn plan(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
-        Self::new(affine, extent)
-    }
-
-    fn fill(&self, places: &mut [Layer], contents: &Contents) -> Result<(), LoadError> {
-        self.load(places, contents)
+    fn load(&mut self, contents: &Contents, places: &mut [Self::Layer]) -> Result<(), LoadError> {
+        self.load_flow(contents, places)
     }
 
     #[inline(always)]
-    fn draw(&self, chain: Parts<Self>, words: [u32; 2]) -> Vector2<f32> {
-        let base = self.base_point(&chain, words);
-        if self.bare {
+    fn draw(&self, chain: Chain<Layer>, words: [u32; 2]) -> Vector2<f32> {
+        let (base, _) = self.base_point(chain, words);
+        if chain.layout.bare {
             return self.floats(base);
         }
         let mut point = layer::Point(base);
@@ -225,51 +220,49 @@ impl Engine for Fixed {
     }
 
     #[inline(always)]
-    fn sample(&self, chain: Parts<Self>, words: [u32; 2]) -> Sample {
-        self.push(&chain, self.base_point(&chain, words))
+    fn sample(&self, chain: Chain<Layer>, words: [u32; 2]) -> Sample {
+        let (base, known) = self.base_point(chain, words);
+        self.push(chain, base, known)
     }
 
     #[inline(always)]
-    fn log_prob(&self, chain: Parts<Self>, point: Vector2<f32>) -> f32 {
-        let Some((base, log_det)) = self.pull(&chain, point) else { return f32::MIN };
-        self.density(&chain, base, log_det)
+    fn log_prob(&self, chain: Chain<Layer>, point: Vector2<f32>) -> f32 {
+        let Some((base, log_det)) = self.pull(chain, point) else { return f32::MIN };
+        self.density(chain, base, UNKNOWN, log_det)
     }
 
-    fn to_data(&self, chain: Parts<Self>, base: Vector2<f32>) -> Sample {
-        let base = self.state(base).filter(|z| self.bare || self.in_range(z));
-        base.map_or(NOWHERE, |base| self.push(&chain, base))
+    fn to_data(&self, chain: Chain<Layer>, base: Vector2<f32>) -> Sample {
+        let base = self.state(base).filter(|z| chain.layout.bare || self.in_range(z));
+        base.map_or(NOWHERE, |base| self.push(chain, base, UNKNOWN))
     }
 
-    fn to_base(&self, chain: Parts<Self>, point: Vector2<f32>) -> Vector2<f32> {
-        self.pull(&chain, point).map_or(NOWHERE.point, |(base, _)| self.floats(base))
+    fn to_base(&self, chain: Chain<Layer>, point: Vector2<f32>) -> Vector2<f32> {
+        self.pull(chain, point).map_or(NOWHERE.point, |(base, _)| self.floats(base))
     }
 
     fn gaussian(&self, component: &Component) -> Gaussian {
         component.gaussian(self.points)
     }
 
-    fn family(
+    fn load_family(
+        family: &mut Family<Self>,
         contents: &Contents,
-        places: &mut [Self::Layer],
-        slopes: &mut [Self::Slope],
-    ) -> Result<Family<Self>, LoadError> {
-        Self::load_family(contents, places, slopes)
-    }
-
-    #[inline(never)]
-    fn move_layers(&mut self, layers: &mut [Layer], mut slopes: &[Self::Slope], inputs: &[i32]) {
-        self.growth = 0;
-        for layer in layers {
-            let Some(own) = slopes.split_off(..inputs.len()) else { return };
-            self.growth += moving::apply(layer, own, inputs);
-        }
+        (places, slopes): (&mut [Self::Layer], &mut [Self::Slope]),
+    ) -> Result<(), LoadError> {
+        family.include(contents, places, slopes)
     }
 
     #[inline(always)]
-    fn move_units(&mut self, affine: &Affine, balanced: &Balanced) -> Result<(), LoadError> {
-        self.units = Units::new(affine, balanced, self.points[0])?;
-        self.log_det = quantise(balanced.log_det, LOG_POINT);
-        Ok(())
+    fn move_layer(&mut self, middle: &Layer, slopes: &[Self::Slope], inputs: &[i32]) -> Layer {
+        let (layer, growth) = moving::apply(middle, slopes, inputs);
+        self.growth += growth;
+        layer
+    }
+
+    #[inline(always)]
+    fn move_units(&mut self, map: &Triangular) -> Result<(), LoadError> {
+        (self.log_det, self.growth) = (quantise(map.log_det, LOG_POINT), 0);
+        self.units.plan(&map.offset, &map.balanced(), self.points[0])
     }
 }
 

@@ -1,16 +1,16 @@
 //! A layer that follows the inputs, on integers.
 
-use bytemuck::{Pod, Zeroable, must_cast};
+use bytemuck::{Pod, Zeroable, must_cast, must_cast_ref};
 
 use super::layer::{Layer, Scales};
-use super::number::Factor;
+use super::number::{Factor, signed_product};
 use crate::conditional::moving::Moving;
 use crate::error::{LoadError, attempt};
 use crate::extent::growth;
 use crate::math::binary::{largest, quantise};
 
 /// What a unit of one input adds to u₁, u₂, b and c.
-pub type Slope = [Factor; 4];
+pub type Slope = [i32; 4];
 
 /// What a family keeps in a layer's place: the layer at the middle of the inputs' range, with
 /// scales that suit all of it.
@@ -44,9 +44,7 @@ pub const fn prepare(
     let c_point = 30 - most_growth as i32;
     let (points, mut rest) = ([state_point + 1, scales.point, c_point], layer.slopes.as_slice());
     while let ([slope, later @ ..], [numbers, others @ ..]) = (slopes, rest) {
-        let [x, y, b, c] = at(*numbers, points);
-        *slope = [Factor::new(x), Factor::new(y), Factor::new(b), Factor::new(c)];
-        (slopes, rest) = (later, others);
+        (*slope, slopes, rest) = (at(*numbers, points), later, others);
     }
     Ok(must_cast(Middle {
         w: scales.w,
@@ -58,22 +56,21 @@ pub const fn prepare(
     }))
 }
 
-/// Turns what [`prepare`] made into the layer for these inputs, and returns its [`growth`].
+/// The layer that [`prepare`] made, at these inputs, and its [`growth`].
 #[inline(always)]
-pub fn apply(place: &mut Layer, slopes: &[Slope], inputs: &[i32]) -> u32 {
-    let middle: &mut Middle = bytemuck::must_cast_mut(place);
-    for (slope, &input) in slopes.iter().zip(inputs) {
-        for (number, slope) in middle.numbers.iter_mut().zip(slope) {
-            *number += slope.times(input) << 1;
-        }
-    }
-    let Middle { w, numbers: [x, y, b, c], least_c, gain, c_point, c_excess } = *middle;
+pub fn apply(middle: &Layer, slopes: &[Slope], inputs: &[i32]) -> (Layer, u32) {
+    let middle: &Middle = must_cast_ref(middle);
+    let moved = |i: usize| {
+        let terms =
+            slopes.iter().zip(inputs).map(|(slope, &input)| signed_product(input, slope[i]));
+        middle.numbers[i] + (terms.sum::<i32>() << 1)
+    };
+    let (Middle { w, least_c, gain, c_point, c_excess, .. }, c) = (*middle, moved(3));
     let (c, c_point) = (c.max(least_c), u32::from(c_point));
     let (mut whole, mut growth) = (c.wrapping_shr(c_point) + 1, 0);
     while whole > 0 {
         (whole, growth) = (whole >> 1, growth + 1);
     }
     let c = [(c << 1).wrapping_shr(c_excess.into()), c.wrapping_shl(31 - growth - c_point)];
-    *place = Layer::assemble(w, [x, y], b, c, gain, growth);
-    growth
+    (Layer::assemble(w, [moved(0), moved(1)], moved(2), c, gain, growth), growth)
 }

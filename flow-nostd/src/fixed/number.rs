@@ -4,7 +4,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::binary::{exponent, quantise, shift};
+use crate::math::binary::quantise;
 
 /// Whether conversion from and to `f32` at `point` can neither overflow nor underflow.
 pub const fn is_convertible(point: i32) -> bool {
@@ -13,18 +13,20 @@ pub const fn is_convertible(point: i32) -> bool {
 
 /// The finest point at which an `i32` holds numbers up to `bound`, with a little to spare.
 pub const fn point_for(bound: f32) -> i32 {
-    31 - exponent(bound * 1.001)
-}
-
-/// What `number` at `point` stands for.
-#[inline(always)]
-pub const fn to_float(number: i32, point: i32) -> f32 {
-    if number == 0 { 0.0 } else { shift(number as f32, -point) }
+    // Adding this to its bits carries a number within 0.1 % of a power of two past it.
+    const SPARE: u32 = 2f32.to_bits() - (2.0f32 / 1.001).to_bits();
+    157 - ((bound.abs().to_bits() + SPARE) >> 23) as i32
 }
 
 /// a·b·2⁻³², about one unit low.
 #[inline(always)]
 pub const fn product(a: u32, b: u32) -> u32 {
+    (a >> 16) * (b >> 16) + (((a >> 16) * (b & 0xffff)) >> 16) + (((a & 0xffff) * (b >> 16)) >> 16)
+}
+
+/// a·b·2⁻³², up to three units low.
+#[inline(always)]
+pub const fn signed_product(a: i32, b: i32) -> i32 {
     (a >> 16) * (b >> 16) + (((a >> 16) * (b & 0xffff)) >> 16) + (((a & 0xffff) * (b >> 16)) >> 16)
 }
 

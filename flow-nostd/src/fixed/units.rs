@@ -1,16 +1,17 @@
 //! The affine map, between the integer state and the user's floats.
 
+use bytemuck::Zeroable;
 use nalgebra::Vector2;
 
-use super::number::{Factor, is_convertible, point_for, to_float};
-use crate::affine::{Affine, Balanced};
+use super::number::{Factor, is_convertible, point_for};
+use crate::affine::Balanced;
 use crate::error::LoadError;
-use crate::math::binary::{from_float, largest, quantise, scale};
+use crate::math::binary::{from_float, largest, quantise, scale, to_float};
 
 /// A map nearer to singular than this point allows would magnify rounding too much.
 const COARSEST_INVERSE: i32 = 14;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Units {
     axes: [Axis; 2],
     /// Takes readings less their offsets to a state at `inverse_point` more than its own.
@@ -19,7 +20,7 @@ pub struct Units {
 }
 
 /// One of the user's two readings.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 struct Axis {
     /// The balanced matrix's row, at point 30.
     row: [Factor; 2],
@@ -31,16 +32,14 @@ struct Axis {
 }
 
 impl Axis {
-    /// `centred_point` is the point of the reading less its offset.
+    /// `centred_point` is the point of the reading less its offset. Returns whether it all fits.
     #[inline(never)]
-    const fn new(row: [f32; 2], offset: f32, centred_point: i32) -> Option<Self> {
+    const fn plan(&mut self, row: &[f32; 2], offset: f32, centred_point: i32) -> bool {
         let point = point_for(scale(1.0, 31 - centred_point) + offset.abs());
-        if !is_convertible(point) {
-            return None;
-        }
         let spare = if centred_point - point < 31 { centred_point - point } else { 31 };
         let row = [Factor::at(row[0], 30), Factor::at(row[1], 30)];
-        Some(Self { row, point, offset: quantise(offset, point), spare: spare as u32 })
+        *self = Self { row, point, offset: quantise(offset, point), spare: spare as u32 };
+        is_convertible(point)
     }
 
     #[inline(always)]
@@ -57,24 +56,25 @@ impl Axis {
 }
 
 impl Units {
-    pub const fn new(
-        affine: &Affine,
+    pub const fn plan(
+        &mut self,
+        offset: &[f32; 2],
         balanced: &Balanced,
         state_point: i32,
-    ) -> Result<Self, LoadError> {
-        let Balanced { matrix, inverse: [[a, b], [c, d]], powers, .. } = *balanced;
+    ) -> Result<(), LoadError> {
+        let (Balanced { matrix, inverse, powers, .. }, mut i) = (balanced, 0);
         // With a bit to spare, so that two products can be added.
-        let point = point_for(largest([largest([a, b]), largest([c, d])])) - 1;
-        let (Some(x), Some(y), COARSEST_INVERSE..) = (
-            Axis::new(matrix[0], affine.offset[0], state_point - powers[0]),
-            Axis::new(matrix[1], affine.offset[1], state_point - powers[1]),
-            point,
-        ) else {
-            return Err(LoadError::OutOfRange);
-        };
-        let inverse =
-            [[quantise(a, point), quantise(b, point)], [quantise(c, point), quantise(d, point)]];
-        Ok(Self { axes: [x, y], inverse, inverse_point: point as u32 })
+        let point = point_for(largest([largest(inverse[0]), largest(inverse[1])])) - 1;
+        self.inverse_point = point as u32;
+        while i < 2 {
+            let fits = self.axes[i].plan(&matrix[i], offset[i], state_point - powers[i]);
+            if !fits || point < COARSEST_INVERSE {
+                return Err(LoadError::OutOfRange);
+            }
+            self.inverse[i] = [quantise(inverse[i][0], point), quantise(inverse[i][1], point)];
+            i += 1;
+        }
+        Ok(())
     }
 
     #[inline(always)]

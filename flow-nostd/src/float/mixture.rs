@@ -1,6 +1,6 @@
 //! A mixture of Gaussians, on any kind of number.
 
-use core::f32::consts::FRAC_1_SQRT_2;
+use core::f32::consts::{LN_2, LOG2_E};
 
 use bytemuck::{Pod, Zeroable};
 use nalgebra::Vector2;
@@ -9,7 +9,10 @@ use crate::base::Gaussian;
 use crate::base::alias::{self, Column};
 use crate::math::real::Real;
 
-/// The weighted density e^(peak − p² − q²), where p = gain₁·dx and q = gain₂·(dy − shear·dx).
+/// √(log₂e / 2): over a sigma, it makes a distance whose square is in bits.
+const ROOT_BITS: f32 = 0.849_321_8;
+
+/// The weighted density 2^(peak − p² − q²), where p = gain₁·dx and q = gain₂·(dy − shear·dx).
 ///
 /// The mean is taken off first, which is exact near it, however narrow the Gaussian is.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -26,17 +29,17 @@ pub struct Component {
 impl Component {
     pub const fn new(gaussian: &Gaussian, peak: f32, column: Column) -> Self {
         let Gaussian { mean, sigma, shear, .. } = *gaussian;
-        let gain = [FRAC_1_SQRT_2 / sigma[0], FRAC_1_SQRT_2 / sigma[1]];
-        Self { mean, shear, gain, peak, column, spare: 0 }
+        let gain = [ROOT_BITS / sigma[0], ROOT_BITS / sigma[1]];
+        Self { mean, shear, gain, peak: peak * LOG2_E, column, spare: 0 }
     }
 
     pub fn gaussian(&self) -> Gaussian {
-        let sigma = self.gain.map(|gain| FRAC_1_SQRT_2 / gain);
-        Gaussian::with_log_peak(self.peak, self.mean, sigma, self.shear)
+        let sigma = self.gain.map(|gain| ROOT_BITS / gain);
+        Gaussian::with_log_peak(self.peak * LN_2, self.mean, sigma, self.shear)
     }
 
     #[inline(always)]
-    fn log_density<T: Real>(&self, z: Vector2<T>) -> T {
+    fn log2_density<T: Real>(&self, z: Vector2<T>) -> T {
         let like = z.x;
         let (dx, dy) = (z.x - like.constant(self.mean[0]), z.y - like.constant(self.mean[1]));
         let p = dx * like.constant(self.gain[0]);
@@ -45,31 +48,45 @@ impl Component {
     }
 }
 
-/// The point for standard normal `noise` in the Gaussian that `choice` picks, if there are any.
+/// The point for standard normal `noise` in the Gaussian that `choice`
+/// picks. With it comes that Gaussian's weighted density there, in bits.
 #[inline(always)]
-pub fn draw(components: &[Component], choice: u32, noise: Vector2<f32>) -> Option<Vector2<f32>> {
-    let Component { mean, shear, gain, .. } = alias::pick(components, |own| own.column, choice)?;
-    let (dx, rest) = (noise.x * FRAC_1_SQRT_2 / gain[0], noise.y * FRAC_1_SQRT_2 / gain[1]);
-    Some(Vector2::new(mean[0] + dx, mean[1] + (rest + shear * dx)))
+pub fn draw(
+    components: &[Component],
+    choice: u32,
+    noise: Vector2<f32>,
+) -> Option<(Vector2<f32>, f32)> {
+    let Component { mean, shear, gain, peak, .. } = alias::pick(components, |c| c.column, choice)?;
+    let (p, q) = (noise.x * ROOT_BITS, noise.y * ROOT_BITS);
+    let (dx, rest) = (p / gain[0], q / gain[1]);
+    Some((Vector2::new(mean[0] + dx, mean[1] + (rest + shear * dx)), peak - p * p - q * q))
 }
 
-/// The log-density at `z`, or about `f32::MIN` where there is none.
+/// The log-density at `z`, or `f32::MIN` where there is none.
+///
+/// `known` is one Gaussian's density there, in bits, or else `f32::MIN`. It saves adding up terms
+/// that would turn out to be negligible.
 #[inline(always)]
-pub fn log_prob<T: Real>(components: &[Component], z: Vector2<T>) -> T {
-    // A term this many nats below the largest is left out.
-    let negligible = z.x.constant(if T::WIDER_THAN_F32 { 30.0 } else { 11.0 });
-    let (one, least) = (z.x.constant(1.0), z.x.constant(f32::MIN));
+pub fn log_prob<T: Real>(components: &[Component], z: Vector2<T>, known: T) -> T {
+    // A term this many bits below the largest is left out.
+    let negligible = z.x.constant(if T::WIDER_THAN_F32 { 45.0 } else { 14.0 });
+    let (zero, one) = (z.x.constant(0.0), z.x.constant(1.0));
     // The sum is kept relative to the largest term so far, so one pass is enough.
-    let (mut best, mut floor, mut sum) = (least, least, one);
+    let (mut best, mut floor, mut sum) = (known, known - negligible, zero);
     for component in components {
-        let term = component.log_density(z);
-        if term.any_above(floor) {
-            let term = term.max(least);
-            let ratio = (term - best).abs().decay();
-            sum = best.if_below(term, sum.mul_add(ratio, one), sum + ratio);
-            best = best.max(term);
+        let term = component.log2_density(z);
+        if !term.any_above(floor) {
+            continue;
+        }
+        let lag = best - term;
+        if zero.any_above(lag) {
+            let ratio = lag.abs().min(z.x.constant(100.0)).halvings();
+            sum = lag.if_below(zero, sum.mul_add(ratio, one), sum + ratio);
+            best = lag.if_below(zero, term, best);
             floor = best - negligible;
+        } else {
+            sum = sum + lag.halvings();
         }
     }
-    best + sum.ln()
+    zero.if_below(sum, best.mul_add(z.x.constant(LN_2), sum.ln()), z.x.constant(f32::MIN))
 }

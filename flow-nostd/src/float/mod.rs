@@ -8,15 +8,15 @@ use nalgebra::Vector2;
 
 use self::mixture::Component;
 use self::units::Units;
-use crate::affine::{Affine, Balanced};
+use crate::affine::{Affine, Balanced, Triangular};
 use crate::base::Gaussian;
 use crate::base::alias::{self, Column};
 use crate::base::normal::{self, base_log_prob};
 use crate::bounds::Curves;
-use crate::chain::{Direction, Traveller};
+use crate::chain::{Chain, Direction, Traveller};
 use crate::conditional::Family;
 use crate::conditional::moving::Moving;
-use crate::engine::{Engine, Parts};
+use crate::engine::Engine;
 use crate::error::{LoadError, attempt};
 use crate::extent::Extent;
 use crate::file::Contents;
@@ -45,11 +45,8 @@ pub type Flow<const N: usize> = GenericFlow<Float, N>;
 loader!(Flow, Float);
 
 /// The [`Arithmetic`](crate::Arithmetic) of a [`Flow`]. [`GenericFlow`] has an example.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Float {
-    /// As [`Extent::bare`].
-    bare: bool,
     units: Units,
     /// The affine map's.
     log_det: f32,
@@ -68,13 +65,15 @@ impl<const N: usize, S: AsRef<[Place]>> GenericFlow<Float, N, S> {
 
     /// The layers, in the order in which they run in closed form.
     pub fn layers(&self) -> impl Iterator<Item = Layer> {
-        self.plan.chain(self.places()).layers.iter().map(|place| place.lift(0.0))
+        self.plan.chain(self.places.as_ref()).layers().iter().map(|place| place.lift(0.0))
     }
 
     /// The point of the base for standard normal `noise`, in the Gaussian that `word` picks.
     #[inline(always)]
     pub fn base_point(&self, word: u32, noise: Vector2<f32>) -> Vector2<f32> {
-        mixture::draw(self.plan.chain(self.places()).base, word >> 8, noise).unwrap_or(noise)
+        let mixture = self.plan.chain(self.places.as_ref()).mixture();
+        let drawn = mixture.and_then(|mixture| mixture::draw(mixture, word >> 8, noise));
+        drawn.map_or(noise, |(point, _)| point)
     }
 
     /// Base to data: the point and its log-density.
@@ -87,21 +86,21 @@ impl<const N: usize, S: AsRef<[Place]>> GenericFlow<Float, N, S> {
     /// ```
     #[inline(always)]
     pub fn push<T: Real>(&self, base: Vector2<T>) -> (Vector2<T>, T) {
-        let (point, log_prob) = self.plan.engine.push(self.plan.chain(self.places()), base);
-        match &self.plan.bounds {
-            Some(bounds) => bounds.confine::<Float, T>(point, log_prob),
-            None => (point, log_prob),
+        let (point, log_prob) = self.plan.engine.push(self.plan.chain(self.places.as_ref()), base);
+        match self.plan.layout.bounded {
+            true => self.plan.bounds.confine::<Float, T>(point, log_prob),
+            false => (point, log_prob),
         }
     }
 
     /// Data to base: the base point, and the log-density at `point`.
     #[inline(always)]
     pub fn pull<T: Real>(&self, point: Vector2<T>) -> (Vector2<T>, T) {
-        let (point, gain) = match &self.plan.bounds {
-            Some(bounds) => bounds.release::<Float, T>(point),
-            None => (point, point.x.constant(0.0)),
+        let (point, gain) = match self.plan.layout.bounded {
+            true => self.plan.bounds.release::<Float, T>(point),
+            false => (point, point.x.constant(0.0)),
         };
-        let (base, log_prob) = self.plan.engine.pull(self.plan.chain(self.places()), point);
+        let (base, log_prob) = self.plan.engine.pull(self.plan.chain(self.places.as_ref()), point);
         (base, (log_prob + gain).max(gain.constant(f32::MIN)))
     }
 }
@@ -126,7 +125,7 @@ impl Place {
 }
 
 impl Float {
-    pub(crate) const fn new(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
+    pub(crate) const fn plan(&mut self, affine: &Affine, extent: &Extent) -> Result<(), LoadError> {
         let balanced = attempt!(Balanced::new(affine));
         // No draw may overflow, in the layers or in the user's units.
         let farthest = 2.0 * largest(extent.reach) + 4.0 * extent.travel();
@@ -135,8 +134,9 @@ impl Float {
         if !all_finite(&[farthest * extent.steepest * 1e8, reach[0], reach[1]]) {
             return Err(LoadError::OutOfRange);
         }
-        let units = attempt!(Units::new(affine, &balanced));
-        Ok(Self { bare: extent.bare, units, log_det: balanced.log_det, run: extent.safe_run() })
+        self.units = attempt!(Units::new(affine, &balanced));
+        (self.log_det, self.run) = (balanced.log_det, extent.safe_run());
+        Ok(())
     }
 
     const fn layer(&self, weights: &Weights) -> Result<Place, LoadError> {
@@ -175,95 +175,120 @@ impl Float {
         }
     }
 
+    /// A point of the mixture, as [`mixture::draw`] gives it.
     #[inline(always)]
-    fn base_point(chain: Parts<Self>, words: [u32; 2]) -> Vector2<f32> {
-        const UNIT: f32 = shift(1.0, -normal::POINT);
-        let [x, y] = [normal::draw(words[0]), normal::draw(words[1])];
-        let noise = Vector2::new(x as f32 * UNIT, y as f32 * UNIT);
-        mixture::draw(chain.base, alias::choice(words), noise).unwrap_or(noise)
+    fn mixed(
+        mixture: &[Component],
+        words: [u32; 2],
+        draws: Vector2<f32>,
+    ) -> Option<(Vector2<f32>, f32)> {
+        mixture::draw(mixture, alias::choice(words), draws)
     }
 
     #[inline(always)]
-    fn walk<T: Real>(&self, chain: Parts<Self>, towards: Direction, z: Vector2<T>) -> State<T> {
+    fn walk<T: Real>(&self, chain: Chain<Place>, towards: Direction, z: Vector2<T>) -> State<T> {
         let mut state = State::new(z);
         chain.walk(towards, self.run, &mut state);
         state
     }
 
     #[inline(always)]
-    fn push<T: Real>(&self, chain: Parts<Self>, base: Vector2<T>) -> (Vector2<T>, T) {
+    fn push<T: Real>(&self, chain: Chain<Place>, base: Vector2<T>) -> (Vector2<T>, T) {
         let in_base = Self::in_base(chain, base);
-        if !chain.base.is_empty() && self.bare {
-            return (base, in_base);
-        }
+        if chain.layout.bare { (base, in_base) } else { self.carry(chain, base, in_base) }
+    }
+
+    /// Takes a point of the base, and its log-density there, to the data.
+    #[inline(always)]
+    fn carry<T: Real>(&self, chain: Chain<Place>, base: Vector2<T>, in_base: T) -> (Vector2<T>, T) {
         let State { z, log_det, .. } = self.walk(chain, Direction::BaseToData, base);
         (self.units.to_user(z), self.density(chain, in_base, log_det))
     }
 
     #[inline(always)]
-    fn pull<T: Real>(&self, chain: Parts<Self>, point: Vector2<T>) -> (Vector2<T>, T) {
-        let State { z, log_det, .. } = match self.bare {
-            true => State::new(point),
-            false => self.walk(chain, Direction::DataToBase, self.units.to_layers(point)),
-        };
-        let in_base = Self::in_base(chain, z);
-        (z, if self.bare { in_base } else { self.density(chain, in_base, log_det) })
+    fn pull<T: Real>(&self, chain: Chain<Place>, point: Vector2<T>) -> (Vector2<T>, T) {
+        if chain.layout.bare {
+            return (point, Self::in_base(chain, point));
+        }
+        let start = self.units.to_layers(point);
+        let State { z, log_det, .. } = self.walk(chain, Direction::DataToBase, start);
+        (z, self.density(chain, Self::in_base(chain, z), log_det))
     }
 
     /// The base's log-density.
     #[inline(always)]
-    fn in_base<T: Real>(chain: Parts<Self>, z: Vector2<T>) -> T {
-        if chain.base.is_empty() { base_log_prob(z) } else { mixture::log_prob(chain.base, z) }
+    fn in_base<T: Real>(chain: Chain<Place>, z: Vector2<T>) -> T {
+        match chain.mixture() {
+            Some(mixture) => mixture::log_prob(mixture, z, z.x.constant(f32::MIN)),
+            None => base_log_prob(z),
+        }
     }
 
     /// The log-density of the data, never NaN: overflow and NaN readings get `f32::MIN`.
     #[inline(always)]
-    fn density<T: Real>(&self, chain: Parts<Self>, in_base: T, log_det: T) -> T {
+    fn density<T: Real>(&self, chain: Chain<Place>, in_base: T, log_det: T) -> T {
         let in_units = in_base - log_det.constant(self.log_det);
         chain.density(in_units, log_det).max(log_det.constant(f32::MIN))
     }
 }
 
 impl Engine for Float {
+    const FLOATS: bool = true;
+
     type Layer = Place;
     type Component = Component;
     type Slope = [f32; 4];
 
-    #[inline(never)]
-    fn plan(affine: &Affine, extent: &Extent) -> Result<Self, LoadError> {
-        Self::new(affine, extent)
-    }
-
-    fn fill(&self, places: &mut [Place], contents: &Contents) -> Result<(), LoadError> {
-        self.load(places, contents)
+    fn load(&mut self, contents: &Contents, places: &mut [Self::Layer]) -> Result<(), LoadError> {
+        self.load_flow(contents, places)
     }
 
     #[inline(always)]
-    fn draw(&self, chain: Parts<Self>, words: [u32; 2]) -> Vector2<f32> {
-        let base = Self::base_point(chain, words);
-        if self.bare {
-            return base;
-        }
+    fn draw_alone(mixture: &[Component], words: [u32; 2]) -> Option<Vector2<f32>> {
+        Some(Self::mixed(mixture, words, draws(words))?.0)
+    }
+
+    #[inline(always)]
+    fn draw(&self, chain: Chain<Place>, words: [u32; 2]) -> Vector2<f32> {
+        let draws = draws(words);
+        let base = match chain.mixture().and_then(|mixture| Self::mixed(mixture, words, draws)) {
+            Some((point, _)) if chain.layout.bare => return point,
+            Some((point, _)) => point,
+            None => draws,
+        };
         self.units.to_user(self.walk(chain, Direction::BaseToData, base).z)
     }
 
     #[inline(always)]
-    fn sample(&self, chain: Parts<Self>, words: [u32; 2]) -> Sample {
-        self.to_data(chain, Self::base_point(chain, words))
+    fn sample(&self, chain: Chain<Place>, words: [u32; 2]) -> Sample {
+        let draws = draws(words);
+        let (base, in_base) = if let Some(mixture) = chain.mixture()
+            && let Some((point, known)) = Self::mixed(mixture, words, draws)
+        {
+            let log_prob = mixture::log_prob(mixture, point, known);
+            if chain.layout.bare {
+                return Sample { point, log_prob };
+            }
+            (point, log_prob)
+        } else {
+            (draws, base_log_prob(draws))
+        };
+        let (point, log_prob) = self.carry(chain, base, in_base);
+        Sample { point, log_prob }
     }
 
     #[inline(always)]
-    fn log_prob(&self, chain: Parts<Self>, point: Vector2<f32>) -> f32 {
+    fn log_prob(&self, chain: Chain<Place>, point: Vector2<f32>) -> f32 {
         self.pull(chain, point).1
     }
 
     #[inline(always)]
-    fn to_data(&self, chain: Parts<Self>, base: Vector2<f32>) -> Sample {
+    fn to_data(&self, chain: Chain<Place>, base: Vector2<f32>) -> Sample {
         let (point, log_prob) = self.push(chain, base);
         Sample { point, log_prob }
     }
 
-    fn to_base(&self, chain: Parts<Self>, point: Vector2<f32>) -> Vector2<f32> {
+    fn to_base(&self, chain: Chain<Place>, point: Vector2<f32>) -> Vector2<f32> {
         self.pull(chain, point).0
     }
 
@@ -271,33 +296,38 @@ impl Engine for Float {
         component.gaussian()
     }
 
-    fn family(
+    fn load_family(
+        family: &mut Family<Self>,
         contents: &Contents,
-        places: &mut [Self::Layer],
-        slopes: &mut [Self::Slope],
-    ) -> Result<Family<Self>, LoadError> {
-        Self::load_family(contents, places, slopes)
+        (places, slopes): (&mut [Self::Layer], &mut [Self::Slope]),
+    ) -> Result<(), LoadError> {
+        family.include(contents, places, slopes)
     }
 
     #[inline(always)]
-    fn move_layers(&mut self, layers: &mut [Place], slopes: &[[f32; 4]], inputs: &[i32]) {
-        let count = inputs.len().max(1);
-        for (first, &input) in inputs.iter().enumerate() {
+    fn move_layer(&mut self, middle: &Place, slopes: &[[f32; 4]], inputs: &[i32]) -> Place {
+        let mut layer = *middle;
+        for ([x, y, b, c], &input) in slopes.iter().zip(inputs) {
             let input = input as f32 * shift(1.0, -31);
-            for (layer, slopes) in layers.iter_mut().zip(slopes.chunks_exact(count)) {
-                let Some([x, y, b, c]) = slopes.get(first) else { return };
-                layer.u = [layer.u[0] + x * input, layer.u[1] + y * input];
-                // Rounding keeps order, so c stays within the envelope that was checked.
-                (layer.b, layer.c) = (layer.b + b * input, layer.c + c * input);
-            }
+            layer.u = [layer.u[0] + x * input, layer.u[1] + y * input];
+            // Rounding keeps order, so c stays within the envelope that was checked.
+            (layer.b, layer.c) = (layer.b + b * input, layer.c + c * input);
         }
+        layer
     }
 
     #[inline(always)]
-    fn move_units(&mut self, affine: &Affine, balanced: &Balanced) -> Result<(), LoadError> {
-        (self.units, self.log_det) = (Units::new(affine, balanced)?, balanced.log_det);
+    fn move_units(&mut self, map: &Triangular) -> Result<(), LoadError> {
+        self.units = Units { affine: map.affine(), inverse: map.inverse() };
+        self.log_det = map.log_det;
         Ok(())
     }
+}
+
+/// Two standard normal draws.
+#[inline(always)]
+fn draws([first, second]: [u32; 2]) -> Vector2<f32> {
+    Vector2::new(normal::draw_float(first), normal::draw_float(second))
 }
 
 impl<T: Real> Curves<T> for Float {

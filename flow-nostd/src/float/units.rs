@@ -1,5 +1,6 @@
 //! The affine map and its inverse, on any kind of number.
 
+use bytemuck::Zeroable;
 use nalgebra::Vector2;
 
 use crate::affine::{Affine, Balanced};
@@ -7,10 +8,10 @@ use crate::error::LoadError;
 use crate::math::binary::{all_finite, scale};
 use crate::math::real::Real;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Units {
     pub affine: Affine,
-    inverse: [[f32; 2]; 2],
+    pub inverse: [[f32; 2]; 2],
 }
 
 impl Units {

@@ -43,6 +43,26 @@ pub const fn quantise(value: f32, point: i32) -> i32 {
     }
 }
 
+/// What `number` at `point` stands for, to the nearest `f32`. It takes half the steps of a cast.
+#[inline(never)]
+pub const fn to_float(number: i32, point: i32) -> f32 {
+    if number == 0 {
+        return 0.0;
+    }
+    // The exponent's field is one short, which the mantissa's leading one makes up.
+    let (mut mantissa, mut field) = (number.unsigned_abs(), 157 - point);
+    while mantissa >> 28 == 0 {
+        (mantissa, field) = (mantissa << 4, field - 4);
+    }
+    while mantissa >> 31 == 0 {
+        (mantissa, field) = (mantissa << 1, field - 1);
+    }
+    // A tie goes to the even neighbour.
+    let kept = mantissa >> 8;
+    let rounded = kept + ((mantissa << 24) | (kept & 1) > 1 << 31) as u32;
+    f32::from_bits(((field as u32) << 23).wrapping_add(rounded) | (number as u32 >> 31 << 31))
+}
+
 /// a·b, nearly exact even where the two products cancel, as they do when u is long and almost
 /// perpendicular to w.
 pub const fn careful_dot(a: [f32; 2], b: [f32; 2]) -> f32 {
@@ -72,7 +92,13 @@ pub const fn largest([a, b]: [f32; 2]) -> f32 {
     if a.abs().to_bits() > b.abs().to_bits() { a.abs() } else { b.abs() }
 }
 
+/// Whether `value` is above 0, and normal.
+pub const fn is_positive(value: f32) -> bool {
+    value.to_bits() >= f32::MIN_POSITIVE.to_bits() && value.to_bits() <= f32::MAX.to_bits()
+}
+
 /// Whether none of the numbers is infinite or NaN.
+#[inline(never)]
 pub const fn all_finite(mut numbers: &[f32]) -> bool {
     while let [first, rest @ ..] = numbers {
         if !first.is_finite() {
@@ -81,4 +107,17 @@ pub const fn all_finite(mut numbers: &[f32]) -> bool {
         numbers = rest;
     }
     true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn to_float_rounds_as_a_cast_does() {
+        let numbers = (i32::MIN..=i32::MAX).step_by(4099).chain([0, i32::MAX]);
+        for number in numbers.flat_map(|number| [number, number >> 5, number >> 20]) {
+            assert_eq!(to_float(number, 3), number as f32 / 8.0, "{number}");
+        }
+    }
 }

@@ -3,7 +3,7 @@
 
 use core::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
-use super::binary::shift;
+use super::binary::{shift, to_float};
 use super::exact;
 
 const CELLS: usize = 128;
@@ -57,27 +57,46 @@ pub fn tanh(a: f32) -> f32 {
 /// ln x for a positive, normal x, within 2e-7·(1 + |ln x|).
 #[inline(always)]
 pub const fn ln(x: f32) -> f32 {
-    // x = m·2ᵖᵒʷᵉʳ with m from √½ to √2, and ln m = 2·artanh s.
+    let (power, rest) = ln_in_parts(x);
+    power as f32 * LN_2 + rest
+}
+
+/// The same bits, for where flash counts for more than time.
+#[inline(never)]
+pub const fn cold_ln(x: f32) -> f32 {
+    let (power, rest) = ln_in_parts(x);
+    to_float(power, 0) * LN_2 + rest
+}
+
+/// The power and ln m, where x = m·2ᵖᵒʷᵉʳ with m from √½ to √2.
+#[inline(always)]
+const fn ln_in_parts(x: f32) -> (i32, f32) {
     let power = x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i32 >> 23;
     let m = shift(x, -power);
+    // ln m = 2·artanh s.
     let s = (m - 1.0) / (m + 1.0);
     let s2 = s * s;
-    power as f32 * LN_2 + s * (2.0 + s2 * (2.0 / 3.0 + s2 * (2.0 / 5.0 + s2 * (2.0 / 7.0))))
+    (power, s * (2.0 + s2 * (2.0 / 3.0 + s2 * (2.0 / 5.0 + s2 * (2.0 / 7.0)))))
 }
 
 /// e⁻ˣ for x ≥ 0, within 1e-5 of itself, and never above 1. Past 80, and for NaN, it is 0.
 #[inline(always)]
 pub fn decay(x: f32) -> f32 {
-    // Floats near this one lie 1 apart, so adding it leaves a whole number in the low bits.
-    const ROUNDER: f32 = (3 << 22) as f32;
-    let bits = x * -LOG2_E;
-    let rounded = bits + ROUNDER;
-    let r = bits - (rounded - ROUNDER);
-    let power =
-        1.0 + r * (0.693_124_2 + r * (0.240_240_99 + r * (0.055_906_42 + r * 0.009_582_85)));
-    if x < 80.0 { shift(power, rounded.to_bits() as i32) } else { 0.0 }
+    if x < 80.0 { halvings(x * LOG2_E) } else { 0.0 }
 }
 
+/// 2⁻ˣ, likewise, for x from 0 to 120.
+#[inline(always)]
+pub fn halvings(x: f32) -> f32 {
+    // Floats near this one lie 1 apart, so a sum with it has a whole number in its low bits.
+    const ROUNDER: f32 = (3 << 22) as f32;
+    let rounded = ROUNDER - x;
+    let r = (ROUNDER - rounded) - x;
+    let series = 0.693_124_2 + r * (0.240_240_99 + r * (0.055_906_42 + r * 0.009_582_85));
+    shift(1.0 + r * series, rounded.to_bits() as i32)
+}
+
+#[cfg(test)]
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -34,6 +34,9 @@ pub trait Real:
     /// Whether the type holds more digits than the `f32`s of a model do.
     const WIDER_THAN_F32: bool = false;
 
+    /// Whether it is one number, and not lanes.
+    const SCALAR: bool = false;
+
     /// The solve ends on a step whose square, weighted by the equation's bend, is below this.
     const SOLVE_TOLERANCE: f32 = if Self::WIDER_THAN_F32 { 1e-11 } else { 6e-5 };
 
@@ -68,6 +71,12 @@ pub trait Real:
         ((one - t) / (one + t)).max(self.constant(0.0))
     }
 
+    /// 2⁻ˣ for x from 0 to 100.
+    #[inline(always)]
+    fn halvings(self) -> Self {
+        (self * self.constant(core::f32::consts::LN_2)).decay()
+    }
+
     /// The smaller of the two, or `other` if `self` is not a number.
     #[inline(always)]
     fn min(self, other: Self) -> Self {
@@ -98,9 +107,21 @@ pub fn dot<T: Real>(a: Vector2<T>, b: Vector2<T>) -> T {
     a.x.mul_add(b.x, a.y * b.y)
 }
 
+/// Does `work` in a function of its own, so that a chip has one copy of it. Lanes must stay inline.
+#[inline(always)]
+pub fn shared<T: Real, R>(work: impl FnOnce() -> R) -> R {
+    #[inline(never)]
+    fn call<R>(work: impl FnOnce() -> R) -> R {
+        work()
+    }
+    if T::SCALAR { call(work) } else { work() }
+}
+
 macro_rules! scalar {
     ($float:ty, $tanh:path, $ln:path, $($more:item)*) => {
         impl Real for $float {
+            const SCALAR: bool = true;
+
             $($more)*
 
             #[inline(always)]
@@ -141,6 +162,11 @@ scalar! {
     #[inline(always)]
     fn decay(self) -> f32 {
         elementary::decay(self)
+    }
+
+    #[inline(always)]
+    fn halvings(self) -> f32 {
+        elementary::halvings(self)
     }
 
     fn careful_dot(a: Vector2<f32>, b: Vector2<f32>) -> f32 {

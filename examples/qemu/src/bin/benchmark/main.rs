@@ -17,7 +17,7 @@ use crate::plain::PlainFlow;
 
 const CALLS: u32 = 1000;
 /// For what is dear, or costs much the same every time.
-const FEW_CALLS: u32 = 20;
+const FEW_CALLS: u32 = 10;
 
 #[qemu::entry]
 fn main() -> ! {
@@ -68,7 +68,11 @@ fn conditional<A: Arithmetic, const I: usize>(meter: &Meter, subject: &str, mode
 }
 
 #[inline(never)]
-fn operations<A: Arithmetic, const N: usize>(meter: &Meter, subject: &str, flow: &GenericFlow<A, N>) {
+fn operations<A: Arithmetic, const N: usize>(
+    meter: &Meter,
+    subject: &str,
+    flow: &GenericFlow<A, N>,
+) {
     let rng = &mut Generator::seed_from_u64(0);
     meter.report(subject, "sample", CALLS, || (), |()| flow.sample(rng));
     meter.report(subject, "draw", CALLS, || (), |()| flow.draw(rng));
