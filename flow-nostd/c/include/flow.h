@@ -85,7 +85,7 @@ typedef struct FixedFlow {
 
 // A `Flow` for each value of a model's inputs.
 typedef struct ConditionalFlow {
-  size_t opaque[148];
+  size_t opaque[160];
 } ConditionalFlow;
 
 // Room for one place of either kind of conditional flow.
@@ -95,7 +95,7 @@ typedef struct ConditionalFlowLayer {
 
 // A `FixedFlow` for each value of a model's inputs.
 typedef struct FixedConditionalFlow {
-  size_t opaque[156];
+  size_t opaque[172];
 } FixedConditionalFlow;
 
 #ifdef __cplusplus
