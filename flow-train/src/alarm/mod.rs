@@ -1,4 +1,10 @@
 //! From a density to an alarm that holds, and from other logs to how well it does.
 
+pub(crate) mod baselines;
+pub(crate) mod drift;
+pub(crate) mod evaluation;
 pub(crate) mod monitor;
 mod notes;
+pub(crate) mod ranking;
+mod regression;
+pub(crate) mod threshold;

@@ -75,7 +75,9 @@ impl<'a> Monitor<'a> {
 
     /// The verdict on each of the next rows.
     pub fn judge(&mut self, rows: &Rows) -> Vec<Verdict> {
-        let (points, inputs) = self.values(rows);
+        let point = |row: &[f64]| Vector2::new(self.known(0, row[0]), self.known(1, row[1]));
+        let points: Vec<_> = rows.numbers().map(point).collect();
+        let inputs: Vec<f32> = rows.numbers().flat_map(|row| self.inputs(row)).collect();
         let (scores, count) = (self.model.score_rows(&points, &inputs), self.fixed.len());
         let verdict = |(k, (point, score)): (usize, (&Vector2<f32>, Option<RowScore>))| {
             let is_missing = point.iter().chain(&inputs[k * count..][..count]).any(|v| v.is_nan());
@@ -86,20 +88,24 @@ impl<'a> Monitor<'a> {
         points.iter().zip(scores).enumerate().map(verdict).collect()
     }
 
-    /// The points, and their inputs row by row, with NaN for whatever means "no reading".
-    pub(super) fn values(&self, rows: &Rows) -> (Vec<Vector2<f32>>, Vec<f32>) {
-        let known = |column: usize, value: f64| match self.missing.get(column) {
+    /// The inputs of a row, with NaN for one that is missing.
+    pub fn inputs(&self, row: &[f64]) -> impl Iterator<Item = f32> {
+        let mut read = row.iter().skip(2).copied();
+        self.fixed.iter().enumerate().map(move |(k, fixed)| {
+            fixed.unwrap_or_else(|| self.known(2 + k, read.next().unwrap_or(f64::NAN)))
+        })
+    }
+
+    /// Forgets the anomalies so far.
+    pub fn reset(&mut self) {
+        self.alarm = Alarm::new(self.model.persistence());
+    }
+
+    /// The value, or NaN if in this column it means "no reading".
+    fn known(&self, column: usize, value: f64) -> f32 {
+        match self.missing.get(column) {
             Some(codes) if codes.contains(&value) => f32::NAN,
             _ => value as f32,
-        };
-        let mut inputs = Vec::with_capacity(rows.len() * self.fixed.len());
-        let point = |row: &[f64]| {
-            let mut read = row[2..].iter().copied();
-            inputs.extend(self.fixed.iter().enumerate().map(|(k, fixed)| {
-                fixed.unwrap_or_else(|| known(2 + k, read.next().unwrap_or(f64::NAN)))
-            }));
-            Vector2::new(known(0, row[0]), known(1, row[1]))
-        };
-        (rows.numbers().map(point).collect(), inputs)
+        }
     }
 }

@@ -1,24 +1,24 @@
-//! Fitting two columns of readings by maximum likelihood.
+//! Fitting a log by maximum likelihood, and making an alarm of it.
 
 use std::time::Instant;
 
 use flow_nostd::Vector2;
-use rand::SeedableRng;
-use rand::seq::SliceRandom;
-use rand_xoshiro::Xoshiro256PlusPlus;
+use flow_nostd::file::tag;
 use serde::Serialize;
 
 use super::likelihood::learn;
 use super::pool::{Columns, Row};
 use super::progress::Tracker;
+use crate::alarm::baselines::Baselines;
+use crate::alarm::drift::Drift;
+use crate::alarm::threshold::{Detector, Log, is_extrapolated};
 use crate::error::TrainError;
 use crate::geometry::Bounds;
+use crate::model::{Model, RowScore};
 use crate::options::{Options, Recipe};
 use crate::report::{Fit, Progress};
 use crate::source::readings::Readings;
-
-/// Three quarters of the rows are fitted, up to this many. The rest are held out.
-const MOST_FITTED: usize = 1 << 16;
+use crate::source::readings::clean::{Clean, ErrorCode};
 
 /// How well a flow fits data. Likelihoods are in nats a row, in the user's units.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -28,23 +28,33 @@ pub struct DataReport {
     pub held_out_nll: f64,
     /// The same for a single Gaussian.
     pub gaussian_nll: f64,
+    /// How much lower the held-out figure is than that of a flow without the inputs, if any.
+    pub input_gain: Option<f64>,
     /// The rows given.
     pub rows: usize,
-    /// The rows that the flow was fitted to.
+    /// The rows that the model's size was searched on. The model is then fitted to those held out too.
     pub fitted_rows: usize,
-    /// The rows kept back for the likelihoods and the threshold.
+    /// The rows kept back to choose the size, and for the likelihoods.
     pub held_out_rows: usize,
     /// The rows left out for lying wildly far from the rest, or outside the bounds.
     pub outliers: usize,
-    /// Whether the held-out rows were too few to show the false-alarm rate asked for.
+    /// The values that were taken to mean "no reading". Their rows are left out.
+    pub error_codes: Vec<ErrorCode>,
+    /// Whether the rows were too few to show the false-alarm rate asked for.
     pub threshold_extrapolated: bool,
+    /// The nats by which the threshold was lowered, to hold on stretches that a fit has not seen.
+    pub threshold_lowered: f64,
+    /// The share of later rows to expect the threshold to flag.
+    pub later_false_alarm: f64,
+    /// The columns that move so much along the log that no threshold can be trusted.
+    pub drifting: Vec<String>,
     /// The optimiser steps taken.
     pub steps: usize,
     /// The time of training alone, without reading the rows.
     pub seconds: f64,
 }
 
-/// Fits a flow to readings. The model scores in closed form.
+/// Fits a flow to readings, which are in the order of their log. The model scores in closed form.
 ///
 /// ```
 /// use flow_train::{Options, Readings, Vector2, train_data};
@@ -74,57 +84,64 @@ fn fit(
         return Err(TrainError::ReferenceNeedsEnergy);
     }
     let start = Instant::now();
-    let (mut rows, columns) = readings.usable(options.bounds)?;
-    let mut rng = Xoshiro256PlusPlus::seed_from_u64(options.seed);
-    rows.shuffle(&mut rng);
-    let steps = columns.map(|column| column.step);
-    let as_rows = |rows: &[[f64; 2]]| {
-        rows.iter().map(|&point| Row { point, ..Row::default() }).collect::<Vec<_>>()
-    };
-    let columns = Columns { names: readings.names(), steps, inputs: &[] };
-    let learned = learn(&as_rows(&rows), columns, options, &mut tracker)?;
-    // The size was chosen on the last quarter, so the threshold is set on the first.
-    let (held_out, fitted) = rows.split_at(rows.len() / 4);
-    let draft = learned.refit(&as_rows(&fitted[..fitted.len().min(MOST_FITTED)]));
+    let Clean { rows, steps, inputs, missing, codes, outliers } = readings.clean(options.bounds)?;
+    let (log, names) = (Log::new(&rows, options.seed), readings.names());
+    let (shuffled, columns) = (log.without(&(0..0)), Columns { names, steps, inputs: &inputs });
+    let learned = learn(&shuffled, columns, options, &mut tracker)?;
+    // The same rows are held out again, so that the difference has little noise.
+    let without_inputs = (!inputs.is_empty()).then(|| {
+        let columns = Columns { inputs: &[], ..columns };
+        learn(&shuffled, columns, options, &mut Tracker::new(&mut |_| {}))
+    });
 
-    let points: Vec<_> = held_out.iter().map(|&row| Vector2::from(row).cast()).collect();
-    let mut log_probs: Vec<f64> =
-        draft.provisional()?.log_probs(&points).into_iter().map(f64::from).collect();
-    log_probs.sort_by(f64::total_cmp);
-    let (threshold, threshold_extrapolated) = threshold(&log_probs, options.false_alarm);
+    let view = view_of(&shuffled, steps);
+    let refit = |rows: &[Row]| Ok(learned.refit(rows).build(0.0, names, view)?);
+    let whole = learned.draft.build(0.0, names, view)?;
+    let threshold = log.threshold(&whole, refit, options.false_alarm)?;
+    let drift = Drift::of(&log, &inputs, &threshold, options.false_alarm);
+    let baselines = Baselines::of(&log, steps, &inputs, options.false_alarm)?;
+    let model = (learned.draft.build(threshold.level as f32, names, view)?)
+        .with_note(tag::MISSING, missing.iter().any(|own| !own.is_empty()).then_some(&missing))?
+        .with_note(tag::BASELINES, Some(&baselines))?;
+
+    let name =
+        |&k: &usize| names.get(k).map_or_else(|| inputs[k - 2].name.clone(), |&own| own.into());
     let report = DataReport {
         held_out_nll: learned.held_out_nll,
         gaussian_nll: learned.gaussian_nll,
+        input_gain: without_inputs
+            .transpose()?
+            .map(|plain| plain.held_out_nll - learned.held_out_nll),
         rows: readings.len(),
         fitted_rows: learned.fitted_rows,
         held_out_rows: learned.held_out_rows,
-        outliers: (readings.kept().len() - rows.len()) * readings.len() / readings.kept().len(),
-        threshold_extrapolated,
+        outliers,
+        error_codes: codes,
+        threshold_extrapolated: is_extrapolated(rows.len(), options.false_alarm),
+        threshold_lowered: threshold.lowered,
+        later_false_alarm: threshold.later.max(drift.beyond),
+        drifting: drift.columns.iter().map(name).collect(),
         steps: tracker.step,
         seconds: start.elapsed().as_secs_f64(),
     };
-    let model = learned.draft.build(threshold as f32, readings.names(), view_of(fitted, steps))?;
     Ok(tracker.finish(model, report))
 }
 
-/// The log-density that a share `false_alarm` of fresh rows fall below, and whether that lies
-/// beyond the sorted `log_probs` of the held-out rows.
-fn threshold(log_probs: &[f64], false_alarm: f64) -> (f64, bool) {
-    // A fresh row falls below the kth lowest of n with probability k/(n + 1).
-    let rank = false_alarm * (log_probs.len() + 1) as f64;
-    let level = if rank < 1.0 {
-        // Below a Gaussian's lowest, the share falls by a factor e with each nat.
-        log_probs[0] + rank.ln()
-    } else {
-        let below = rank as usize - 1;
-        log_probs[below] + rank.fract() * (log_probs[below + 1] - log_probs[below])
-    };
-    // Rounded readings tie, and a chip's own rounding must not tip a whole tie into alarm.
-    (level - 0.01, rank < 1.0)
+impl Detector for Model {
+    /// With inputs the threshold moves, so a row's score is how far it lies above its own.
+    fn scores(&self, rows: &[Row]) -> Vec<f64> {
+        let points: Vec<_> = rows.iter().map(|row| Vector2::from(row.point).cast()).collect();
+        let inputs = rows.iter().flat_map(|row| &row.inputs[..self.inputs().len()]);
+        let inputs: Vec<f32> = inputs.map(|&value| value as f32).collect();
+        let lead = |score: Option<RowScore>| {
+            score.map_or(f32::MIN, |score| (score.log_prob - score.threshold).max(f32::MIN)).into()
+        };
+        self.score_rows(&points, &inputs).into_iter().map(lead).collect()
+    }
 }
 
 /// A box that shows the rows, and has a size even where nearly all of a column is one value.
-fn view_of(rows: &[[f64; 2]], steps: [f64; 2]) -> Bounds {
-    let Bounds(edges) = Bounds::view_of(rows);
+fn view_of(rows: &[Row], steps: [f64; 2]) -> Bounds {
+    let Bounds(edges) = Bounds::view_of(&rows.iter().map(|row| row.point).collect::<Vec<_>>());
     Bounds([0, 1].map(|k| [edges[k][0] - steps[k] / 2.0, edges[k][1] + steps[k] / 2.0]))
 }

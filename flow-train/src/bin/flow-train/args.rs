@@ -10,7 +10,7 @@ use flow_train::{Columns, Model, Monitor, Options, Selection, split_names};
 
 use crate::sample::At;
 use crate::train::Train;
-use crate::{export, import, inspect, plot, sample, score};
+use crate::{evaluate, export, import, inspect, plot, sample, score};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,6 +20,7 @@ Examples:
   flow-train train --image logo.png --layers 64
   flow-train sample flow.bin -n 5
   flow-train score flow.bin today.csv
+  flow-train evaluate flow.bin runs/*.csv --label fault
   flow-train import weights.safetensors --check points.csv
   flow-train export flow.bin --c --out model.h";
 
@@ -42,6 +43,8 @@ pub enum Command {
     Sample(sample::Sample),
     /// Score the rows of a table, as CSV: x,y,log_prob,anomaly
     Score(score::Score),
+    /// Try a model's alarm on other logs, beside limits and a single Gaussian
+    Evaluate(evaluate::Evaluate),
     /// Describe a model
     Inspect(inspect::Inspect),
     /// Draw a model's density, alarm contour and samples

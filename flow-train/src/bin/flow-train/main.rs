@@ -1,6 +1,7 @@
 //! The `flow-train` command. The library does the work; this reads, writes and prints.
 
 mod args;
+mod evaluate;
 mod export;
 mod files;
 mod import;
@@ -43,6 +44,7 @@ fn run(command: Command) -> Result<()> {
         Command::Train(args) => train::run(&args),
         Command::Sample(args) => sample::run(&args),
         Command::Score(args) => score::run(&args),
+        Command::Evaluate(args) => evaluate::run(&args),
         Command::Inspect(args) => inspect::run(&args),
         Command::Plot(args) => plot::run(&args),
         Command::Import(args) => import::run(&args),
@@ -67,6 +69,12 @@ fn tell(line: &str) {
 
 fn warn(warnings: &[String]) {
     warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
+}
+
+/// A share, to two digits.
+fn percent(share: f64) -> String {
+    let decimals = if share > 0.0 { 1.0 - (100.0 * share).log10().floor() } else { 0.0 };
+    format!("{:.*} %", decimals as usize, 100.0 * share)
 }
 
 /// A path as messages show it.

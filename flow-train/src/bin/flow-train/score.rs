@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use flow_train::{Monitor, Rows, Selection, split_names};
+use flow_train::{Rows, Selection, split_names};
 
 use crate::args::Finding;
 use crate::files::load_model;
@@ -29,11 +29,13 @@ pub struct Score {
 
 pub fn run(Score { model, file, finding, keep }: &Score) -> Result<()> {
     let model = load_model(model)?;
-    let (mut monitor, selection): (Monitor, _) = finding.monitor(&model)?;
+    let (mut monitor, selection) = finding.monitor(&model)?;
     let texts: Vec<String> = keep.iter().flat_map(|list| split_names(list)).collect();
     let persists = model.persistence() > 1;
     let mut text = b"x,y,log_prob,anomaly".to_vec();
     text.extend(if persists { &b",alarm"[..] } else { b"" });
+    let has_inputs = !model.inputs().is_empty();
+    text.extend(if has_inputs { &b",threshold"[..] } else { b"" });
     end_row(&mut text, &texts);
 
     let mut file = TableFile::follow(file, &Selection { texts, ..selection })?;
@@ -47,6 +49,10 @@ pub fn run(Score { model, file, finding, keep }: &Score) -> Result<()> {
             if persists {
                 text.extend([b',', b'0' + u8::from(verdict.sounds)]);
             }
+            if has_inputs {
+                text.push(b',');
+                push_number(&mut text, verdict.score.map_or(f32::NAN, |score| score.threshold));
+            }
             end_row(&mut text, rows.texts(k));
         }
         print(text.drain(..).as_slice())?;
@@ -56,12 +62,16 @@ pub fn run(Score { model, file, finding, keep }: &Score) -> Result<()> {
     Ok(())
 }
 
-/// Adds the shortest text that reads back as `value`, or nothing for NaN, and then `end`.
 pub fn push<T: zmij::Float + Into<f64> + Copy>(text: &mut Vec<u8>, value: T, end: u8) {
+    push_number(text, value);
+    text.push(end);
+}
+
+/// Adds the shortest text that reads back as `value`, or nothing for NaN.
+fn push_number<T: zmij::Float + Into<f64> + Copy>(text: &mut Vec<u8>, value: T) {
     if !value.into().is_nan() {
         text.extend_from_slice(zmij::Buffer::new().format(value).as_bytes());
     }
-    text.push(end);
 }
 
 /// Adds `cells` so that a spreadsheet takes none for a formula, and ends the line.

@@ -26,6 +26,7 @@ use header::TELLING;
 use layout::Layout;
 pub use names::split_names;
 use records::Records;
+use selection::Finder;
 pub use selection::{Columns, Positions, Selection};
 use text::Text;
 
@@ -119,6 +120,16 @@ impl<R: Read> Table<R> {
     /// Whether the table has the label that was asked for.
     pub fn has_label(&self) -> bool {
         self.body.found.label.is_some()
+    }
+
+    /// Whether the table has a column of this name.
+    pub fn has_column(&self, name: &str) -> bool {
+        matches!(Finder(&self.body.layout.columns).named(name), Ok(Some(_)))
+    }
+
+    /// The positions and names of all the columns, for a message.
+    pub fn list_columns(&self) -> String {
+        Finder(&self.body.layout.columns).list(0..self.body.layout.columns.len())
     }
 
     /// What was wrong with the lines so far.

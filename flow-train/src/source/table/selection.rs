@@ -9,6 +9,7 @@ use super::error::TableError;
 use super::layout::Layout;
 use super::names::{likeness, split_names};
 use crate::model::draft::PLAIN_NAMES;
+use crate::source::formula::Condition;
 
 /// Which two columns of a table to read.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -46,7 +47,8 @@ pub struct Selection {
     pub columns: Columns,
     /// What the readings depend on.
     pub inputs: Vec<String>,
-    /// Further numbers, which may be among those above.
+    /// The names in a [`Condition`], which may be among those above. A constant such as `pi` is
+    /// missing, unless a column has its name.
     pub others: Vec<String>,
     /// A column that marks faults. It reads as 1 where it holds anything but zero or nothing, and
     /// as 0 elsewhere, or everywhere if the table [lacks it](super::Table::has_label).
@@ -160,11 +162,18 @@ impl Selection {
                 alias.filter(|_| is_pair).and_then(|k| places.get(k).copied()).ok_or(error)
             })
         };
-        let others: Vec<usize> = self.others.iter().map(other).collect::<Result<_, _>>()?;
         let field = |wanted| Ok(table.0[other(wanted)?].field);
         let column = |&place: &usize| (table.0[place].clone(), name(place));
+        let number = |wanted: &String| match other(wanted) {
+            Err(_) if Condition::constant(wanted).is_some() => {
+                Ok((Column::new(usize::MAX, None, [].into_iter()), wanted.clone()))
+            }
+            place => place.map(|place| column(&place)),
+        };
+        let numbers =
+            places.iter().map(|place| Ok(column(place))).chain(self.others.iter().map(number));
         Ok(Found {
-            numbers: places.iter().chain(&others).map(column).collect(),
+            numbers: numbers.collect::<Result<_, _>>()?,
             readings: readings.len(),
             label: label.as_ref().map(column),
             texts: self.texts.iter().map(field).collect::<Result<_, TableError>>()?,
@@ -174,7 +183,7 @@ impl Selection {
 }
 
 /// Finds columns, and gives their places among all.
-struct Finder<'a>(&'a [Column]);
+pub(super) struct Finder<'a>(pub &'a [Column]);
 
 impl Finder<'_> {
     fn is_nameless(&self, place: usize) -> bool {
@@ -192,7 +201,7 @@ impl Finder<'_> {
     }
 
     /// The column whose name is most like `wanted`. T and t may both be there.
-    fn named(&self, wanted: &str) -> Result<Option<usize>, TableError> {
+    pub fn named(&self, wanted: &str) -> Result<Option<usize>, TableError> {
         let alike = |place| Some((likeness(&self.name(place), wanted.trim())?, place));
         let mut found: Vec<_> = (0..self.0.len()).filter_map(alike).collect();
         found.sort_unstable();
@@ -284,7 +293,7 @@ impl Finder<'_> {
         TableError::NoSuchColumn { wanted: wanted.into(), columns: self.list(0..self.0.len()) }
     }
 
-    fn list(&self, places: impl IntoIterator<Item = usize>) -> String {
+    pub fn list(&self, places: impl IntoIterator<Item = usize>) -> String {
         let describe = |k: usize| match &self.0[k].name {
             Some(name) => format!("{} {name:?}", k + 1),
             None => (k + 1).to_string(),

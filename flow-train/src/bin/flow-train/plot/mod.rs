@@ -2,7 +2,7 @@
 
 mod bending;
 pub mod canvas;
-mod log;
+pub mod log;
 pub mod panels;
 mod price;
 mod target;
