@@ -7,15 +7,21 @@ from library import DEPTHS
 from product import ROOT, SCRATCH, cost, output, row, table
 
 FORMULA = "(x/2)^4 + 3*(y - cos(2*x))^2"
+FORMULAS = {"FORMULA": FORMULA, "FAMILY": FORMULA.replace("2*x", "k*x")}
+# Those that read a model have the last one trained, which has a layer in every place.
 COMMANDS = [
     "train --energy FORMULA --recipe reference --no-plot",
     "train --image letter.png --no-plot",
     "train --data 10000.csv --no-plot",
+    "train --energy FAMILY --given k=0..2 --no-plot",
+    "train --energy FORMULA --kl 0.005 --no-plot",
     "train --energy FORMULA --no-plot",
     "train --energy FORMULA",
+    "train --energy FORMULA --kl 0 --components 1 --no-plot",
     "sample flow.bin",
     "sample flow.bin -n 1000000",
     "score flow.bin 1000000.csv",
+    "evaluate flow.bin 1000000.csv --no-plot",
     "inspect flow.bin",
     "plot flow.bin",
     "plot flow.bin --layers",
@@ -37,17 +43,18 @@ def by_depth() -> None:
     times: dict[str, list[str]] = {command: [] for command in COMMANDS}
     for layers in DEPTHS:
         for command, cells in times.items():
-            arguments = [FORMULA if word == "FORMULA" else word for word in command.split()]
+            arguments = [FORMULAS.get(word, word) for word in command.split()]
             if "train" in arguments:
                 arguments += ["--layers", str(layers)]
             if "--data" in arguments:
                 arguments += ["--columns", "x,y"]
             cells.append(f"{1000 * cost(*arguments, runs=1 if layers > 16 else 3).seconds:,.0f}")
-    table("Milliseconds for the whole process, by layers", ["command", *DEPTHS])
+    table("Milliseconds for the whole process, by places", ["command", *DEPTHS])
     for command, cells in times.items():
         row([f"`{command}`", *cells])
-    weights = ROOT / "flow-train/tests/cases/normflows-16.safetensors"
-    row(["`import`", "", f"{1000 * cost('import', weights).seconds:.0f}", "", ""])
+    weights = ROOT / "flow-train/tests/cases/weights/normflows-16.safetensors"
+    imported = cost("import", weights, "--check", weights.with_suffix(".csv"))
+    row(["`import --check`", "", f"{1000 * imported.seconds:.0f}", "", ""])
 
 
 def by_size() -> None:
@@ -56,6 +63,7 @@ def by_size() -> None:
     for command in [
         "sample flow.bin -n {}",
         "score flow.bin {}.csv",
+        "evaluate flow.bin {}.csv --no-plot",
         "train --data {}.csv --columns x,y --no-plot",
     ]:
         costs = [cost(*command.format(size).split(), runs=3) for size in SIZES]

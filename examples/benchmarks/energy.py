@@ -1,6 +1,6 @@
 """Energies in Python, and a measure of KL(q‖p) that owes nothing to the trainer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any
 
@@ -20,11 +20,15 @@ class Energy:
     centre: tuple[float, float] = (0, 0)
     scale: tuple[float, float] = (5, 5)
     reach: float = 10
+    cells: int = 3000
+    # The value of each of the formula's inputs.
+    inputs: dict[str, Any] = field(default_factory=dict)
 
     def __call__(self, library: Any, x: Any, y: Any) -> Any:
         """The energy, in NumPy, JAX or PyTorch."""
         names = {name: getattr(library, name) for name in SHARED_NAMES}
         names |= {"x": x, "y": y, "max": lambda *values: reduce(library.maximum, values)}
+        names |= {"atan2": library.arctan2, **self.inputs}
         return eval(self.formula.replace("^", "**"), names)
 
     def finite(self, x: Array, y: Array) -> Array:
@@ -33,8 +37,8 @@ class Energy:
 
     @cached_property
     def grid(self) -> tuple[Array, Array, Array]:
-        """The midpoints of 3000 by 3000 cells, and the logarithm of each cell's mass."""
-        edges = np.sinh(np.linspace(-1, 1, 3001) * np.arcsinh(self.reach))
+        """The midpoints of the cells, and the logarithm of each cell's mass."""
+        edges = np.sinh(np.linspace(-1, 1, self.cells + 1) * np.arcsinh(self.reach))
         middles, widths = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
         x, y = np.meshgrid(*(c + s * middles for c, s in zip(self.centre, self.scale, strict=True)))
         return x, y, np.log(np.outer(widths, widths) * np.prod(self.scale)) - self.finite(x, y)
@@ -50,9 +54,9 @@ class Energy:
         return float(excess[inside].mean() - np.log(inside.mean()))
 
 
-def samples(count: int = 400_000) -> Array:
+def samples(count: int = 400_000, *arguments: str) -> Array:
     """x, y and log q from the model last trained."""
-    return columns("sample", "flow.bin", "-n", count, "--seed", 1)
+    return columns("sample", "flow.bin", "-n", count, "--seed", 1, *arguments)
 
 
 WAVE = "(y-sin(pi*x/2)"

@@ -32,8 +32,8 @@ def train(*arguments: object) -> dict[str, Any]:
 
 
 def columns(*arguments: object) -> Array:
-    """The columns of the CSV that a command prints."""
-    return np.loadtxt(BytesIO(output(*arguments)), delimiter=",", skiprows=1).T
+    """x, y and the log-density, from the CSV that a command prints."""
+    return np.loadtxt(BytesIO(output(*arguments)), delimiter=",", skiprows=1, usecols=(0, 1, 2)).T
 
 
 @dataclass

@@ -7,7 +7,7 @@ import numpy as np
 from energy import samples
 from product import Array, output, row, table, train
 
-SEEDS = 200
+SEEDS = 100
 
 
 def shares(x: Array, y: Array) -> Array:

@@ -23,6 +23,8 @@ def training() -> None:
     for recipe in ["reference", "default"]:
         whole = cost("train", "--recipe", recipe, "--no-plot", runs=15)
         show(f"`--recipe {recipe}`, whole process", whole.seconds, f"{whole.mebibytes:.0f} MiB")
+    cheap = cost("train", "--kl", 0.01, "--no-plot", runs=15)
+    show("`--kl 0.01`, whole process", cheap.seconds, f"KL {SPLIT_RING.kl(*samples()):.4f}")
     runs = [
         (train("--steps", FEW_STEPS, "--seed", seed)["seconds"], SPLIT_RING.kl(*samples()))
         for seed in range(20)

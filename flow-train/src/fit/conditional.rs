@@ -243,7 +243,7 @@ impl<'a> Member<'a> {
             inputs.iter().zip(scaled).map(|(input, at)| input.unscaled(at)).collect();
         let energy = At { family, formula: family.formula(&values), inputs: values };
         let landscape = Landscape { energy: &energy, bounds };
-        let survey = if is_reported { Survey::of(landscape) } else { Survey::of(landscape) }
+        let survey = if is_reported { Survey::of(landscape) } else { Survey::coarse(landscape) }
             .map_err(|cause| {
                 let pairs = inputs
                     .iter()

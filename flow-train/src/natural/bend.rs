@@ -34,19 +34,21 @@ pub(super) struct Bend {
 /// What holds a parameter back.
 #[derive(Clone, Copy)]
 pub(super) struct Restraint {
-    pub has_prior: bool,
+    /// Its prior's precision, as a multiple of the usual one.
+    pub prior: f64,
     /// Beyond these it meets a soft wall. A hard one would break steps that move several.
     pub limits: [f64; 2],
 }
 
 impl Restraint {
-    pub const NONE: Self = Self { has_prior: false, limits: [f64::MIN, f64::MAX] };
-    pub const PRIOR: Self = Self { has_prior: true, ..Self::NONE };
+    pub const NONE: Self = Self { prior: 0.0, limits: [f64::MIN, f64::MAX] };
+    /// What the inputs do is held firmly: rows with extreme inputs are few, and would be overfitted.
+    pub const SLOPE: Self = Self { prior: 3.0, ..Self::NONE };
     /// The limits keep a layer within what `FixedFlow` can hold.
-    const SHARPNESS: Self = Self { has_prior: true, limits: [-3.0, 5.5] };
-    const PLACE: Self = Self { has_prior: false, limits: [-500.0, 500.0] };
-    const STRETCH: Self = Self { has_prior: true, limits: [-5.0, 6.5] };
-    const SLIDE: Self = Self { has_prior: true, limits: [-200.0, 200.0] };
+    const SHARPNESS: Self = Self { prior: 1.0, limits: [-3.0, 5.5] };
+    const PLACE: Self = Self { prior: 0.0, limits: [-500.0, 500.0] };
+    const STRETCH: Self = Self { prior: 1.0, limits: [-5.0, 6.5] };
+    const SLIDE: Self = Self { prior: 1.0, limits: [-200.0, 200.0] };
 }
 
 impl Bend {
@@ -67,7 +69,7 @@ impl Bend {
             (&mut self.slide, Restraint::SLIDE),
         ];
         let rest = linear.into_iter().flat_map(move |(values, restraint)| {
-            let slope = Restraint { has_prior: true, ..restraint };
+            let slope = Restraint { prior: Restraint::SLOPE.prior, ..restraint };
             values[..=inputs].iter_mut().zip([restraint].into_iter().chain([slope; MAX_INPUTS]))
         });
         [(&mut self.angle, Restraint::NONE), (&mut self.sharpness, Restraint::SHARPNESS)]

@@ -83,7 +83,7 @@ impl Objective for Divergence<'_> {
         let has_inputs = self.outline.inputs > 0;
         Needs {
             direction: Direction::BaseToData,
-            prior: 1.5e-4,
+            prior: 5e-5,
             rows: f64::INFINITY,
             accuracy_cost: 1e-3,
             batch: if has_inputs { 768 } else { 512 },

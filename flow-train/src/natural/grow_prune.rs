@@ -177,7 +177,7 @@ mod tests {
             optimiser.grow(&mut network, 1, 0.0);
             assert!(
                 (optimiser.judge(&network, 1 << 16).total - before).abs() < 1e-5
-                    && before > ENTROPY + 0.3
+                    && before > ENTROPY + 0.2
             );
             assert!((network.bends[0].angle - PI / 2.0).abs() > 0.7, "{:?}", network.bends);
             optimiser.descend(&mut network, STAGE, None);

@@ -11,7 +11,7 @@ use crate::geometry::Placement;
 use crate::simd::{Block, WIDTH, on_lanes};
 
 /// The prior's precision, times the number of rows. It is what keeps a flow from fitting noise.
-const PRIOR: f64 = 9.0;
+const PRIOR: f64 = 3.0;
 /// The squared distance beyond which a point counts as far out: a quarter of a Gaussian's do.
 const FAR: f32 = 2.6;
 /// Enough to hold still what the batch says next to nothing of.

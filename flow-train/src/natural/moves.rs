@@ -13,10 +13,14 @@ pub(super) const TRADE_STEPS: usize = 54;
 const TRADE_HEAT: f64 = 0.07;
 /// The steps that a new network takes between two spurts of growth, at least.
 const SPURT_STEPS: usize = 12;
+/// From this many layers on, growing them in place does as well as anything.
+pub(super) const SHALLOW: usize = 12;
+/// The heat while it loses its surplus.
+const FADING_HEAT: f64 = 0.3;
 /// The steps that settle a network after its size has changed.
 const SETTLING_STEPS: usize = 12;
 /// The steps over which a layer fades, when several go in a row.
-const FADING_STEPS: usize = 4;
+const FADING_STEPS: usize = 3;
 /// What a refit takes: iterations for the base, and then steps for the whole.
 const REFIT: [usize; 2] = [6, 40];
 
@@ -42,25 +46,37 @@ impl Size {
 
 impl Optimiser<'_> {
     /// Grows this many layers on the standard normal while hot, a few at a time, then cools them.
+    ///
+    /// Few layers added one by one mostly end in the same poor places. So a shallow network often
+    /// grows a surplus, and loses its weakest layers as it cools.
     pub fn start(&mut self, layers: usize, steps: usize, batch: usize) -> Network {
         // Full heat finds thin shapes best, and a little less keeps mass from being flung far.
         let heat = 1.0 - 0.25 * self.rng.random::<f64>().powi(2);
-        let hot_steps = steps * 3 / 4;
-        let spurts = (hot_steps / SPURT_STEPS)
-            .clamp(1, if layers > 8 { layers.div_ceil(2) } else { layers });
+        let most = if layers < SHALLOW { (layers + 1).min(steps / (2 * SPURT_STEPS)) } else { 0 };
+        let surplus = self.rng.random_range(0..=most);
+        let (grown, fading) = (
+            layers + surplus,
+            Stage { steps: SPURT_STEPS, batch, rates: [0.6; 2], heats: [FADING_HEAT; 2] },
+        );
+        let left = steps - surplus * fading.steps;
+        let hot_steps = left * 3 / 4;
+        let spurts = (hot_steps / SPURT_STEPS).clamp(1, grown.div_ceil(2));
         let hot = Stage { steps: hot_steps / spurts, batch, rates: [0.8; 2], heats: [heat; 2] };
         let mut network = Network::gaussian(self.objective);
         for spurt in 1..=spurts {
-            let count = layers * spurt / spurts - network.bends.len();
+            let count = grown * spurt / spurts - network.bends.len();
             self.grow(&mut network, count, heat);
             self.descend(&mut network, hot, None);
         }
-        let steps = steps - spurts * hot.steps;
-        self.descend(
-            &mut network,
-            Stage { steps, batch, rates: [0.8, 0.08], heats: [heat, 0.0] },
-            None,
-        );
+        (0..surplus).for_each(|_| self.prune(&mut network, fading));
+        let heat = if surplus > 0 { fading.heats[0] } else { heat };
+        let cooling = Stage {
+            steps: left - spurts * hot.steps,
+            batch,
+            rates: [0.8, 0.08],
+            heats: [heat, 0.0],
+        };
+        self.descend(&mut network, cooling, None);
         network
     }
 

@@ -17,7 +17,7 @@ use crate::options::Input;
 use crate::simd::WIDTH;
 
 /// About what a layer or a component gains, in nats over all rows, by fitting noise alone.
-const PLACE_COST: f64 = 6.0;
+const PLACE_COST: f64 = 8.0;
 /// A Gaussian on this few rows can be as thin as it likes, and gain without limit.
 const TOO_FEW_ROWS: f64 = 4.0;
 /// The draws that show how the log-density changes with the inputs.
@@ -112,8 +112,9 @@ impl Network {
 
     /// What the prior, the risk of fitting noise and a chip's rounding add to the loss.
     pub(super) fn penalty(&self, needs: Needs, units: &Frame) -> f64 {
-        let squares = self.restrained(&self.everything()).filter(|(_, rule)| rule.has_prior);
-        let prior = needs.prior / 2.0 * squares.map(|(value, _)| value * value).sum::<f64>();
+        let squares =
+            self.restrained(&self.everything()).map(|(value, rule)| rule.prior * value * value);
+        let prior = needs.prior / 2.0 * squares.sum::<f64>();
         let scarcity =
             |part: &Component| (1.0 - TOO_FEW_ROWS / (part.weight * needs.rows)).max(0.1).recip();
         let places = self.bends.len() as f64 + self.base.iter().map(scarcity).sum::<f64>();
@@ -125,12 +126,17 @@ impl Network {
         let mut all = Vec::new();
         for &k in &active.layers {
             let mut bend = self.bends[k];
-            all.extend(bend.parameters(self.inputs()).map(|(value, rule)| (*value, rule)));
+            all.extend(bend.parameters(self.inputs()).map(|(value, rule)| {
+                (
+                    *value,
+                    Restraint { prior: if rule.prior > 1.0 { 3.0 } else { rule.prior }, ..rule },
+                )
+            }));
         }
         all.extend(repeat_n((0.0, Restraint::NONE), COMPONENT_WIDTH * active.components.len()));
         for term in active.terms.clone() {
             let [shape, offset] =
-                [if term > 0 { Restraint::PRIOR } else { Restraint::NONE }, Restraint::NONE];
+                [if term > 0 { Restraint::SLOPE } else { Restraint::NONE }, Restraint::NONE];
             let rules = [shape, shape, shape, offset, offset];
             all.extend(self.placement.coefficients[term].into_iter().zip(rules));
         }
@@ -139,8 +145,8 @@ impl Network {
 
     /// What the prior and the limits add, for each active parameter.
     pub(super) fn springs(&self, active: &Active, prior: f64) -> impl Iterator<Item = Spring> {
-        self.restrained(active).map(move |(value, Restraint { has_prior, limits })| {
-            let prior = if has_prior { prior } else { 0.0 };
+        self.restrained(active).map(move |(value, Restraint { prior: factor, limits })| {
+            let prior = factor * prior;
             let beyond = value - value.clamp(limits[0], limits[1]);
             Spring {
                 slope: prior * value + beyond.powi(3) / 3.0,

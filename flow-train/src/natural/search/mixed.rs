@@ -3,7 +3,7 @@
 //! Layers win on curves, tails and hard edges, and components on separate lumps. So it climbs through
 //! plain mixtures, tries layers alone, adds layers to some of the mixtures, and then trades.
 
-use super::planar::START_STEPS;
+use super::planar::start_steps;
 use super::{Search, USUAL_PLACES};
 use crate::natural::frontier::Rated;
 use crate::natural::moves::Part;
@@ -44,7 +44,7 @@ impl Search<'_, '_> {
             // An energy's layers find their places best while it is hot.
             (Some(layers), true) => {
                 let (steps, batch) = (
-                    self.steps_left().map_or(START_STEPS, |left| START_STEPS.min(left / 3)),
+                    start_steps(layers).min(self.steps_left().unwrap_or(usize::MAX) / 3),
                     self.batch,
                 );
                 self.explore(|_, optimiser, goal| {

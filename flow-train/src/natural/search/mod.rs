@@ -101,5 +101,5 @@ impl<'a, 't> Search<'a, 't> {
 fn cheapness(places: usize) -> f64 {
     // A step also has work that does not depend on the network, of about this many places.
     const OVERHEAD: f64 = 6.0;
-    ((USUAL_PLACES as f64 + OVERHEAD) / (places as f64 + OVERHEAD)).powf(1.5).max(1.0)
+    ((USUAL_PLACES as f64 + OVERHEAD) / (places as f64 + OVERHEAD)).powf(1.5).clamp(1.0, 3.0)
 }

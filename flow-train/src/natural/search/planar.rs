@@ -8,16 +8,19 @@ use rand::RngExt;
 
 use super::{Search, USUAL_PLACES, cheapness};
 use crate::natural::frontier::{Rated, VERDICT_BATCHES};
-use crate::natural::moves::{Part, TRADE_STEPS};
+use crate::natural::moves::{Part, SHALLOW, TRADE_STEPS};
 use crate::natural::network::Network;
 use crate::natural::optimiser::Optimiser;
 
-/// The steps that grow a network from nothing.
-pub(super) const START_STEPS: usize = 200;
 /// The batch for later attempts and for deep flows: noise is what holds a hard target back.
 pub(super) const LARGE_BATCH: usize = 1024;
 /// The most layers that a trade adds, and then removes.
 const MOST_TRADED: usize = 3;
+
+/// The steps that grow a network from nothing. A shallow one gains more from twice as many starts.
+pub(super) fn start_steps(layers: usize) -> usize {
+    if layers < SHALLOW { 100 } else { 200 }
+}
 
 impl Search<'_, '_> {
     pub fn planar(&mut self) {
@@ -26,8 +29,15 @@ impl Search<'_, '_> {
         let depth = goal.places.min(USUAL_PLACES);
         // Deepening gets half of the steps that the user gives.
         let spare = if goal.places > depth { self.steps_left().unwrap_or(0) / 2 } else { 0 };
-        let mut length = (goal.needs.steps as f64 * cheapness(depth)) as usize;
-        let mut retry_above = goal.needs.retry_above.iter();
+        // One or two layers have few ways to lie.
+        let mut length = (goal.needs.steps as f64 * cheapness(depth)) as usize * depth.min(3) / 3;
+        // A shallow flow has had many starts by then, and a deep one has more layers to come.
+        let retries = if goal.places == USUAL_PLACES {
+            usize::MAX
+        } else {
+            usize::from(goal.places > USUAL_PLACES / 2)
+        };
+        let mut retry_above = goal.needs.retry_above.iter().take(retries);
         while self.frontier.cheapest_enough().is_none() {
             let left = self.steps_left().map(|left| left - spare);
             let last = left.filter(|&left| left < 2 * length);
@@ -35,11 +45,9 @@ impl Search<'_, '_> {
             self.attempt(depth, last.unwrap_or(length));
             // A fit that twice the steps hardly helped needs more places, not more time.
             let loss = self.choice().loss;
-            let is_stuck = loss > f64::max(0.1, 0.7 * before) || loss > 0.9 * before;
-            if last.is_some()
-                || is_stuck && loss > 0.1
-                || left.is_none() && retry_above.next().is_none_or(|&most| loss <= most || is_stuck)
-            {
+            let is_stuck = loss > f64::max(0.1, 0.7 * before);
+            let is_content = left.is_none() && retry_above.next().is_none_or(|&most| loss <= most);
+            if last.is_some() || is_stuck || is_content {
                 break;
             }
             (length, self.batch) = (2 * length, LARGE_BATCH);
@@ -57,7 +65,8 @@ impl Search<'_, '_> {
     }
 
     fn attempt(&mut self, layers: usize, steps: usize) {
-        let (end, start, batch) = (self.tracker.step + steps, steps.min(START_STEPS), self.batch);
+        let (end, start, batch) =
+            (self.tracker.step + steps, steps.min(start_steps(layers)), self.batch);
         self.tracker.planned = self.tracker.planned.max(end);
         let mut best = self.best_of(None, |optimiser| optimiser.start(layers, start, batch));
         // The start settles which part of the base goes to which mode, so it gets half the steps.

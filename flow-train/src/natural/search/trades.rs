@@ -43,9 +43,12 @@ impl Search<'_, '_> {
                 return;
             };
             let goal = self.frontier.goal;
-            let patience = PATIENCE
-                * cheapness(leader.network.size().places())
-                * if enough.is_some() { 1.0 } else { 2.5 };
+            // A leader that is far from the goal will hardly get there.
+            let hope = match goal.loss.filter(|_| enough.is_some()) {
+                Some(loss) => (WITHIN_REACH * loss / leader.loss).min(1.0),
+                None => 2.0,
+            };
+            let patience = (PATIENCE * cheapness(leader.network.size().places()) * hope).ceil();
             if misses >= patience as usize && self.last_step.is_none() {
                 break;
             }

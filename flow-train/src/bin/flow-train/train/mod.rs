@@ -16,7 +16,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::Value;
 
 use crate::files::{self, Destination};
-use crate::{print, tell};
+use crate::{print, tell, warn};
 
 /// A finished fit, of whatever source.
 struct Outcome {
@@ -45,6 +45,8 @@ pub fn run(args: &Train) -> Result<()> {
         _ => log::fit(args, wants_plot)?,
     };
 
+    outcome.model = outcome.model.with_persistence(args.output.persist)?;
+
     // Both are written out before either replaces anything.
     let staged_model = out.stage(outcome.model.bytes())?;
     if let Some((plot, png)) = plot.as_ref().zip(outcome.plot.as_ref()) {
@@ -59,7 +61,7 @@ pub fn run(args: &Train) -> Result<()> {
         + &files::written(&out, &outcome.model)
         + &plotted;
     print(if args.json { format!("{}\n", outcome.json) } else { text })?;
-    outcome.warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
+    warn(&outcome.warnings);
     Ok(())
 }
 
