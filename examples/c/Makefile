@@ -16,13 +16,24 @@ else ifeq ($(CORE),m0)
   TARGET := thumbv6m-none-eabi
   CPU := -mcpu=cortex-m0
   MACHINE := microbit
+else ifeq ($(CORE),m33)
+  TARGET := thumbv8m.main-none-eabihf --cpu cortex-m33
+  CPU := -mcpu=cortex-m33 -mfloat-abi=hard
+  MACHINE := mps2-an505
+else ifeq ($(CORE),m33-softfp)
+  TARGET := thumbv8m.main-none-eabi --cpu cortex-m33
+  CPU := -mcpu=cortex-m33 -mfloat-abi=softfp
+  MACHINE := mps2-an505
 else
-  $(error CORE is m4f or m0)
+  $(error CORE is m4f, m0, m33 or m33-softfp)
 endif
 
 CFLAGS := -std=c11 -O2 -Wall -Wextra -Werror -mthumb $(CPU) -I$(LIBRARY)/include -I$(BUILD)
 LDFLAGS := -Tlink.ld -nostartfiles --specs=nano.specs --specs=rdimon.specs -u _printf_float \
-  -Wl,--gc-sections,-z,noexecstack
+  -Wl,--gc-sections,--fatal-warnings
+ifeq ($(MACHINE),mps2-an505)
+  LDFLAGS += -Wl,--defsym=flash_start=0x10000000
+endif
 
 .PHONY: run firmware
 
@@ -32,7 +43,6 @@ run: firmware
 
 firmware:
 	mkdir -p $(BUILD)
-	cargo build -q --release --manifest-path $(LIBRARY)/Cargo.toml --target $(TARGET) --target-dir ../target
+	cargo run -q --manifest-path $(LIBRARY)/libflow/Cargo.toml -- $(TARGET) --out $(BUILD)/libflow.a
 	$(FLOW_TRAIN) export "$(MODEL)" --c --out $(BUILD)/model.h
-	arm-none-eabi-gcc $(CFLAGS) $(LDFLAGS) startup.c $(PROGRAM).c ../target/$(TARGET)/release/libflow.a \
-	  -o $(FIRMWARE)
+	arm-none-eabi-gcc $(CFLAGS) $(LDFLAGS) startup.c $(PROGRAM).c $(BUILD)/libflow.a -lm -o $(FIRMWARE)

@@ -1,7 +1,7 @@
-/* A micro:bit's memory, which QEMU's mps2-an386 has too. */
+/* A micro:bit's memory, which QEMU's mps2-an386 has too. Its mps2-an505 sets flash_start. */
 MEMORY
 {
-  FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 256K
+  FLASH (rx) : ORIGIN = DEFINED(flash_start) ? flash_start : 0, LENGTH = 256K
   RAM (rw) : ORIGIN = 0x20000000, LENGTH = 16K
 }
 

@@ -1,0 +1,123 @@
+//! Builds `libflow.a`, with no symbols but its own.
+//!
+//! The static library that cargo writes also defines `memcpy`, `sinf`, `__aeabi_fmul` and hundreds
+//! more, and a linker takes those for the C program's own calls too. So this links the library with
+//! the few that it needs into one object, and hides them there. It keeps its own copies, since a
+//! vendor's may round otherwise. The linker and objcopy are the ones that come with Rust.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+const USAGE: &str = "usage: cargo libflow TARGET [--cpu CPU] [--out FILE]
+       cargo libflow --probe FILE [--out FILE]    (FILE is probe.c, preprocessed)";
+
+/// What to build for.
+struct Core {
+    target: String,
+    /// A soft-float target uses the FPU only if a CPU that has one is named.
+    cpu: Option<String>,
+}
+
+impl Core {
+    /// The core that `probe.c` names, in the last string of the preprocessor's output.
+    fn probed(path: &Path) -> Result<Self> {
+        let text = fs::read_to_string(path).with_context(|| path.display().to_string())?;
+        let mut words = text.rsplit('"').nth(1).unwrap_or_default().split_whitespace();
+        let target = words.next().context("the probe names no target")?.into();
+        Ok(Self { target, cpu: words.next().map(Into::into) })
+    }
+}
+
+fn main() -> Result<()> {
+    let mut arguments = pico_args::Arguments::from_env();
+    if arguments.contains(["-h", "--help"]) {
+        println!("{USAGE}");
+        return Ok(());
+    }
+    let out: PathBuf = arguments.opt_value_from_str("--out")?.unwrap_or("libflow.a".into());
+    let core = match arguments.opt_value_from_str::<_, PathBuf>("--probe")? {
+        Some(path) => Core::probed(&path)?,
+        None => Core {
+            cpu: arguments.opt_value_from_str("--cpu")?,
+            target: arguments.free_from_str().context(USAGE)?,
+        },
+    };
+    ensure!(arguments.finish().is_empty(), USAGE);
+
+    let archive = hide_foreign_symbols(&compile(&core)?)?;
+    // A build system links again whenever the file is newer.
+    if fs::read(&out).ok().as_ref() != Some(&archive) {
+        let draft = out.with_extension("a.draft");
+        let written = fs::write(&draft, archive).and_then(|()| fs::rename(&draft, &out));
+        written.with_context(|| out.display().to_string())?;
+    }
+    Ok(())
+}
+
+/// The static library as cargo writes it.
+fn compile(Core { target, cpu }: &Core) -> Result<PathBuf> {
+    let package = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("this tool has moved")?;
+    let folder = env::var_os("CARGO_TARGET_DIR").map_or(package.join("target"), PathBuf::from);
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--quiet", "--release", "--target", target, "--target-dir"]).arg(&folder);
+    if let Some(cpu) = cpu {
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-cpu={cpu}"));
+    }
+    run(cargo.arg("--manifest-path").arg(package.join("Cargo.toml")))?;
+    Ok(folder.join(target).join("release/libflow.a"))
+}
+
+/// The functions of the header, in which cbindgen starts each on a line of its own.
+fn functions() -> impl Iterator<Item = &'static str> {
+    let lines = include_str!("../../include/flow.h").lines();
+    let declarations = lines.filter(|line| line.starts_with(char::is_alphabetic));
+    declarations.filter_map(|line| line.split_once('(')?.0.rsplit([' ', '*']).next())
+}
+
+fn hide_foreign_symbols(library: &Path) -> Result<Vec<u8>> {
+    let libraries = run(Command::new("rustc").args(["--print", "target-libdir"]))?;
+    let tools = Path::new(libraries.trim_end()).with_file_name("bin");
+    let scratch = library.with_file_name(format!("libflow-{}", std::process::id()));
+
+    let mut linker = Command::new(tools.join("rust-lld"));
+    linker.args(["-flavor", "gnu", "--relocatable", "--gc-sections"]);
+    linker.args(functions().map(|name| format!("--undefined={name}")));
+    run(linker.arg(library).arg("-o").arg(&scratch))?;
+
+    fs::write(&scratch, archive_of(&fs::read(&scratch)?))?;
+    let mut objcopy = Command::new(tools.join("rust-objcopy"));
+    objcopy.args(functions().map(|name| format!("--keep-global-symbol={name}")));
+    // With the note, GNU ld warns of every object that has none. Older ones cannot read the RISC-V
+    // attributes, and the bitcode would bring the hidden symbols back under LTO.
+    for section in [".note.GNU-stack", ".riscv.attributes", ".llvmbc", ".llvmcmd"] {
+        objcopy.args(["--remove-section", section]);
+    }
+    run(objcopy.arg("--strip-debug").arg(&scratch))?;
+
+    let archive = fs::read(&scratch)?;
+    fs::remove_file(scratch)?;
+    Ok(archive)
+}
+
+/// An `ar` file of one object, with an empty index for objcopy to fill.
+fn archive_of(object: &[u8]) -> Vec<u8> {
+    let mut archive = b"!<arch>\n".to_vec();
+    for (name, bytes) in [("/", &[0; 4][..]), ("flow.o/", object)] {
+        // The name, time, owner, group, mode and size.
+        let header = format!("{name:<16}{0:<12}{0:<6}{0:<6}{1:<8}{2:<10}`\n", 0, 644, bytes.len());
+        archive.extend(header.bytes().chain(bytes.iter().copied()));
+        archive.resize(archive.len().next_multiple_of(2), b'\n');
+    }
+    archive
+}
+
+/// The output of a command that must succeed.
+fn run(command: &mut Command) -> Result<String> {
+    let name = command.get_program().display().to_string();
+    let output = command.stderr(Stdio::inherit()).output().with_context(|| name.clone())?;
+    ensure!(output.status.success(), "{name} failed");
+    Ok(String::from_utf8(output.stdout)?)
+}
