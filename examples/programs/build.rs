@@ -8,9 +8,9 @@ fn main() {
     let model = match env::var_os("FLOW_MODEL").map(PathBuf::from) {
         Some(path) if path.is_absolute() => path,
         Some(path) => {
-            // Cargo runs this script in another folder than the one that the user is in.
-            println!("cargo::rerun-if-env-changed=PWD");
-            PathBuf::from(env::var_os("PWD").unwrap_or_default()).join(path)
+            // Cargo runs this script in another folder than the board's, whose config names it.
+            println!("cargo::rerun-if-env-changed=FLOW_FOLDER");
+            PathBuf::from(env::var_os("FLOW_FOLDER").unwrap_or_default()).join(path)
         }
         None => PathBuf::from("../../flow-nostd/tests/models/split-ring.bin"),
     };

@@ -2,8 +2,7 @@
 
 #![no_std]
 
-use core::convert::Infallible;
-
+use embedded_io::ErrorKind;
 use nrf51_pac::{Peripherals, RNG, UART0};
 use programs::Generator;
 use rand_core::SeedableRng;
@@ -20,7 +19,7 @@ pub fn start() -> (Serial, Generator) {
     let Peripherals { CLOCK, GPIO, RNG, UART0, .. } = Peripherals::take().unwrap();
     GPIO.outset.write(|w| w.pin24().set());
     GPIO.pin_cnf[TX_PIN].write(|w| w.dir().output());
-    GPIO.pin_cnf[RX_PIN].write(|w| w.dir().input().input().connect());
+    GPIO.pin_cnf[RX_PIN].write(|w| w.dir().input().input().connect().pull().pullup());
     // SAFETY: writing 1 starts a task, and both pins exist.
     unsafe {
         // The baud rate needs the crystal.
@@ -50,22 +49,41 @@ fn noise(rng: &RNG) -> [u8; 16] {
     bytes
 }
 
+impl Serial {
+    fn take_byte(&mut self) -> Option<u8> {
+        (self.0.events_rxdrdy.read().bits() != 0).then(|| {
+            self.0.events_rxdrdy.reset();
+            self.0.rxd.read().rxd().bits()
+        })
+    }
+}
+
 impl embedded_io::ErrorType for Serial {
-    type Error = Infallible;
+    type Error = ErrorKind;
 }
 
 impl embedded_io::Read for Serial {
-    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, Infallible> {
+    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, ErrorKind> {
         let Some(byte) = buffer.first_mut() else { return Ok(0) };
-        while self.0.events_rxdrdy.read().bits() == 0 {}
-        self.0.events_rxdrdy.reset();
-        *byte = self.0.rxd.read().rxd().bits();
-        Ok(1)
+        loop {
+            let received = self.take_byte();
+            let errors = self.0.errorsrc.read().bits();
+            if errors != 0 {
+                // SAFETY: writing a 1 clears that flag.
+                self.0.errorsrc.write(|w| unsafe { w.bits(errors) });
+                // The flags do not say which of the waiting bytes they are about, so all must go.
+                while self.take_byte().is_some() {}
+                return Err(ErrorKind::InvalidData);
+            } else if let Some(received) = received {
+                *byte = received;
+                return Ok(1);
+            }
+        }
     }
 }
 
 impl embedded_io::Write for Serial {
-    fn write(&mut self, bytes: &[u8]) -> Result<usize, Infallible> {
+    fn write(&mut self, bytes: &[u8]) -> Result<usize, ErrorKind> {
         for &byte in bytes {
             // SAFETY: any byte may be sent.
             self.0.txd.write(|w| unsafe { w.txd().bits(byte) });
@@ -75,7 +93,7 @@ impl embedded_io::Write for Serial {
         Ok(bytes.len())
     }
 
-    fn flush(&mut self) -> Result<(), Infallible> {
+    fn flush(&mut self) -> Result<(), ErrorKind> {
         Ok(())
     }
 }

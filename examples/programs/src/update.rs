@@ -4,25 +4,28 @@
 //! Neither `:` nor `?` can be part of a model, so a transfer that stops halfway needs no timeout.
 
 use embedded_io::{Read, Write};
-use flow_nostd::LoadError;
+use flow_nostd::{BorrowedFlow, LoadError};
 
-use crate::{Generator, MODEL, NativeFlow, next_byte, refuse, sampler, say};
+use crate::model::{MODEL, Native, Room, load_at_middle, room};
+use crate::{Generator, next_byte, refuse, sampler, say};
 
-/// The old flow and the new must both fit in a micro:bit's 16 KiB.
-const CAPACITY: usize = 64;
-const LONGEST_FILE: usize = 2048;
+// The old flow, the new one and its file must all fit in a micro:bit's 16 KiB.
+const PLACES: usize = 64;
+const SLOPES: usize = 64;
+const LONGEST_FILE: usize = 2560;
 
 /// Returns only if the built-in model is bad.
 pub fn run(port: &mut (impl Read + Write), mut rng: Generator) -> Result<(), LoadError> {
-    let mut flow = NativeFlow::<CAPACITY>::from_bytes(MODEL).inspect_err(|e| refuse(port, e))?;
+    let room = &mut room();
+    let mut flow = load(MODEL, room).inspect_err(|error| refuse(port, error))?;
     say(port, format_args!("ready"));
     let mut transfer = Transfer::default();
     loop {
         let byte = next_byte(port);
         if transfer.open && b";?".contains(&byte) {
             match transfer.finish() {
-                Ok(new) => {
-                    flow = new;
+                Ok(file) => {
+                    flow = load(file, room)?;
                     say(port, format_args!("loaded"));
                 }
                 Err(error) => say(port, format_args!("kept the old model: {error}")),
@@ -34,6 +37,14 @@ pub fn run(port: &mut (impl Read + Write), mut rng: Generator) -> Result<(), Loa
             _ => transfer.receive(byte),
         }
     }
+}
+
+#[inline(never)]
+fn load<'a>(
+    file: &[u8],
+    room: &'a mut Room<PLACES>,
+) -> Result<BorrowedFlow<'a, Native>, LoadError> {
+    load_at_middle::<PLACES, SLOPES>(file, room)
 }
 
 #[derive(Default)]
@@ -60,12 +71,13 @@ impl Transfer {
         }
     }
 
-    fn finish(&mut self) -> Result<NativeFlow<CAPACITY>, LoadError> {
+    /// The file, once it has loaded into a room of its own.
+    fn finish(&mut self) -> Result<&[u8], LoadError> {
         self.open = false;
         if self.too_long {
             Err(LoadError::TooManyLayers)
         } else {
-            NativeFlow::from_bytes(&self.file)
+            load(&self.file, &mut room()).map(|_| &self.file[..])
         }
     }
 }

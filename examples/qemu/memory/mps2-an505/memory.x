@@ -1,0 +1,6 @@
+/* The secure addresses, where the core starts. */
+MEMORY
+{
+  FLASH : ORIGIN = 0x10000000, LENGTH = 4M
+  RAM : ORIGIN = 0x38000000, LENGTH = 2M
+}

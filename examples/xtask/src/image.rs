@@ -1,0 +1,71 @@
+//! What a program puts in flash, and the files that a board's drive takes it in.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use elf::ElfBytes;
+use elf::abi::PT_LOAD;
+use elf::endian::LittleEndian;
+use ihex::Record;
+
+/// The size of flash page that a UF2 block holds.
+const PAGE: u32 = 256;
+const ERASED: u8 = 0xff;
+
+/// Whole pages of flash, by their addresses.
+pub struct Image(BTreeMap<u32, [u8; PAGE as usize]>);
+
+impl Image {
+    pub fn of_elf(file: &[u8]) -> Result<Self> {
+        let elf = ElfBytes::<LittleEndian>::minimal_parse(file)?;
+        let mut pages = BTreeMap::new();
+        for segment in elf.segments().into_iter().flatten() {
+            // A segment that starts the file is the ELF header, which the linker maps but no
+            // program needs.
+            if segment.p_type != PT_LOAD || segment.p_offset == 0 {
+                continue;
+            }
+            let start = u32::try_from(segment.p_paddr)?;
+            for (&byte, address) in elf.segment_data(&segment)?.iter().zip(start..) {
+                let page = pages.entry(address - address % PAGE).or_insert([ERASED; _]);
+                page[(address % PAGE) as usize] = byte;
+            }
+        }
+        ensure!(!pages.is_empty(), "it puts nothing in flash");
+        Ok(Self(pages))
+    }
+
+    pub fn intel_hex(&self) -> Result<Vec<u8>> {
+        /// The length that every loader takes.
+        const RECORD: usize = 16;
+        let (mut records, mut bank) = (Vec::new(), None);
+        for (&address, page) in &self.0 {
+            let (high, low) = ((address >> 16) as u16, address as u16);
+            if bank.replace(high) != Some(high) {
+                records.push(Record::ExtendedLinearAddress(high));
+            }
+            for (index, bytes) in page.chunks(RECORD).enumerate() {
+                let offset = low + (index * RECORD) as u16;
+                records.push(Record::Data { offset, value: bytes.into() });
+            }
+        }
+        records.push(Record::EndOfFile);
+        Ok(ihex::create_object_file_representation(&records)?.into())
+    }
+
+    /// A block for each page, as <https://github.com/microsoft/uf2> lays it out.
+    pub fn uf2(&self, family: u32) -> Vec<u8> {
+        const MAGIC: [u32; 3] = [0x0a32_4655, 0x9e5d_5157, 0x0ab1_6f30];
+        const HAS_FAMILY: u32 = 0x2000;
+        const ROOM: usize = 476;
+        let (mut file, count) = (Vec::new(), self.0.len() as u32);
+        for ((&address, page), number) in self.0.iter().zip(0..) {
+            let header = [MAGIC[0], MAGIC[1], HAS_FAMILY, address, PAGE, number, count, family];
+            file.extend(header.map(u32::to_le_bytes).as_flattened());
+            file.extend(page);
+            file.extend([0; ROOM - PAGE as usize]);
+            file.extend(MAGIC[2].to_le_bytes());
+        }
+        file
+    }
+}
