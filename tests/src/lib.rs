@@ -2,6 +2,7 @@
 
 pub mod figures;
 pub mod firmware;
+pub mod header;
 pub mod models;
 pub mod process;
 #[path = "../../flow-nostd/tests/flow/reference.rs"]

@@ -29,16 +29,26 @@ impl Process {
 
     /// The next line of output, or `None` at its end.
     pub fn line(&mut self) -> Option<String> {
-        match self.lines.recv_timeout(PATIENCE) {
+        match self.line_within(PATIENCE) {
             Err(RecvTimeoutError::Timeout) => panic!("the process has gone quiet"),
             line => line.ok(),
         }
     }
 
-    /// Sends `text`, and returns the next line of output.
-    pub fn ask(&mut self, text: &str) -> String {
+    /// The next line of output, if it comes in time.
+    pub fn line_within(&mut self, time: Duration) -> Result<String, RecvTimeoutError> {
+        self.lines.recv_timeout(time)
+    }
+
+    /// Sends `text`.
+    pub fn send(&mut self, text: &str) {
         let input = self.child.stdin.as_mut().expect("it is piped");
         input.write_all(text.as_bytes()).expect("the process is listening");
+    }
+
+    /// Sends `text`, and returns the next line of output.
+    pub fn ask(&mut self, text: &str) -> String {
+        self.send(text);
         self.line().expect("the process answers")
     }
 

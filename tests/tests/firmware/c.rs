@@ -2,7 +2,7 @@
 
 use flow_tests::figures::count;
 use flow_tests::firmware::{Core, Workshop};
-use flow_tests::root;
+use flow_tests::header;
 
 use crate::{PUMP, RING, assert_same_samples, with_hostile_names};
 
@@ -10,12 +10,8 @@ const CORES: [Core; 2] = [Core::M4f, Core::M0];
 
 #[test]
 fn the_header_is_up_to_date() {
-    let library = root().join("flow-nostd/c");
-    let config = cbindgen::Config::from_file(library.join("cbindgen.toml")).unwrap();
-    let builder = cbindgen::Builder::new().with_config(config).with_src(library.join("src/lib.rs"));
-    let header = library.join("include/flow.h");
-    let changed = builder.generate().unwrap().write_to_file(&header);
-    assert!(!changed, "{} was stale, and has been rewritten", header.display());
+    let is_fresh = std::fs::read_to_string(header::path()).unwrap() == header::generate();
+    assert!(is_fresh, "flow.h is stale: run `cargo run -p flow-tests --example write-header`");
 }
 
 #[test]
@@ -49,5 +45,17 @@ fn every_function_works_and_refuses_bad_arguments() {
     let workshop = Workshop::new(RING.bytes());
     for core in CORES {
         assert_eq!(workshop.run_c(core, "../../tests/c/interface"), ["flow", "fixed_flow"]);
+    }
+}
+
+#[test]
+fn softfp_calls_cost_about_what_hard_ones_do() {
+    for model in [&RING, &PUMP] {
+        let workshop = Workshop::new(model.bytes());
+        let lines = [Core::M33, Core::M33Softfp].map(|core| workshop.run_c(core, "benchmark"));
+        for operation in ["sample", "log_prob"] {
+            let [hard, softfp] = lines.each_ref().map(|lines| count(lines, "C", operation).mean);
+            assert!(100 * softfp <= 110 * hard, "{operation}: {softfp} against {hard}");
+        }
     }
 }

@@ -1,12 +1,15 @@
-//! Firmware, built round trained models and run in QEMU. `tests/run` installs what these need.
+//! Firmware, built round trained models and run in emulators. `tests/run` installs what these need.
 
 mod boards;
 mod c;
 mod cores;
+mod linking;
 mod manual;
+mod serial;
 
 use std::sync::LazyLock;
 
+use flow_nostd::{ConditionalFlow, FixedConditionalFlow};
 use flow_nostd::{FixedFlow, Flow, MAX_LAYERS, Sample, Vector2};
 use flow_tests::firmware::Core;
 use flow_tests::models::{Sensors, of_target};
@@ -16,6 +19,17 @@ use rand_xoshiro::Xoshiro128PlusPlus;
 
 /// A model that samples in closed form.
 static RING: LazyLock<Model> = LazyLock::new(|| of_target("split-ring", &Options::default()));
+/// One on a mixture base.
+static MIXTURE: LazyLock<Model> = LazyLock::new(|| {
+    let options = Options { layers: 6, components: Some(3), kl: Some(0.0), ..Options::default() };
+    let model = of_target("split-ring", &options);
+    assert_eq!((model.layers().len(), model.places()), (3, 6));
+    model
+});
+/// Rings whose radius is an input, from 1 to 5.
+static RINGS: LazyLock<Model> = LazyLock::new(|| {
+    Model::from_bytes(include_bytes!("../../../flow-nostd/tests/models/rings.bin")).unwrap()
+});
 /// One that scores in closed form, in awkward units.
 static PUMP: LazyLock<Model> = LazyLock::new(|| Sensors::PUMP.fit(&Options::default()));
 
@@ -26,10 +40,26 @@ enum Twin {
 }
 
 impl Twin {
+    /// The example programs sample a model with inputs in the middle of their ranges.
     fn new(core: Core, model: &Model) -> Self {
-        match core {
-            Core::M4f => Self::Float(Box::new(Flow::from_bytes(model.bytes()).unwrap())),
-            _ => Self::Fixed(Box::new(FixedFlow::from_bytes(model.bytes()).unwrap())),
+        if !model.inputs().is_empty() {
+            return Self::given(core, model, 3.0);
+        }
+        if core.has_fpu() {
+            Self::Float(Box::new(Flow::from_bytes(model.bytes()).unwrap()))
+        } else {
+            Self::Fixed(Box::new(FixedFlow::from_bytes(model.bytes()).unwrap()))
+        }
+    }
+
+    /// The flow of [`RINGS`] for one radius.
+    fn given(core: Core, model: &Model, radius: f32) -> Self {
+        if core.has_fpu() {
+            let family = ConditionalFlow::<MAX_LAYERS, 1>::from_bytes(model.bytes()).unwrap();
+            Self::Float(Box::new(family.given([radius]).unwrap()))
+        } else {
+            let family = FixedConditionalFlow::<MAX_LAYERS, 1>::from_bytes(model.bytes()).unwrap();
+            Self::Fixed(Box::new(family.given([radius]).unwrap()))
         }
     }
 

@@ -1,14 +1,14 @@
-//! A new firmware crate, made of nothing but the files that `docs/firmware.md` lists.
+//! The commands of `docs/firmware.md`, and a new crate made of nothing but the files that it lists.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use flow_tests::firmware::{Core, Workshop, elf, flash_and_ram};
+use flow_tests::firmware::{Core, Workshop, cargo, elf, flash_and_ram, take_turn};
 use flow_tests::process::output;
 use flow_tests::root;
 use flow_train::export;
 
-use crate::{PUMP, Twin, parse, with_hostile_names};
+use crate::{PUMP, RING, Twin, assert_same_samples, parse, with_hostile_names};
 
 /// Writes out each code block of the section whose previous paragraph is just a file's name.
 fn follow(heading: &str, folder: &Path) {
@@ -43,7 +43,10 @@ fn the_manuals_crate_runs_from_a_file_and_from_flash() {
     let folder = new_crate(&workshop);
     let expected = Twin::new(Core::M0, &model).samples(5);
     let run = || {
-        let rows = output(workshop.cargo(&folder).args(["run", "--release"]));
+        // This changes nothing on a bare-metal target, but lets it share the examples' builds.
+        let mut cargo = cargo(Core::M0, &folder);
+        cargo.env("CARGO_PROFILE_RELEASE_PANIC", "abort");
+        let rows = output(cargo.args(["run", "--release"]));
         rows.iter().map(|row| parse(row)).collect::<Vec<_>>()
     };
     assert_eq!(run(), expected);
@@ -54,4 +57,17 @@ fn the_manuals_crate_runs_from_a_file_and_from_flash() {
     assert_eq!(run(), expected);
     let (flash, static_ram) = flash_and_ram(&elf(Core::M0, "my-firmware"));
     assert!(flash < flash_with_loader && static_ram == ram, "{flash} and {static_ram} bytes");
+}
+
+#[test]
+fn cargo_run_takes_a_model_from_the_folder_that_it_is_run_in() {
+    let scratch = tempfile::tempdir_in(root().join("examples/qemu")).unwrap();
+    fs::write(scratch.path().join("flow.bin"), RING.bytes()).unwrap();
+    let relative = Path::new(scratch.path().file_name().unwrap()).join("flow.bin");
+    for core in [Core::M33, Core::Rv32imc] {
+        let _turn = take_turn(core);
+        let mut cargo = Workshop::new(&[]).qemu("run", core, "sampler");
+        let lines = output(cargo.env("FLOW_MODEL", &relative).env_remove("PWD"));
+        assert_same_samples(&lines, core, &RING);
+    }
 }
