@@ -48,7 +48,7 @@ pub enum TrainError {
     #[error("the density exp(-energy) has no finite integral: it grows without limit near ({:.4}, {:.4}); leave that place out with --bounds", .0[0], .0[1])]
     Pole([f64; 2]),
     /// The density has detail near this place that the survey cannot resolve.
-    #[error("the density is too thin or too sharp to survey near ({:.4e}, {:.4e}); widen that feature, or restrict it with --bounds", .0[0], .0[1])]
+    #[error("the density is too thin or too sharp to survey near ({:.4}, {:.4}); widen that feature, or restrict it with --bounds", .0[0], .0[1])]
     TooFine([f64; 2]),
     /// Most of the survey's draws fell where the density is zero.
     #[error(

@@ -271,12 +271,12 @@ impl<'a> Mesh<'a> {
         let place = self.place_of(atoms.max_by(|a, b| a.mass.total_cmp(&b.mass)));
         // What the geometric series leaves for all the scales within.
         let rest = near * near / (far - near);
-        if near >= 0.85 * far {
+        if far > 0.0 && near >= 0.85 * far {
             Err(TrainError::Pole(place))
-        } else if (rest - inner).abs() > 0.01 * total {
-            Err(TrainError::TooFine(place))
-        } else {
+        } else if (rest - inner).abs() <= 0.01 * total {
             Ok(())
+        } else {
+            Err(TrainError::TooFine(place))
         }
     }
 

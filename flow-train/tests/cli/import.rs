@@ -28,6 +28,9 @@ fn an_import_needs_evidence() {
     folder.fail("import w.safetensors --assume relu", 2, "softplus-from-data");
     assert_eq!(folder.names(), ["other.csv", "w.safetensors"]);
 
+    folder.write("pairs.csv", "x,y\n0.1,0.2\n0.5,0.1\n0.3,0.9\n");
+    folder.fail("import w.safetensors --check pairs.csv", 1, "needs the columns x, y and log_prob");
+
     let bare = points.split_once('\n').unwrap().1;
     let indexed = bare.lines().enumerate().map(|(k, row)| format!("{k},{row}\n"));
     for table in [

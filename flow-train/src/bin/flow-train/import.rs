@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use flow_train::{Agreement, Convention, Evidence, ImportError, Imported, Table, TableError};
+use flow_train::{Agreement, Convention, Evidence, ImportError, Imported};
+use flow_train::{Columns, Rows, Selection, Table};
 
 use crate::args::ModelOutput;
 use crate::files::{self, Destination};
@@ -52,22 +53,29 @@ pub fn run(Import { weights, check, assume, output }: &Import) -> Result<()> {
             Err(ImportError::TooFewPoints) if check.is_none() => bail!(NO_EVIDENCE),
             result => result.with_context(|| name(weights))?,
         };
-    out.write(imported.model.bytes())?;
-    print(summary(&imported) + &files::written(&out, &imported.model))
+    let model = imported.model.with_persistence(output.persist)?;
+    out.write(model.bytes())?;
+    print(summary(&imported) + &files::written(&out, &model))
 }
 
 /// The columns called x, y and log_prob or, if there are just three under other names, those.
 fn read_points(path: &Path) -> Result<Vec<[f64; 3]>> {
     let text = files::read_small(path)?;
-    let pairs = |columns: &str| {
-        Table::new(&text[..], &columns.parse()?)?.collect::<Result<Vec<[f64; 2]>, TableError>>()
-    };
-    let rows = |first: &str, second: &str| {
-        let both = pairs(first)?.into_iter().zip(pairs(second)?);
-        Ok::<_, TableError>(both.map(|([x, y], [_, log_prob])| [x, y, log_prob]).collect())
-    };
-    let by_place = |unnamed| if pairs("1,4").is_ok() { Err(unnamed) } else { rows("1,2", "1,3") };
-    rows("x,y", "x,log_prob").or_else(by_place).with_context(|| name(path))
+    let select = |columns| Table::select(&text[..], &Selection { columns, ..Selection::default() });
+    let named = select(Columns::These(["x", "y", "log_prob"].map(String::from).into()));
+    let mut table = named.or_else(|_| select(Columns::Every)).with_context(|| name(path))?;
+    let (mut rows, mut points) = (Rows::default(), Vec::new());
+    while table.read(&mut rows).with_context(|| name(path))? {
+        for row in rows.numbers() {
+            let point = <[f64; 3]>::try_from(row);
+            points.push(
+                point.ok().with_context(|| {
+                    format!("{} needs the columns x, y and log_prob", name(path))
+                })?,
+            );
+        }
+    }
+    Ok(points)
 }
 
 fn summary(Imported { convention, agreement, .. }: &Imported) -> String {
