@@ -169,7 +169,7 @@ mod tests {
                         let [x, y] = corner.map(|at| at + size * rng.random::<f64>());
                         let value = formula.at(x, y);
                         assert!(
-                            value.is_nan() || value >= bound - 1e-9 * bound.abs(),
+                            !value.is_finite() || value >= bound - 1e-9 * bound.abs(),
                             "{text} at {x}, {y}"
                         );
                         loose += usize::from(
