@@ -156,6 +156,11 @@ fn remove_paper(darkness: &mut Ink) -> Option<u16> {
     let cut = paper.checked_add(grain).filter(|&cut| cut < halfway)?;
     let between =
         |from: u16, to: u16| darkness.iter().filter(|&&ink| from < ink && ink <= to).count();
+    // A light shape on a ground that is plainly empty is part of the picture.
+    let empty = darkness.iter().filter(|&&ink| ink == 0).count();
+    if paper > grain && 10 * empty > darkness.len() {
+        return None;
+    }
     let is_even = quartile == paper;
     if !is_even && 4 * between(cut, cut.saturating_add(grain)) > between(quartile, cut) {
         return None;

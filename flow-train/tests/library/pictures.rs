@@ -104,12 +104,24 @@ fn paper_is_empty_however_it_is_lit() {
 }
 
 #[test]
-fn a_ramp_or_a_blob_keeps_its_light_parts() {
+fn a_ramp_a_blob_or_a_grey_badge_keeps_its_light_parts() {
     let blob = |width: f64| {
         move |x: f64, y: f64| (-((x - 100.0).hypot(y - 100.0) / width).powi(2) / 2.0).exp()
     };
-    let shapes: [&dyn Fn(f64, f64) -> f64; 6] =
-        [&|x, _| x / 200.0, &blob(10.0), &blob(17.0), &blob(25.0), &blob(35.0), &blob(60.0)];
+    let badge = |x: f64, y: f64| match (x - 100.0).hypot(y - 100.0) {
+        ..20.0 => 1.0,
+        ..99.0 => 0.2,
+        _ => 0.0,
+    };
+    let shapes: [&dyn Fn(f64, f64) -> f64; 7] = [
+        &|x, _| x / 200.0,
+        &blob(10.0),
+        &blob(17.0),
+        &blob(25.0),
+        &blob(35.0),
+        &blob(60.0),
+        &badge,
+    ];
     for shape in shapes {
         let shade = |x: u32, y: u32| (255.0 * shape(x.into(), y.into())).round() as u8;
         let picture = GrayImage::from_fn(200, 200, |x, y| [255 - shade(x, y)].into());
