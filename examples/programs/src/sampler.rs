@@ -16,7 +16,7 @@ pub fn run(
     // Even a model of no places needs the code for its inputs.
     let flow = load_at_middle::<PLACES, { (PLACES + 1) * INPUTS }>(MODEL, room);
     let flow = flow.inspect_err(|error| refuse(port, error))?;
-    if INPUTS > 0 {
+    if INPUTS != 0 {
         say(port, format_args!("# each input is in the middle of its range"));
     }
     say(port, format_args!("x,y,log_prob"));

@@ -19,14 +19,20 @@ impl Image {
     pub fn of_elf(file: &[u8]) -> Result<Self> {
         let elf = ElfBytes::<LittleEndian>::minimal_parse(file)?;
         let mut pages = BTreeMap::new();
-        for segment in elf.segments().into_iter().flatten() {
-            // A segment that starts the file is the ELF header, which the linker maps but no
-            // program needs.
-            if segment.p_type != PT_LOAD || segment.p_offset == 0 {
-                continue;
-            }
-            let start = u32::try_from(segment.p_paddr)?;
-            for (&byte, address) in elf.segment_data(&segment)?.iter().zip(start..) {
+        let segments = elf.segments().into_iter().flatten();
+        let segments: Vec<_> = segments.filter(|segment| segment.p_type == PT_LOAD).collect();
+        // The sections say what to store, since a segment may hold the file's own header too. The
+        // segments say where, since a section of variables has its address in RAM.
+        for section in elf.section_headers().into_iter().flatten() {
+            let offset = section.sh_offset;
+            let start = segments.iter().find_map(|segment| {
+                let within = offset.checked_sub(segment.p_offset)?;
+                (within < segment.p_filesz).then_some(segment.p_paddr + within)
+            });
+            let Some(start) = start else { continue };
+            for (&byte, address) in
+                elf.section_data(&section)?.0.iter().zip(u32::try_from(start)?..)
+            {
                 let page = pages.entry(address - address % PAGE).or_insert([ERASED; _]);
                 page[(address % PAGE) as usize] = byte;
             }
