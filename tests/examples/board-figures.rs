@@ -17,7 +17,10 @@ fn main() -> std::io::Result<()> {
         for options in [layers, Options { kl: Some(0.001), ..Options::default() }] {
             let model = of_target("split-ring", &options);
             let layers = model.layers().len();
-            let name = format!("{layers} layers, {} Gaussians", (model.places() - layers).max(1));
+            let name = match model.places() - layers {
+                0 => format!("{layers} layers"),
+                components => format!("{components} Gaussians, {layers} layers"),
+            };
             models.push((Workshop::new(model.bytes()), name));
         }
     }
