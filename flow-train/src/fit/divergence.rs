@@ -5,7 +5,7 @@ use super::progress::Tracker;
 use crate::error::TrainError;
 use crate::geometry::{Frame, Margins};
 use crate::model::draft::{Draft, PLAIN_NAMES};
-use crate::natural::{Divergence, Draw, LogDensity, Network, Search, outline};
+use crate::natural::{Divergence, Draw, LogDensity, Network, Rated, Search, outline};
 use crate::options::Input;
 use crate::options::{Options, Recipe};
 use crate::reference;
@@ -26,6 +26,8 @@ pub(super) enum Kind {
 
 /// A flow whose loss is under this is good, with no closer look.
 const SURELY_GOOD: f64 = 0.004;
+/// One whose loss is over this could be called good only by the luck of the report's samples.
+const BARELY_GOOD: f64 = 0.015;
 
 /// A target whose normalised density is known, at each of some settings of its inputs.
 pub(super) struct Known<'a> {
@@ -110,9 +112,10 @@ impl Known<'_> {
         if prefers_planar {
             search.planar();
         }
-        if !prefers_planar
-            || search.choice().loss > SURELY_GOOD && !is_good(&draft(&search.choice().network))
-        {
+        let is_settled = |Rated { loss, network, .. }: &Rated| {
+            *loss <= SURELY_GOOD || *loss <= BARELY_GOOD && is_good(&draft(network))
+        };
+        if !(prefers_planar && is_settled(search.choice())) {
             search.mixed();
         }
         let (smaller, choice) = search.finish();

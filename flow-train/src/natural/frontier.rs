@@ -88,6 +88,11 @@ impl Goal {
             && self.cost_of(size) < self.cost
     }
 
+    /// Whether fewer parts than there is room for may be better, as they may for data.
+    pub fn may_shrink(&self) -> bool {
+        self.needs.rows.is_finite() && !self.uses_every_place
+    }
+
     pub fn rate(&self, optimiser: &mut Optimiser, network: Network) -> Rated {
         self.rate_on(ROUND_BATCHES, optimiser, network)
     }

@@ -16,7 +16,8 @@ use crate::model::draft::{Component, Draft, Motion};
 use crate::options::Input;
 use crate::simd::WIDTH;
 
-/// About what a layer or a component gains, in nats over all rows, by fitting noise alone.
+/// About what a layer or a component gains, in nats over all rows, by fitting noise alone. With
+/// inputs a layer has more parameters, and gains more in proportion.
 const PLACE_COST: f64 = 8.0;
 /// A Gaussian on this few rows can be as thin as it likes, and gain without limit.
 const TOO_FEW_ROWS: f64 = 4.0;
@@ -117,7 +118,8 @@ impl Network {
         let prior = needs.prior / 2.0 * squares.sum::<f64>();
         let scarcity =
             |part: &Component| (1.0 - TOO_FEW_ROWS / (part.weight * needs.rows)).max(0.1).recip();
-        let places = self.bends.len() as f64 + self.base.iter().map(scarcity).sum::<f64>();
+        let layer = Bend::width(self.inputs()) as f64 / Bend::width(0) as f64;
+        let places = layer * self.bends.len() as f64 + self.base.iter().map(scarcity).sum::<f64>();
         prior + PLACE_COST * places / needs.rows + needs.accuracy_cost * self.inaccuracy(units)
     }
 
@@ -126,12 +128,7 @@ impl Network {
         let mut all = Vec::new();
         for &k in &active.layers {
             let mut bend = self.bends[k];
-            all.extend(bend.parameters(self.inputs()).map(|(value, rule)| {
-                (
-                    *value,
-                    Restraint { prior: if rule.prior > 1.0 { 3.0 } else { rule.prior }, ..rule },
-                )
-            }));
+            all.extend(bend.parameters(self.inputs()).map(|(value, rule)| (*value, rule)));
         }
         all.extend(repeat_n((0.0, Restraint::NONE), COMPONENT_WIDTH * active.components.len()));
         for term in active.terms.clone() {

@@ -39,7 +39,8 @@ impl Chart {
                 let floors: Vec<f64> =
                     lines.iter().map(|&line| floor(landscape, axis, line, from, width)).collect();
                 for point in points {
-                    point[axis] += sign * floors[lines.partition_point(|&line| line < point[1 - axis])];
+                    point[axis] +=
+                        sign * floors[lines.partition_point(|&line| line < point[1 - axis])];
                 }
             }
         }

@@ -3,16 +3,18 @@
 //! Layers win on curves, tails and hard edges, and components on separate lumps. So it climbs through
 //! plain mixtures, tries layers alone, adds layers to some of the mixtures, and then trades.
 
+use flow_nostd::Direction;
+
 use super::planar::start_steps;
+use super::trades::WITHIN_REACH;
 use super::{Search, USUAL_PLACES};
-use crate::natural::frontier::Rated;
 use crate::natural::moves::Part;
 use crate::natural::network::{Network, Size};
 
-/// A climb ends after this many rungs in a row that are no better than its best.
-const PATIENCE: usize = 3;
-/// A rung adds this share of the places that are taken, and at least one.
-const RUNG: usize = 5;
+/// The most rounds of fresh planar flows that an energy gets.
+const STARTS: usize = 4;
+/// Layers are added to mixtures of about these eighths of the best one's size, two at a time.
+const SEEDS: [[usize; 2]; 2] = [[2, 6], [0, 4]];
 
 impl Search<'_, '_> {
     pub fn mixed(&mut self) {
@@ -21,77 +23,57 @@ impl Search<'_, '_> {
         if most == 1 {
             return self.planar();
         }
-        self.climb([gaussian.clone(), gaussian], Part::Component);
-
-        let goal = self.frontier.goal;
-        let planar = |layers: usize| Size { components: 1, layers };
-        let depth = (1..=USUAL_PLACES).rfind(|&layers| least == 1 && goal.allows(planar(layers)));
-        let mixtures = |components: usize| self.frontier.of_size(Size { components, layers: 0 });
-        let best = (1..=most)
-            .filter_map(mixtures)
-            .filter(|rated| rated.cost <= goal.cost)
-            .min_by(|a, b| a.score.total_cmp(&b.score));
-        let top = best.map_or(least, |rated| rated.network.size().components);
-        // The nearest smaller mixture to each of these eighths of the best.
-        let seed = |eighths: usize| {
-            (least..=(top * eighths / 8).max(least.max(2)).min(most)).rev().find_map(mixtures)
-        };
-        let seeds = [[seed(2), seed(6)], [seed(0), seed(4)]]
-            .map(|pair| pair.map(|seed| seed.map(|rated| rated.network.clone())));
-
-        match (depth, goal.loss.is_some() || goal.uses_every_place && goal.needs.rows.is_infinite())
-        {
-            // An energy's layers find their places best while it is hot.
-            (Some(layers), true) => {
-                let (steps, batch) = (
-                    start_steps(layers).min(self.steps_left().unwrap_or(usize::MAX) / 3),
-                    self.batch,
-                );
-                self.explore(|_, optimiser, goal| {
-                    let network = optimiser.start(layers, steps, batch);
-                    vec![goal.rate(optimiser, network)]
-                });
-            }
-            (Some(_), false) => {
-                let gaussian = Network::gaussian(self.optimisers[0].objective);
-                self.climb([gaussian.clone(), gaussian], Part::Layer);
-            }
-            (None, _) => {}
+        self.climb([gaussian.clone(), gaussian.clone()], Part::Component);
+        // Splitting leaves components that straddle two clusters, and are of no use in the end.
+        self.thin(Part::Component);
+        let seeds = self.seeds();
+        match (least, gaussian.direction) {
+            (1, Direction::BaseToData) => self.hot_starts(),
+            (1, Direction::DataToBase) => self.climb([gaussian.clone(), gaussian], Part::Layer),
+            _ => {}
         }
-        for pair in seeds.into_iter().take(if top > 4 { 2 } else { 1 }) {
-            if let [Some(first), Some(second)] = pair {
-                self.climb([first, second], Part::Layer);
-            }
-        }
+        seeds.into_iter().for_each(|pair| self.climb(pair, Part::Layer));
         self.trade();
     }
 
-    /// Adds a part to each network, rung by rung, for as long as that is allowed and helps.
-    pub(super) fn climb(&mut self, starts: [Network; 2], part: Part) {
-        let batch = self.batch;
-        self.explore(|which, optimiser, goal| {
-            let (mut network, mut rungs) = (starts[which].clone(), Vec::<Rated>::new());
-            let (mut best, mut misses) = (f64::INFINITY, 0);
-            loop {
-                let size = network.size();
-                let owed = goal.components[0].saturating_sub(size.components);
-                let is_done =
-                    misses == PATIENCE || rungs.last().is_some_and(|last| last.meets_goal);
-                let count = (1..=(size.count(part) / RUNG).max(1))
-                    .rfind(|&count| goal.allows(size.plus(part, count)));
-                let Some(count) = count.filter(|_| !is_done || owed > 0 || goal.uses_every_place)
-                else {
-                    return rungs;
-                };
-                optimiser.enlarge(&mut network, part, count, batch);
-                let rated = goal.rate(optimiser, network.clone());
-                (best, misses) = if rated.score < best {
-                    (rated.score, 0)
-                } else {
-                    (best, PATIENCE.min(misses + 1))
-                };
-                rungs.push(rated);
+    /// Plain mixtures to add layers to.
+    fn seeds(&self) -> Vec<[Network; 2]> {
+        let [least, most] = self.frontier.goal.components;
+        let mixture = |components: usize| self.frontier.of_size(Size { components, layers: 0 });
+        let affordable =
+            (1..=most).filter_map(mixture).filter(|rated| rated.cost <= self.frontier.goal.cost);
+        let top = affordable
+            .min_by(|a, b| a.score.total_cmp(&b.score))
+            .map_or(least, |best| best.network.size().components);
+        let seed = |eighths: usize| {
+            let sizes = least..=(top * eighths / 8).max(least).max(2);
+            sizes.rev().find_map(mixture).map(|rated| rated.network.clone())
+        };
+        // A small mixture has too few smaller ones for the second pair to differ from the first.
+        let pairs = SEEDS.into_iter().take(if top > 4 && least == 1 { 2 } else { 1 });
+        pairs.filter_map(|[first, second]| Some([seed(first)?, seed(second)?])).collect()
+    }
+
+    /// Tries the deepest planar flow that could be the answer, again while that comes close. An
+    /// energy's layers find their places best while it is hot.
+    fn hot_starts(&mut self) {
+        for _ in 0..STARTS {
+            let (goal, batch) = (self.frontier.goal, self.batch);
+            let planar = |layers: usize| Size { components: 1, layers };
+            let Some(layers) = (1..=USUAL_PLACES).rfind(|&layers| goal.allows(planar(layers)))
+            else {
+                return;
+            };
+            let steps = start_steps(layers).min(self.steps_left().unwrap_or(usize::MAX) / 3);
+            self.explore(|_, optimiser, goal| {
+                let network = optimiser.start(layers, steps, batch);
+                vec![goal.rate(optimiser, network)]
+            });
+            // Trades and a polish may each bring it down.
+            let reach = goal.loss.unwrap_or(0.0) * WITHIN_REACH * WITHIN_REACH;
+            if self.frontier.of_size(planar(layers)).is_none_or(|rated| rated.loss > reach) {
+                return;
             }
-        });
+        }
     }
 }

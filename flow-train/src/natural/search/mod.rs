@@ -3,6 +3,7 @@
 //! It goes in rounds. Two threads each try a change, and the frontier keeps whatever is the best of
 //! its size. There are two on any machine, so that a seed gives one model however many cores are free.
 
+mod ladders;
 mod mixed;
 mod planar;
 mod trades;

@@ -52,7 +52,7 @@ impl Search<'_, '_> {
             }
             (length, self.batch) = (2 * length, LARGE_BATCH);
         }
-        self.thin();
+        self.thin(Part::Layer);
         if goal.places > depth && self.frontier.cheapest_enough().is_none() {
             self.batch = LARGE_BATCH;
             self.climb([(); 2].map(|()| self.choice().network.clone()), Part::Layer);
@@ -131,28 +131,5 @@ impl Search<'_, '_> {
         let best = first.or_better(second);
         self.record(best.loss);
         best
-    }
-
-    /// Meets smaller flows, by taking layers from the choice: few at a time on one thread for as long
-    /// as the goal is met, and a third at a time on the other, for the report.
-    fn thin(&mut self) {
-        let (start, batch) = (self.choice().clone(), self.frontier.goal.needs.batch);
-        if self.last_step.is_some() && !start.meets_goal {
-            return;
-        }
-        self.explore(|which, optimiser, goal| {
-            let mut rungs = vec![start.clone()];
-            while let Some(last @ Rated { network, .. }) =
-                rungs.last().filter(|last| last.network.size().layers > 1)
-            {
-                if which == 0 && !last.meets_goal {
-                    break;
-                }
-                let (mut network, layers) = (network.clone(), network.size().layers);
-                optimiser.reduce(&mut network, Part::Layer, layers.div_ceil([6, 3][which]), batch);
-                rungs.push(goal.rate(optimiser, network));
-            }
-            rungs
-        });
     }
 }

@@ -10,10 +10,12 @@ use crate::natural::network::Size;
 
 /// The rounds in a row that may bring nothing, at the usual size. Smaller networks get more.
 const PATIENCE: f64 = 2.0;
+/// It is this many times more while no network meets the goal, or there is none.
+const FULL_HOPE: f64 = 2.0;
 /// The steps of a polish.
 const POLISH_STEPS: usize = 40;
 /// A polish may bring a loss down by up to this factor.
-const WITHIN_REACH: f64 = 1.5;
+pub(super) const WITHIN_REACH: f64 = 1.5;
 /// A round has brought something if it cut the loss by this share, or for data by these nats.
 const NOTABLE_SHARE: f64 = 0.03;
 const NOTABLE_NATS: f64 = 1e-3;
@@ -46,7 +48,7 @@ impl Search<'_, '_> {
             // A leader that is far from the goal will hardly get there.
             let hope = match goal.loss.filter(|_| enough.is_some()) {
                 Some(loss) => (WITHIN_REACH * loss / leader.loss).min(1.0),
-                None => 2.0,
+                None => FULL_HOPE,
             };
             let patience = (PATIENCE * cheapness(leader.network.size().places()) * hope).ceil();
             if misses >= patience as usize && self.last_step.is_none() {
@@ -106,10 +108,8 @@ fn plan(mut size: Size, goal: &Goal, rng: &mut Rng) -> Option<((Part, usize), Ve
     let new = if rng.random_bool(share) { Part::Component } else { Part::Layer };
     let count = rng.random_range(1..=2 + size.places() / 12);
     size = size.plus(new, count);
-    // Data may be better off with fewer parts than there is room for.
-    let may_shrink = goal.needs.rows.is_finite() && !goal.uses_every_place;
     let (mut old, wanted) =
-        (Vec::new(), if may_shrink { rng.random_range(0..=count + 1) } else { 0 });
+        (Vec::new(), if goal.may_shrink() { rng.random_range(0..=count + 1) } else { 0 });
     while !goal.allows(size) || old.len() < wanted {
         let is_owed = size.components > goal.components[1];
         if size.components > least && (is_owed || size.layers == 0 || rng.random_bool(share)) {

@@ -11,7 +11,10 @@ impl Program {
             Node::Apply(Op::Div, _, divisor) => self.nodes[divisor].constant().is_none(),
             Node::Apply(Op::Pow, _, power) => self.nodes[power].constant().is_none_or(|n| n < 0.0),
             Node::Apply(op, ..) => {
-                matches!(op, Op::Exp | Op::Share | Op::LogAddExp | Op::Min | Op::Max | Op::Tanh | Op::Within)
+                matches!(
+                    op,
+                    Op::Exp | Op::Share | Op::LogAddExp | Op::Min | Op::Max | Op::Tanh | Op::Within
+                )
             }
             _ => false,
         })
@@ -29,7 +32,9 @@ impl Program {
                 Op::Min => parts.extend([(a, 1.0), (b, 1.0)]),
                 Op::Tanh => parts.extend([(a, 1.0), (a, -1.0)]),
                 Op::Div => parts.push((b, 1.0)),
-                Op::Pow if self.nodes[b].constant().is_some_and(|n| n < 0.0) => parts.push((a, 1.0)),
+                Op::Pow if self.nodes[b].constant().is_some_and(|n| n < 0.0) => {
+                    parts.push((a, 1.0))
+                }
                 Op::Within => parts.push((b, -1.0)),
                 _ => {}
             }
@@ -59,7 +64,10 @@ impl Program {
 
     fn times(mut self, factor: f64) -> Self {
         let constant = self.nodes.len();
-        self.nodes.extend([Node::Constant(factor.to_bits()), Node::Apply(Op::Mul, self.result, constant)]);
+        self.nodes.extend([
+            Node::Constant(factor.to_bits()),
+            Node::Apply(Op::Mul, self.result, constant),
+        ]);
         Self { result: constant + 1, ..self }
     }
 }

@@ -1,0 +1,71 @@
+//! Going up and down in size, rung by rung. Every rung goes to the frontier.
+
+use super::Search;
+use crate::natural::frontier::Rated;
+use crate::natural::moves::Part;
+use crate::natural::network::Network;
+
+/// A climb ends after this many rungs in a row that are no better than its best.
+const PATIENCE: usize = 3;
+/// A rung up adds one in this many of a part, and at least one.
+const RUNG_UP: usize = 5;
+/// A rung down removes one in this many, on the careful thread and on the quick one.
+const RUNGS_DOWN: [usize; 2] = [8, 3];
+
+impl Search<'_, '_> {
+    /// Adds a part to each network, rung by rung, for as long as that is allowed and helps.
+    pub(super) fn climb(&mut self, starts: [Network; 2], part: Part) {
+        let batch = self.batch;
+        self.explore(|which, optimiser, goal| {
+            let (mut network, mut rungs) = (starts[which].clone(), Vec::<Rated>::new());
+            let (mut best, mut misses) = (f64::INFINITY, 0);
+            loop {
+                let size = network.size();
+                let owed = goal.components[0].saturating_sub(size.components);
+                let is_done =
+                    misses == PATIENCE || rungs.last().is_some_and(|last| last.meets_goal);
+                let count = (1..=(size.count(part) / RUNG_UP).max(1))
+                    .rfind(|&count| goal.allows(size.plus(part, count)));
+                let Some(count) = count.filter(|_| !is_done || owed > 0 || goal.uses_every_place)
+                else {
+                    return rungs;
+                };
+                optimiser.enlarge(&mut network, part, count, batch);
+                let rated = goal.rate(optimiser, network.clone());
+                (best, misses) = if rated.score < best {
+                    (rated.score, 0)
+                } else {
+                    (best, PATIENCE.min(misses + 1))
+                };
+                rungs.push(rated);
+            }
+        });
+    }
+
+    /// Takes a part from the choice, a few at a time, for as long as it does as well. The quick
+    /// thread goes on to the bottom if the report would otherwise have no smaller models to show.
+    pub(super) fn thin(&mut self, part: Part) {
+        let (start, batch) = (self.choice().clone(), self.frontier.goal.needs.batch);
+        let is_for_report = part == Part::Layer && self.last_step.is_none();
+        self.explore(|which, optimiser, goal| {
+            let least = if part == Part::Layer { 1 } else { goal.components[0].max(2) };
+            let (mut last, mut rungs) = (start.clone(), Vec::new());
+            let does_as_well =
+                |rated: &Rated| rated.meets_goal || goal.may_shrink() && rated.score <= start.score;
+            while last.network.size().count(part) > least
+                && (does_as_well(&last) || which == 1 && is_for_report)
+            {
+                let (mut network, count) = (last.network.clone(), last.network.size().count(part));
+                optimiser.reduce(
+                    &mut network,
+                    part,
+                    count.div_ceil(RUNGS_DOWN[which]).min(count - least),
+                    batch,
+                );
+                last = goal.rate(optimiser, network);
+                rungs.push(last.clone());
+            }
+            rungs
+        });
+    }
+}
