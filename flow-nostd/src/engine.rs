@@ -38,6 +38,11 @@ pub trait Engine: Copy + Debug + Zeroable + Curves<f32> {
     fn draw_alone(_mixture: &[Self::Component], _words: [u32; 2]) -> Option<Vector2<f32>> {
         None
     }
+    /// The same with its log-density.
+    #[inline(always)]
+    fn sample_alone(_mixture: &[Self::Component], _words: [u32; 2]) -> Option<Sample> {
+        None
+    }
     fn draw(&self, chain: Chain<Self::Layer>, words: [u32; 2]) -> Vector2<f32>;
     fn sample(&self, chain: Chain<Self::Layer>, words: [u32; 2]) -> Sample;
     fn log_prob(&self, chain: Chain<Self::Layer>, point: Vector2<f32>) -> f32;
@@ -105,8 +110,7 @@ impl<A: Engine> Plan<A> {
 
     #[inline(always)]
     pub fn draw(&self, places: &[A::Layer], words: [u32; 2]) -> Vector2<f32> {
-        let mixture = places.get(..self.layout.alone.into()).map(must_cast_slice);
-        let point = mixture.and_then(|mixture| A::draw_alone(mixture, words));
+        let point = self.alone(places).and_then(|mixture| A::draw_alone(mixture, words));
         point.unwrap_or_else(|| self.draw_any(places, words[0], words[1]))
     }
 
@@ -116,7 +120,20 @@ impl<A: Engine> Plan<A> {
         self.confined(Sample { point, log_prob: 0.0 }).point
     }
 
-    pub fn sample(&self, places: &[A::Layer], first: u32, second: u32) -> Sample {
+    #[inline(always)]
+    pub fn sample(&self, places: &[A::Layer], words: [u32; 2]) -> Sample {
+        let sample = self.alone(places).and_then(|mixture| A::sample_alone(mixture, words));
+        sample.unwrap_or_else(|| self.sample_any(places, words[0], words[1]))
+    }
+
+    /// The mixture, if it is the whole model.
+    #[inline(always)]
+    fn alone<'a>(&self, places: &'a [A::Layer]) -> Option<&'a [A::Component]> {
+        places.get(..self.layout.alone.into()).filter(|all| !all.is_empty()).map(must_cast_slice)
+    }
+
+    #[inline(never)]
+    fn sample_any(&self, places: &[A::Layer], first: u32, second: u32) -> Sample {
         self.confined(self.engine.sample(self.chain(places), [first, second]))
     }
 

@@ -137,7 +137,7 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// ```
     #[inline]
     pub fn sample_with(&self, mut next_u32: impl FnMut() -> u32) -> Sample {
-        self.plan.sample(self.places.as_ref(), next_u32(), next_u32())
+        self.plan.sample(self.places.as_ref(), [next_u32(), next_u32()])
     }
 
     /// The point that [`sample`](Self::sample) gives, without the cost of its density.
@@ -149,7 +149,7 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// let mut rng = rand_xoshiro::Xoshiro128PlusPlus::seed_from_u64(7);
     /// assert_eq!(flow.draw(&mut rng.clone()), flow.sample(&mut rng).point);
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn draw(&self, rng: &mut (impl Rng + ?Sized)) -> Vector2<f32> {
         self.draw_with(|| rng.next_u32())
     }
@@ -161,7 +161,7 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// # let flow = Flow::<16>::from_bytes(include_bytes!("../tests/models/split-ring.bin")).unwrap();
     /// assert_eq!(flow.draw_with(|| 12345), flow.sample_with(|| 12345).point);
     /// ```
-    #[inline]
+    #[inline(always)]
     pub fn draw_with(&self, mut next_u32: impl FnMut() -> u32) -> Vector2<f32> {
         self.plan.draw(self.places.as_ref(), [next_u32(), next_u32()])
     }

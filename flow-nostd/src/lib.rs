@@ -29,13 +29,14 @@ pub use float::{Float, Flow};
 pub use flow::{Arithmetic, BorrowedFlow, GenericFlow, Sample};
 pub use layer::{Layer, Weights};
 pub use nalgebra::Vector2;
-// What flow-train runs the layers with. None of it is promised to other programs.
+// What flow-train, the C library and the benchmarks build on. None of it is promised to other programs.
 #[doc(hidden)]
 pub use {
     base::Gaussian,
-    base::normal::base_log_prob,
+    base::normal::{base_log_prob, draw_fixed, draw_float},
     conditional::Family,
     float::Place,
     layer::Response,
+    math::binary::to_float,
     math::real::{Real, dot},
 };

@@ -1,14 +1,16 @@
 //! Prints the tables of `docs/chip-benchmarks.md`. Given model files, it measures those instead of
-//! training its own.
+//! training its own. Given `rivals`, it prints only the table of the rivals.
 
-use flow_nostd::{Direction, Fixed, Float};
-use flow_tests::figures::{Count, count, largest_error};
+use flow_nostd::{Fixed, Float};
+use flow_tests::figures::{Count, count, estimate_error, find, largest_error};
 use flow_tests::firmware::{Core, Workshop, flash_and_ram};
-use flow_tests::models::assortment;
-use flow_train::{Model, Options};
+use flow_tests::models::{Sensors, of_motion, of_target};
+use flow_tests::rivals::{Truth, standardised};
+use flow_train::{Model, Options, Target};
 
-const OPERATIONS: [&str; 6] =
-    ["sample", "log_prob", "is_anomaly", "to_data", "to_base", "from_bytes"];
+const OPERATIONS: [&str; 6] = ["sample", "draw", "log_prob", "to_data", "to_base", "from_bytes"];
+/// The rivals are compared at this KL.
+const KL: f64 = 0.005;
 const CORES_WITH_C: [Core; 2] = [Core::M4f, Core::M0];
 
 /// A model, and what the benchmark firmware printed for it on each core.
@@ -34,26 +36,34 @@ impl Run {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let paths: Vec<_> = std::env::args().skip(1).collect();
+    if paths == ["rivals"] {
+        rivals();
+        return Ok(());
+    }
     let mut runs = Vec::new();
-    for path in std::env::args().skip(1) {
-        let model = Model::from_bytes(&std::fs::read(&path)?)?;
-        runs.push(Run::new(path, model));
+    for path in &paths {
+        runs.push(Run::new(path.clone(), Model::from_bytes(&std::fs::read(path)?)?));
     }
-    if runs.is_empty() {
-        runs.extend(
-            assortment(&Options::default()).map(|(name, model)| Run::new(name.into(), model)),
-        );
+    if paths.is_empty() {
+        runs.extend(own_models().map(|(name, model)| Run::new(name.into(), model)));
     }
-
     models(&runs);
-    for direction in [Direction::BaseToData, Direction::DataToBase] {
-        runs.iter()
-            .find(|run| run.model.header().direction == direction)
-            .inspect(|run| operations(run));
-    }
+    runs.iter().take(2).for_each(operations);
     sizes(&runs[0]);
-    mixtures();
     Ok(())
+}
+
+fn own_models() -> impl Iterator<Item = (&'static str, Model)> {
+    let ring = |kl| of_target("split-ring", &Options { kl: Some(kl), ..Options::default() });
+    let layered = Options { kl: Some(0.0), components: Some(1), ..Options::default() };
+    let energies = [
+        ("split-ring, 16 layers", of_target("split-ring", &layered)),
+        ("split-ring, `--kl 0.001`", ring(0.001)),
+        ("the robot's motion, 2 inputs", of_motion(&Options::default())),
+        ("pump, 16 layers", Sensors::PUMP.fit(&layered)),
+    ];
+    energies.into_iter().chain(Sensors::ALL.map(|log| (log.name, log.fit(&Options::default()))))
 }
 
 fn row(cells: impl IntoIterator<Item = impl ToString>) {
@@ -68,20 +78,30 @@ fn table(title: &str, columns: &[&str]) {
 }
 
 fn models(runs: &[Run]) {
-    let columns =
-        ["model", "M4F", "M0", "RV32", "worst ÷ mean", "`Flow` error", "`FixedFlow` error"];
-    table("`sample` / `log_prob` for each model", &columns);
+    let columns = ["model", "layers, Gaussians", "M4F", "M0", "RV32", "worst ÷ mean", "estimate"];
+    let errors = ["`Flow` error", "`FixedFlow` error"];
+    table("`sample` / `draw` / `log_prob` for each model", &[&columns[..], &errors].concat());
     for run in runs {
-        let counts =
-            Core::ALL.map(|core| ["sample", "log_prob"].map(|name| run.native(core, name)));
+        let counts = Core::ALL.map(|core| ["sample", "draw", "log_prob"].map(|name| run.native(core, name)));
         let ratios = counts.as_flattened().iter().map(|c| f64::from(c.worst) / f64::from(c.mean));
         let errors = [largest_error::<Float>(&run.model), largest_error::<Fixed>(&run.model)];
-        let mut cells = vec![run.name.clone()];
-        cells.extend(counts.map(|[sample, score]| format!("{} / {}", sample.mean, score.mean)));
+        let mut cells = vec![run.name.clone(), shape(&run.model)];
+        cells.extend(counts.map(|counts| counts.map(|count| count.mean.to_string()).join(" / ")));
         cells.push(format!("{:.2}", ratios.fold(1.0, f64::max)));
+        let misses = Core::ALL.map(|core| estimate_error(&run.model, core, &run.lines[core as usize]));
+        let worst = misses.into_iter().max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap();
+        cells.push(format!("{:+.0} %", 100.0 * worst));
         cells.extend(errors.map(|error| format!("{error:.1e}")));
         row(cells);
     }
+    for run in runs.iter().filter(|run| !run.model.inputs().is_empty()) {
+        let counts = Core::ALL.map(|core| run.native(core, "given").mean.to_string());
+        println!("\n`given` on {}: {}", run.name, counts.join(" / "));
+    }
+}
+
+fn shape(model: &Model) -> String {
+    format!("{}, {}", model.layers().len(), model.components())
 }
 
 fn operations(run: &Run) {
@@ -90,26 +110,26 @@ fn operations(run: &Run) {
         &[&["core", "code"][..], &OPERATIONS].concat(),
     );
     for core in Core::ALL {
-        let print = |label: &str, lines: &[String], subject: &str, measured: usize| {
-            let mut cells = vec![format!("{core:?}").to_uppercase(), label.into()];
-            let mean = |operation: &&str| count(lines, subject, operation).mean.to_string();
-            cells.extend(OPERATIONS[..measured].iter().map(mean));
-            cells.resize(2 + OPERATIONS.len(), String::new());
-            row(cells);
+        let print = |label: &str, lines: &[String], subject: &str| {
+            let mean = |operation: &str| find(lines, subject, operation).map(|count| count.mean.to_string());
+            if mean("sample").is_some() {
+                let cells = [format!("{core:?}").to_uppercase(), label.into()].into_iter();
+                row(cells.chain(OPERATIONS.map(|operation| mean(operation).unwrap_or_default())));
+            }
         };
         let lines = &run.lines[core as usize];
-        print("`Flow`", lines, "Flow", OPERATIONS.len());
-        print("`FixedFlow`", lines, "FixedFlow", OPERATIONS.len());
-        if CORES_WITH_C.contains(&core) {
+        print("`Flow`", lines, "Flow");
+        print("`FixedFlow`", lines, "FixedFlow");
+        if CORES_WITH_C.contains(&core) && run.model.inputs().is_empty() {
             let lines = Workshop::new(run.model.bytes()).run_c(core, "benchmark");
-            print(&format!("`{}` from C", core.flow()), &lines, "C", 2);
+            print(&format!("`{}` from C", core.flow()), &lines, "C");
         }
-        print("plain libm port", lines, "libm", 2);
+        print("plain libm port", lines, "libm");
     }
 }
 
 fn sizes(run: &Run) {
-    if run.model.layers().len() > 16 {
+    if run.model.places() > 16 || !run.model.inputs().is_empty() {
         return;
     }
     table("Bytes to load, sample and score", &["core", "flash", "stack"]);
@@ -120,12 +140,40 @@ fn sizes(run: &Run) {
     }
 }
 
-fn mixtures() {
-    table("A Gaussian mixture's score", &["components", "M4F", "M0"]);
-    let lines = [Core::M4f, Core::M0].map(|core| Workshop::new(&[]).run(core, "mixture"));
-    for components in 1..=14 {
-        let subject = format!("mixture of {components}");
-        let [m4f, m0] = lines.each_ref().map(|lines| count(lines, &subject, "log_prob").mean);
-        row([components, m4f, m0]);
+/// Each built-in target at one KL: our cheapest model for each core, the mixture and the table.
+fn rivals() {
+    let columns = ["target", "core", "layers, Gaussians", "KL", "ours", "Gaussians", "KL", "mixture"];
+    table("`sample` / `draw` against the rivals", &[&columns[..], &["ratio", "alias table", "its bytes"]].concat());
+    let mut products = [1.0; 2];
+    for target in Target::ALL {
+        let formula = target.formula();
+        let truth = Truth::new(&formula);
+        let (mixture, side) = (truth.mixture(KL), truth.alias_side(KL));
+        let cores = [(Core::M4f, flow_train::Core::M4f), (Core::M0, flow_train::Core::M0)];
+        for ((core, priced), product) in cores.into_iter().zip(&mut products) {
+            let model = of_target(target.name, &Options { kl: Some(KL), core: priced, ..Options::default() });
+            let both = |lines: &[String], subject| ["sample", "draw"].map(|name| count(lines, subject, name).mean);
+            let ours = both(&Workshop::new(model.bytes()).run(core, "benchmark"), core.flow());
+            let lines = Workshop::new(standardised(&mixture).bytes()).run(core, "rivals");
+            let [theirs, alias] = ["mixture", "alias"].map(|subject| both(&lines, subject));
+            let ratio = |i: usize| f64::from(ours[i]) / f64::from(theirs[i]);
+            let pair = |[sample, draw]: [u32; 2]| format!("{sample} / {draw}");
+            *product *= f64::from(ours[0]);
+            row([
+                target.name.into(),
+                format!("{core:?}").to_uppercase(),
+                shape(&model),
+                format!("{:.4}", truth.kl(&model)),
+                pair(ours),
+                mixture.components().to_string(),
+                format!("{:.4}", truth.kl(&mixture)),
+                pair(theirs),
+                format!("{:.2} / {:.2}", ratio(0), ratio(1)),
+                pair(alias),
+                side.map_or("over 1,500,000".into(), |side| (6 * side * side).to_string()),
+            ]);
+        }
     }
+    let [m4f, m0] = products.map(|product| product.powf(1.0 / Target::ALL.len() as f64));
+    println!("\nThe geometric mean of our `sample`: {m4f:.0} on the M4F, {m0:.0} on the M0.");
 }

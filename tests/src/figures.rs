@@ -1,10 +1,11 @@
 //! The chip's figures: instruction counts and errors.
 
-use flow_nostd::{Arithmetic, GenericFlow, MAX_LAYERS};
-use flow_train::Model;
+use flow_nostd::{Arithmetic, BorrowedFlow, Family, MAX_INPUTS, MAX_LAYERS};
+use flow_train::{Direction, Model};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use crate::firmware::Core;
 use crate::reference::Reference;
 
 /// Instructions a call.
@@ -19,18 +20,52 @@ pub struct Count {
 /// One row of what a benchmark firmware printed.
 #[track_caller]
 pub fn count(lines: &[String], subject: &str, operation: &str) -> Count {
-    let row = lines.iter().find_map(|line| line.strip_prefix(&format!("{subject},{operation},")));
-    let (mean, worst) = row.and_then(|row| row.split_once(',')).expect("the row was printed");
-    Count { mean: mean.parse().unwrap(), worst: worst.parse().unwrap() }
+    find(lines, subject, operation).expect("the row was printed")
 }
 
-/// The largest error in `log_prob` against `f64`, on samples and on a grid, out to 5 sigma.
+/// The same, for a row that may be missing.
+pub fn find(lines: &[String], subject: &str, operation: &str) -> Option<Count> {
+    let row = lines.iter().find_map(|line| line.strip_prefix(&format!("{subject},{operation},")));
+    let (mean, worst) = row?.split_once(',')?;
+    Some(Count { mean: mean.parse().unwrap(), worst: worst.parse().unwrap() })
+}
+
+/// By what share the model's estimate of its instructions is above what the benchmark printed.
+pub fn estimate_error(model: &Model, core: Core, lines: &[String]) -> f64 {
+    let operation = match model.header().direction {
+        Direction::BaseToData => "sample",
+        Direction::DataToBase => "log_prob",
+    };
+    let estimate = match core {
+        Core::M4f => model.instructions().m4f,
+        Core::M0 => model.instructions().m0,
+        _ => model.instructions().rv32,
+    };
+    f64::from(estimate) / f64::from(count(lines, core.flow(), operation).mean) - 1.0
+}
+
+/// The largest error in `log_prob` against `f64`, on samples and on a grid, out to 5 sigma of each
+/// Gaussian of the base. With inputs, it is the largest at the corners of their range.
 pub fn largest_error<A: Arithmetic>(model: &Model) -> f64 {
-    let flow = GenericFlow::<A, MAX_LAYERS>::from_bytes(model.bytes()).expect("the model loads");
-    let (reference, mut rng) =
-        (Reference::new(model.bytes()), Xoshiro256PlusPlus::seed_from_u64(0));
-    let samples = (0..2000).map(|_| flow.sample(&mut rng).point);
-    let points = reference.probes(51).chain(samples);
+    let (bytes, inputs) = (model.bytes(), model.inputs());
+    let mut room = [A::Layer::default(); MAX_LAYERS];
+    if inputs.is_empty() {
+        let flow = BorrowedFlow::<A>::from_bytes_in(bytes, &mut room).expect("the model loads");
+        return error_against(&flow, &Reference::new(bytes));
+    }
+    let (mut places, mut slopes) = (room, [A::Slope::default(); MAX_LAYERS * MAX_INPUTS]);
+    let family = Family::<A>::load(bytes, &mut places, &mut slopes).expect("the model loads");
+    let errors = (0..1 << inputs.len()).map(|corner: usize| {
+        let values: Vec<_> = (0..inputs.len()).map(|i| inputs[i].range[corner >> i & 1]).collect();
+        let flow = family.given_in((&places, &slopes), &values, &mut room).expect("it is in range");
+        error_against(&flow, &Reference::given(bytes, &values).0)
+    });
+    errors.max_by(f64::total_cmp).expect("there are corners")
+}
+
+fn error_against<A: Arithmetic>(flow: &BorrowedFlow<A>, reference: &Reference) -> f64 {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
+    let points = reference.probes(51).chain((0..2000).map(|_| flow.draw(&mut rng)));
     let errors = points.map(|point| f64::from(flow.log_prob(point)) - reference.log_prob(point));
     errors.map(f64::abs).max_by(f64::total_cmp).expect("there are points")
 }

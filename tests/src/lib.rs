@@ -7,6 +7,7 @@ pub mod models;
 pub mod process;
 #[path = "../../flow-nostd/tests/flow/reference.rs"]
 pub mod reference;
+pub mod rivals;
 
 use std::path::Path;
 

@@ -1,6 +1,7 @@
 //! Models from the default trainer.
 
 use flow_train::{Formula, Model, Options, Readings, Target, train_data, train_energy};
+use flow_train::{FormulaFamily, train_conditional};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -72,6 +73,22 @@ pub fn of_formula(formula: &str, options: &Options) -> Model {
 pub fn of_target(name: &str, options: &Options) -> Model {
     let target = Target::named(name).expect("the target is built in");
     train_energy(&target.formula(), options, |_| ()).expect("the target is a good one").model
+}
+
+/// How the particle filter's robot moves, ahead and to the left, as `docs/library.md` has it.
+pub const MOTION: &str = "((hypot(x,y) - speed) / (0.08*speed))^2/2 \
+    + ((atan2(y,x) - turn) / (0.15 + 0.5*turn^2))^2/2 + log(hypot(x,y))";
+
+/// A model of [`MOTION`].
+pub fn of_motion(options: &Options) -> Model {
+    of_speed_and_turn(MOTION, options)
+}
+
+/// A model of an energy that depends on the particle filter's two inputs.
+pub fn of_speed_and_turn(formula: &str, options: &Options) -> Model {
+    let family = FormulaFamily::parse(formula, &["speed", "turn"]).expect("the formula is good");
+    let inputs = ["speed=0.5..2", "turn=-0.6..0.6"].map(|input| input.parse().expect("it is good"));
+    train_conditional(&family, &inputs, options, |_| ()).expect("the energy is a good one").model
 }
 
 /// Named models of every built-in target and of every pair of [`Sensors`].

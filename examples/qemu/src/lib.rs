@@ -40,10 +40,15 @@ pub const CAPACITY: usize = 64;
 
 /// Hands `program` the file that QEMU's `-append` names, or else the built-in model, and exits.
 pub fn with_model_file(program: impl FnOnce(&[u8])) -> ! {
+    with_model_file_or(programs::MODEL, program)
+}
+
+/// The same, with a built-in model of your own.
+pub fn with_model_file_or(built_in: &[u8], program: impl FnOnce(&[u8])) -> ! {
     let mut buffer = [0; 32 * CAPACITY];
     program(match read_appended(&mut buffer) {
         Some(length) => &buffer[..length],
-        None => black_box(programs::MODEL),
+        None => black_box(built_in),
     });
     exit(0)
 }

@@ -56,11 +56,16 @@ pub fn choice([first, second]: [u32; 2]) -> u32 {
     ((first << 20) ^ (second << 8)) >> 8
 }
 
-/// The component that 24 random bits pick, or `None` if there are none.
+/// The component that 24 random bits pick, with its index, or `None` if there are none.
 #[inline(always)]
-pub fn pick<C>(components: &[C], column: impl Fn(&C) -> Column, choice: u32) -> Option<&C> {
+pub fn pick<C>(
+    components: &[C],
+    column: impl Fn(&C) -> Column,
+    choice: u32,
+) -> Option<(usize, &C)> {
     let scaled = choice * components.len() as u32;
-    let own = components.get((scaled >> 24) as usize)?;
-    let Column(cut) = column(own);
-    Some(if scaled << 8 < cut { own } else { components.get(cut as u8 as usize).unwrap_or(own) })
+    let own = (scaled >> 24) as usize;
+    let Column(cut) = column(components.get(own)?);
+    let index = if scaled << 8 < cut { own } else { usize::from(cut as u8) };
+    Some((index, components.get(index)?))
 }

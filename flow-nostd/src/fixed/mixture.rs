@@ -23,9 +23,6 @@ const NEGLIGIBLE: i32 = 13 << LOG_POINT;
 /// The sum of up to 256 terms, each over the largest, is at this point.
 const SUM_POINT: i32 = 22;
 
-/// Below any density that a Gaussian can give.
-pub const UNKNOWN: i32 = i32::MIN / 2;
-
 /// One Gaussian. Its two axes are dx, and the residual dy − shear·dx.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -144,12 +141,24 @@ fn fall(wide: i32, curvature: u16) -> i32 {
         as i32
 }
 
-/// The point for two standard normal draws in the Gaussian that `choice` picks. With it comes
-/// roughly that Gaussian's weighted density there, in bits.
+/// The Gaussian that a point was drawn from, and its weighted density there, in bits.
+#[derive(Clone, Copy)]
+pub struct Origin {
+    index: usize,
+    term: i32,
+}
+
+impl Origin {
+    /// Its term is below any that a Gaussian can give.
+    pub const UNKNOWN: Self = Self { index: usize::MAX, term: i32::MIN / 2 };
+}
+
+/// The point for two standard normal draws in the Gaussian that `choice` picks, if there are any.
 #[inline(always)]
-pub fn draw(components: &[Component], choice: u32, [p, q]: [i32; 2]) -> Option<([i32; 2], i32)> {
-    let Component { mean, widening, shear, sigma, peak, .. } =
-        alias::pick(components, |own| own.column, choice)?;
+pub fn draw(components: &[Component], choice: u32, [p, q]: [i32; 2]) -> Option<([i32; 2], Origin)> {
+    const HALF_LOG2_E: u32 = (LOG2_E * (1 << 15) as f32) as u32;
+    let (index, component) = alias::pick(components, |own| own.column, choice)?;
+    let Component { mean, widening, shear, sigma, peak, .. } = component;
     let stretch = |draw: i32, sigma: u16| {
         let sigma = u32::from(sigma);
         ((sigma as i32 * (draw >> 16)) >> 1) + ((sigma * (draw & 0xffff) as u32) >> 17) as i32
@@ -158,32 +167,35 @@ pub fn draw(components: &[Component], choice: u32, [p, q]: [i32; 2]) -> Option<(
     let dx = stretch(p, sigma[0]);
     let dy = (shear.times(dx) + narrow(stretch(q, sigma[1]), widening[2])) << 2;
     let point = [mean[0] + narrow(dx, widening[0]), mean[1] + narrow(dy, widening[1])];
-    // ¾ is a little over log₂e / 2.
-    let squares = (p >> 21) * (p >> 21) + (q >> 21) * (q >> 21);
-    Some((point, peak - 3 * squares))
+    let square = |draw: i32| ((draw >> 16) * ((draw >> 16) + 1)) as u32;
+    let term = peak - ((((square(p) + square(q)) >> 14) * HALF_LOG2_E) >> 10) as i32;
+    Some((point, Origin { index, term }))
 }
 
 /// The log-density at `z`, unless it is far from every Gaussian.
-///
-/// `known` is one Gaussian's density there, in bits, or else [`UNKNOWN`]. It saves adding up terms
-/// that would turn out to be negligible.
 #[inline(never)]
-pub fn log_prob(components: &[Component], z: [i32; 2], known: i32) -> Option<i32> {
+pub fn log_prob(components: &[Component], z: [i32; 2], origin: Origin) -> Option<i32> {
     const ONE: u32 = 1 << SUM_POINT;
     // The sum is kept relative to the largest term so far, so one pass is enough.
-    let (mut floor, mut sum) = (known - NEGLIGIBLE, 0);
-    for component in components {
-        let Some(term) = component.log2_density(z, floor) else { continue };
-        let lead = term - floor - NEGLIGIBLE;
-        // An earlier sum may be of many terms, so it counts for longer than one would.
-        let ratio = if lead < 2 * NEGLIGIBLE { halvings(lead.unsigned_abs()) } else { 0 };
-        if lead <= 0 {
-            sum += ratio >> (31 - SUM_POINT);
-        } else {
-            (sum, floor) = (ONE + product(sum << 1, ratio), term - NEGLIGIBLE);
+    let (mut floor, mut sum) = (origin.term - NEGLIGIBLE, ONE);
+    let mut part = components.get(..origin.index).unwrap_or(components);
+    let mut later = components.get(origin.index.saturating_add(1)..).unwrap_or_default();
+    loop {
+        for component in part {
+            let Some(term) = component.log2_density(z, floor) else { continue };
+            let lead = term - floor - NEGLIGIBLE;
+            // An earlier sum may be of many terms, so it counts for longer than one would.
+            let ratio = if lead < 2 * NEGLIGIBLE { halvings(lead.unsigned_abs()) } else { 0 };
+            if lead <= 0 {
+                sum += ratio >> (31 - SUM_POINT);
+            } else {
+                (sum, floor) = (ONE + product(sum << 1, ratio), term - NEGLIGIBLE);
+            }
         }
+        let [_, ..] = later else { break };
+        part = core::mem::take(&mut later);
     }
-    if sum == 0 {
+    if floor < Origin::UNKNOWN.term {
         return None;
     }
     let mut power = floor + NEGLIGIBLE - (SUM_POINT << LOG_POINT);

@@ -14,7 +14,7 @@ use nalgebra::Vector2;
 
 use self::elementary::{part_doubling, part_halving, to_nats};
 use self::layer::{Layer, State};
-use self::mixture::{Component, UNKNOWN};
+use self::mixture::{Component, Origin};
 use self::number::{is_convertible, point_for, product, square};
 use self::units::Units;
 use crate::affine::{Affine, Balanced, Triangular};
@@ -139,14 +139,14 @@ impl Fixed {
         Vector2::new(to_float(x, self.points[0]), to_float(y, self.points[1]))
     }
 
-    /// A point of the base, and what [`mixture::draw`] knows of the density there.
+    /// A point of the base, and which Gaussian it is from.
     #[inline(always)]
-    fn base_point(&self, chain: Chain<Layer>, words: [u32; 2]) -> ([i32; 2], i32) {
+    fn base_point(&self, chain: Chain<Layer>, words: [u32; 2]) -> ([i32; 2], Origin) {
         let [x, y] = [normal::draw_fixed(words[0]), normal::draw_fixed(words[1])];
         let drawn =
             chain.mixture().and_then(|all| mixture::draw(all, alias::choice(words), [x, y]));
         let places = normal::POINT - self.points[0];
-        drawn.unwrap_or_else(|| ([x >> places, y >> places], UNKNOWN))
+        drawn.unwrap_or_else(|| ([x >> places, y >> places], Origin::UNKNOWN))
     }
 
     /// The point at the other end, and the layers' log-determinant.
@@ -158,14 +158,14 @@ impl Fixed {
     }
 
     #[inline(always)]
-    fn push(&self, chain: Chain<Layer>, base: [i32; 2], known: i32) -> Sample {
+    fn push(&self, chain: Chain<Layer>, base: [i32; 2], origin: Origin) -> Sample {
         let (point, log_det) = if chain.layout.bare {
             (self.floats(base), 0)
         } else {
             let (z, log_det) = self.walk(chain, Direction::BaseToData, base);
             (self.units.readings(z), log_det)
         };
-        Sample { point, log_prob: self.density(chain, base, known, log_det) }
+        Sample { point, log_prob: self.density(chain, base, origin, log_det) }
     }
 
     #[inline(always)]
@@ -178,9 +178,9 @@ impl Fixed {
     }
 
     #[inline(always)]
-    fn density(&self, chain: Chain<Layer>, base: [i32; 2], known: i32, log_det: i32) -> f32 {
+    fn density(&self, chain: Chain<Layer>, base: [i32; 2], origin: Origin, log_det: i32) -> f32 {
         let in_base = match chain.mixture() {
-            Some(components) => mixture::log_prob(components, base, known),
+            Some(components) => mixture::log_prob(components, base, origin),
             None => self.normal_log_prob(base),
         };
         let Some(in_base) = in_base else { return f32::MIN };
@@ -221,19 +221,19 @@ impl Engine for Fixed {
 
     #[inline(always)]
     fn sample(&self, chain: Chain<Layer>, words: [u32; 2]) -> Sample {
-        let (base, known) = self.base_point(chain, words);
-        self.push(chain, base, known)
+        let (base, origin) = self.base_point(chain, words);
+        self.push(chain, base, origin)
     }
 
     #[inline(always)]
     fn log_prob(&self, chain: Chain<Layer>, point: Vector2<f32>) -> f32 {
         let Some((base, log_det)) = self.pull(chain, point) else { return f32::MIN };
-        self.density(chain, base, UNKNOWN, log_det)
+        self.density(chain, base, Origin::UNKNOWN, log_det)
     }
 
     fn to_data(&self, chain: Chain<Layer>, base: Vector2<f32>) -> Sample {
         let base = self.state(base).filter(|z| chain.layout.bare || self.in_range(z));
-        base.map_or(NOWHERE, |base| self.push(chain, base, UNKNOWN))
+        base.map_or(NOWHERE, |base| self.push(chain, base, Origin::UNKNOWN))
     }
 
     fn to_base(&self, chain: Chain<Layer>, point: Vector2<f32>) -> Vector2<f32> {

@@ -56,7 +56,8 @@ pub fn draw(
     choice: u32,
     noise: Vector2<f32>,
 ) -> Option<(Vector2<f32>, f32)> {
-    let Component { mean, shear, gain, peak, .. } = alias::pick(components, |c| c.column, choice)?;
+    let (_, Component { mean, shear, gain, peak, .. }) =
+        alias::pick(components, |c| c.column, choice)?;
     let (p, q) = (noise.x * ROOT_BITS, noise.y * ROOT_BITS);
     let (dx, rest) = (p / gain[0], q / gain[1]);
     Some((Vector2::new(mean[0] + dx, mean[1] + (rest + shear * dx)), peak - p * p - q * q))
@@ -64,13 +65,14 @@ pub fn draw(
 
 /// The log-density at `z`, or `f32::MIN` where there is none.
 ///
-/// `known` is one Gaussian's density there, in bits, or else `f32::MIN`. It saves adding up terms
-/// that would turn out to be negligible.
+/// `drawn` is what [`draw`] gave with `z`, if it made `z`. It saves adding up terms that would turn
+/// out to be negligible.
 #[inline(always)]
-pub fn log_prob<T: Real>(components: &[Component], z: Vector2<T>, known: T) -> T {
+pub fn log_prob<T: Real>(components: &[Component], z: Vector2<T>, drawn: Option<T>) -> T {
     // A term this many bits below the largest is left out.
     let negligible = z.x.constant(if T::WIDER_THAN_F32 { 45.0 } else { 14.0 });
-    let (zero, one) = (z.x.constant(0.0), z.x.constant(1.0));
+    let (zero, one, least) = (z.x.constant(0.0), z.x.constant(1.0), z.x.constant(f32::MIN));
+    let known = drawn.unwrap_or(least);
     // The sum is kept relative to the largest term so far, so one pass is enough.
     let (mut best, mut floor, mut sum) = (known, known - negligible, zero);
     for component in components {
@@ -88,5 +90,6 @@ pub fn log_prob<T: Real>(components: &[Component], z: Vector2<T>, known: T) -> T
             sum = sum + lag.halvings();
         }
     }
-    zero.if_below(sum, best.mul_add(z.x.constant(LN_2), sum.ln()), z.x.constant(f32::MIN))
+    let log_prob = best.mul_add(z.x.constant(LN_2), sum.ln());
+    if drawn.is_some() { log_prob } else { zero.if_below(sum, log_prob, least) }
 }

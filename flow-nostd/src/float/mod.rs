@@ -219,7 +219,7 @@ impl Float {
     #[inline(always)]
     fn in_base<T: Real>(chain: Chain<Place>, z: Vector2<T>) -> T {
         match chain.mixture() {
-            Some(mixture) => mixture::log_prob(mixture, z, z.x.constant(f32::MIN)),
+            Some(mixture) => mixture::log_prob(mixture, z, None),
             None => base_log_prob(z),
         }
     }
@@ -249,6 +249,12 @@ impl Engine for Float {
     }
 
     #[inline(always)]
+    fn sample_alone(mixture: &[Component], words: [u32; 2]) -> Option<Sample> {
+        let (point, known) = Self::mixed(mixture, words, draws(words))?;
+        Some(Sample { point, log_prob: mixture::log_prob(mixture, point, Some(known)) })
+    }
+
+    #[inline(always)]
     fn draw(&self, chain: Chain<Place>, words: [u32; 2]) -> Vector2<f32> {
         let draws = draws(words);
         let base = match chain.mixture().and_then(|mixture| Self::mixed(mixture, words, draws)) {
@@ -265,7 +271,7 @@ impl Engine for Float {
         let (base, in_base) = if let Some(mixture) = chain.mixture()
             && let Some((point, known)) = Self::mixed(mixture, words, draws)
         {
-            let log_prob = mixture::log_prob(mixture, point, known);
+            let log_prob = mixture::log_prob(mixture, point, Some(known));
             if chain.layout.bare {
                 return Sample { point, log_prob };
             }

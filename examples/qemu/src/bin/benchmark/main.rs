@@ -73,21 +73,24 @@ fn operations<A: Arithmetic, const N: usize>(
     subject: &str,
     flow: &GenericFlow<A, N>,
 ) {
+    // Soft float is slow to emulate, and nobody should run it.
+    let soft = A::FLOATS && cfg!(not(target_abi = "eabihf"));
+    let (calls, few) = if soft { (FEW_CALLS, 1) } else { (CALLS, FEW_CALLS) };
     let rng = &mut Generator::seed_from_u64(0);
-    meter.report(subject, "sample", CALLS, || (), |()| flow.sample(rng));
-    meter.report(subject, "draw", CALLS, || (), |()| flow.draw(rng));
+    meter.report(subject, "sample", calls, || (), |()| flow.sample(rng));
+    meter.report(subject, "draw", calls, || (), |()| flow.draw(rng));
     let mut point = || flow.draw(rng);
-    meter.report(subject, "log_prob", CALLS, &mut point, |point| flow.log_prob(point));
-    meter.report(subject, "is_anomaly", CALLS, &mut point, |point| flow.is_anomaly(point));
-    meter.report(subject, "to_base", FEW_CALLS, &mut point, |point| flow.to_base(point));
+    meter.report(subject, "log_prob", calls, &mut point, |point| flow.log_prob(point));
+    meter.report(subject, "is_anomaly", calls, &mut point, |point| flow.is_anomaly(point));
+    meter.report(subject, "to_base", few, &mut point, |point| flow.to_base(point));
     let noise = || flow.to_base(point());
-    meter.report(subject, "to_data", FEW_CALLS, noise, |noise| flow.to_data(noise));
+    meter.report(subject, "to_data", few, noise, |noise| flow.to_data(noise));
 }
 
 #[inline(never)]
 fn plain(meter: &Meter, model: &[u8]) {
     let (plain, rng) = (PlainFlow::new(model), &mut Generator::seed_from_u64(0));
-    meter.report("libm", "sample", CALLS / 10, || (), |()| plain.sample(rng));
+    meter.report("libm", "sample", 3 * FEW_CALLS, || (), |()| plain.sample(rng));
     // A rival's count means nothing unless it computes the same thing.
     let flow = programs::NativeFlow::<CAPACITY>::from_bytes(model).unwrap();
     let checked_point = || {
@@ -96,5 +99,5 @@ fn plain(meter: &Meter, model: &[u8]) {
         assert!((sample.log_prob - plain.log_prob(sample.point)).abs() < 0.05);
         sample.point
     };
-    meter.report("libm", "log_prob", CALLS / 10, checked_point, |point| plain.log_prob(point));
+    meter.report("libm", "log_prob", 3 * FEW_CALLS, checked_point, |point| plain.log_prob(point));
 }

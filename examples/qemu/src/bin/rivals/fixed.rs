@@ -3,6 +3,7 @@
 
 use core::f32::consts::LN_2;
 
+use flow_nostd::{draw_fixed, to_float};
 use libm::{exp2f, log2f, roundf};
 
 use crate::{Component, MOST_COMPONENTS, NEGLIGIBLE_BITS};
@@ -15,6 +16,8 @@ const LOG: i32 = 12;
 pub struct Mixture {
     /// Mean, whitening matrix and peak.
     components: heapless::Vec<[i32; 6], MOST_COMPONENTS>,
+    /// Mean and colouring.
+    drawn: [([i32; 2], [i32; 3]); MOST_COMPONENTS],
     /// 2⁻ˣ from 0 to 1, in units of 2⁻¹⁵.
     exp2: [u16; 256],
     /// log₂ from 1 to 2.
@@ -34,23 +37,41 @@ fn reading(value: f32) -> i32 {
 }
 
 impl Mixture {
-    pub fn new(components: &[Component]) -> Self {
-        let quantise = |&Component { mean, whiten, peak }: &Component| {
+    pub fn new(all: impl Iterator<Item = Component>) -> Self {
+        let (mut components, mut drawn) = (heapless::Vec::new(), [Default::default(); MOST_COMPONENTS]);
+        for (Component { mean, whiten, peak, colour }, drawn) in all.zip(&mut drawn) {
             let [x, y] = mean.map(|v| fixed(v, READING));
             let [a, b, c] = whiten.map(|v| fixed(v, MATRIX));
-            [x, y, a, b, c, fixed(peak, LOG)]
-        };
+            components.extend([[x, y, a, b, c, fixed(peak, LOG)]]);
+            *drawn = ([x, y], colour.map(|v| fixed(v, READING)));
+        }
         let middle = |cell: usize| (cell as f32 + 0.5) / 256.0;
         Self {
-            components: components.iter().map(quantise).collect(),
+            components,
+            drawn,
             exp2: core::array::from_fn(|cell| fixed(exp2f(-middle(cell)), 15) as u16),
             log2: core::array::from_fn(|cell| fixed(log2f(1.0 + middle(cell)), LOG) as u16),
         }
     }
 
-    pub fn log_prob(&self, [x, y]: [f32; 2]) -> f32 {
-        let (x, y) = (reading(x), reading(y));
+    #[inline(always)]
+    pub fn draw(&self, component: usize, words: [u32; 2]) -> [i32; 2] {
+        let ([x, y], [a, b, c]) = self.drawn[component];
+        let (p, q) = (draw_fixed(words[0]) >> 16, draw_fixed(words[1]) >> 16);
+        [x + ((a * p) >> 12), y + ((b * p + c * q) >> 12)]
+    }
 
+    #[inline(always)]
+    pub fn floats([x, y]: [i32; 2]) -> [f32; 2] {
+        [to_float(x, READING), to_float(y, READING)]
+    }
+
+    pub fn log_prob(&self, [x, y]: [f32; 2]) -> f32 {
+        self.score([reading(x), reading(y)])
+    }
+
+    #[inline(always)]
+    pub fn score(&self, [x, y]: [i32; 2]) -> f32 {
         let (mut terms, mut best) = (heapless::Vec::<i32, MOST_COMPONENTS>::new(), i32::MIN);
         for &[mean_x, mean_y, a, b, c, peak] in &self.components {
             let dx = x - mean_x;
@@ -74,7 +95,6 @@ impl Mixture {
             (sum, power) = (sum >> 1, power + 1);
         }
         let log2 = best + (power << LOG) + i32::from(self.log2[(sum >> 6) as usize % 256]);
-        let ln = ((log2 >> 1) * (LN_2 * 4096.0) as i32) as f32;
-        f32::from_bits(ln.to_bits().saturating_sub((LOG as u32 + 11) << 23))
+        to_float((log2 >> 1) * (LN_2 * 4096.0) as i32, LOG + 11)
     }
 }
