@@ -82,13 +82,15 @@ fn models(runs: &[Run]) {
     let errors = ["`Flow` error", "`FixedFlow` error"];
     table("`sample` / `draw` / `log_prob` for each model", &[&columns[..], &errors].concat());
     for run in runs {
-        let counts = Core::ALL.map(|core| ["sample", "draw", "log_prob"].map(|name| run.native(core, name)));
+        let counts =
+            Core::ALL.map(|core| ["sample", "draw", "log_prob"].map(|name| run.native(core, name)));
         let ratios = counts.as_flattened().iter().map(|c| f64::from(c.worst) / f64::from(c.mean));
         let errors = [largest_error::<Float>(&run.model), largest_error::<Fixed>(&run.model)];
         let mut cells = vec![run.name.clone(), shape(&run.model)];
         cells.extend(counts.map(|counts| counts.map(|count| count.mean.to_string()).join(" / ")));
         cells.push(format!("{:.2}", ratios.fold(1.0, f64::max)));
-        let misses = Core::ALL.map(|core| estimate_error(&run.model, core, &run.lines[core as usize]));
+        let misses =
+            Core::ALL.map(|core| estimate_error(&run.model, core, &run.lines[core as usize]));
         let worst = misses.into_iter().max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap();
         cells.push(format!("{:+.0} %", 100.0 * worst));
         cells.extend(errors.map(|error| format!("{error:.1e}")));
@@ -111,7 +113,9 @@ fn operations(run: &Run) {
     );
     for core in Core::ALL {
         let print = |label: &str, lines: &[String], subject: &str| {
-            let mean = |operation: &str| find(lines, subject, operation).map(|count| count.mean.to_string());
+            let mean = |operation: &str| {
+                find(lines, subject, operation).map(|count| count.mean.to_string())
+            };
             if mean("sample").is_some() {
                 let cells = [format!("{core:?}").to_uppercase(), label.into()].into_iter();
                 row(cells.chain(OPERATIONS.map(|operation| mean(operation).unwrap_or_default())));
@@ -142,8 +146,12 @@ fn sizes(run: &Run) {
 
 /// Each built-in target at one KL: our cheapest model for each core, the mixture and the table.
 fn rivals() {
-    let columns = ["target", "core", "layers, Gaussians", "KL", "ours", "Gaussians", "KL", "mixture"];
-    table("`sample` / `draw` against the rivals", &[&columns[..], &["ratio", "alias table", "its bytes"]].concat());
+    let columns =
+        ["target", "core", "layers, Gaussians", "KL", "ours", "Gaussians", "KL", "mixture"];
+    table(
+        "`sample` / `draw` against the rivals",
+        &[&columns[..], &["ratio", "alias table", "its bytes"]].concat(),
+    );
     let mut products = [1.0; 2];
     for target in Target::ALL {
         let formula = target.formula();
@@ -151,8 +159,13 @@ fn rivals() {
         let (mixture, side) = (truth.mixture(KL), truth.alias_side(KL));
         let cores = [(Core::M4f, flow_train::Core::M4f), (Core::M0, flow_train::Core::M0)];
         for ((core, priced), product) in cores.into_iter().zip(&mut products) {
-            let model = of_target(target.name, &Options { kl: Some(KL), core: priced, ..Options::default() });
-            let both = |lines: &[String], subject| ["sample", "draw"].map(|name| count(lines, subject, name).mean);
+            let model = of_target(
+                target.name,
+                &Options { kl: Some(KL), core: priced, ..Options::default() },
+            );
+            let both = |lines: &[String], subject| {
+                ["sample", "draw"].map(|name| count(lines, subject, name).mean)
+            };
             let ours = both(&Workshop::new(model.bytes()).run(core, "benchmark"), core.flow());
             let lines = Workshop::new(standardised(&mixture).bytes()).run(core, "rivals");
             let [theirs, alias] = ["mixture", "alias"].map(|subject| both(&lines, subject));

@@ -97,8 +97,10 @@ impl<'a> Truth<'a> {
             for (cell, mass) in self.masses.iter().enumerate() {
                 marginal[[cell / CELLS, cell % CELLS][axis]] += mass;
             }
-            let below = marginal.iter().scan(0.0, |sum, mass| Some(std::mem::replace(sum, *sum + mass)));
-            let inside = below.enumerate().filter(|(_, below)| (below - 0.5).abs() < 0.5 - kl / 40.0);
+            let below =
+                marginal.iter().scan(0.0, |sum, mass| Some(std::mem::replace(sum, *sum + mass)));
+            let inside =
+                below.enumerate().filter(|(_, below)| (below - 0.5).abs() < 0.5 - kl / 40.0);
             let edges: Vec<_> = inside.map(|(i, _)| centre(i)[1]).collect();
             [edges[0], edges[edges.len() - 1]]
         };
@@ -115,9 +117,11 @@ impl<'a> Truth<'a> {
         let nodes = (0..side * side).flat_map(|cell| {
             (0..4).map(move |k| [2 * (cell / side) + k / 2, 2 * (cell % side) + k % 2].map(node))
         });
-        let points: Vec<_> = nodes.map(|[x, y]| [spans[0][0] + x * width, spans[1][0] + y * height]).collect();
+        let points: Vec<_> =
+            nodes.map(|[x, y]| [spans[0][0] + x * width, spans[1][0] + y * height]).collect();
         let energies = self.energy.evaluate(&points);
-        let total: f64 = energies.chunks(4).map(|cell| (-cell.iter().sum::<f64>() / 4.0).exp()).sum();
+        let total: f64 =
+            energies.chunks(4).map(|cell| (-cell.iter().sum::<f64>() / 4.0).exp()).sum();
         self.log_z - (total * width * height).ln()
     }
 }
@@ -144,7 +148,10 @@ fn em(points: &[([f64; 2], f64)], count: usize, seed: u64) -> Vec<Gaussian> {
         moments.iter_mut().zip(features).for_each(|(sum, feature)| *sum += mass * feature);
     };
     let mut moments = vec![[0.0; 6]; count];
-    points.iter().zip(nearest).for_each(|(&(point, mass), (_, k))| add(&mut moments[k], point, mass));
+    points
+        .iter()
+        .zip(nearest)
+        .for_each(|(&(point, mass), (_, k))| add(&mut moments[k], point, mass));
     let mut shares = vec![0.0; count];
     for _ in 0..STEPS {
         let ready = |[weight, x, y, first, second, shear]: Gaussian| {
@@ -158,7 +165,9 @@ fn em(points: &[([f64; 2], f64)], count: usize, seed: u64) -> Vec<Gaussian> {
                 *share = peak - 0.5 * ((dx * across).powi(2) + ((dy - shear * dx) * up).powi(2));
             }
             let best = shares.iter().copied().fold(f64::MIN, f64::max);
-            shares.iter_mut().for_each(|s| *s = if *s > best - 12.0 { (*s - best).exp() } else { 0.0 });
+            shares
+                .iter_mut()
+                .for_each(|s| *s = if *s > best - 12.0 { (*s - best).exp() } else { 0.0 });
             let unit = mass / shares.iter().sum::<f64>();
             for (moments, share) in moments.iter_mut().zip(&shares).filter(|(_, s)| **s > 0.0) {
                 add(moments, point, unit * share);
@@ -196,7 +205,8 @@ pub fn standardised(mixture: &Model) -> Model {
     let across = scale(|g| g.mean[0].abs() + 4.0 * g.sigma[0]);
     let up = scale(|g| g.mean[1].abs() + 4.0 * g.sigma[1].hypot(g.shear * g.sigma[0]));
     let rescale = |g: &flow_train::Gaussian| {
-        let [w, x, y, a, b, k] = [g.weight, g.mean[0], g.mean[1], g.sigma[0], g.sigma[1], g.shear].map(f64::from);
+        let [w, x, y, a, b, k] =
+            [g.weight, g.mean[0], g.mean[1], g.sigma[0], g.sigma[1], g.shear].map(f64::from);
         [w, x * across, y * up, a * across, b * up, k * up / across]
     };
     encode(&gaussians.iter().map(rescale).collect::<Vec<_>>())

@@ -76,6 +76,12 @@ impl Model {
         Self::assemble(&header, &flow.layers().collect::<Vec<_>>(), &sections).ok()
     }
 
+    /// The model [`given`](Self::given) the middle of each input's range.
+    pub fn at_middle(&self) -> Option<Self> {
+        let middle = |Input { range: [from, to], .. }: &Input| from.midpoint(*to);
+        self.given(&self.inputs().iter().map(middle).collect::<Vec<_>>())
+    }
+
     /// Scores each of `points` given its own inputs, which follow each other in `inputs`, row by
     /// row. A row has no score if one of its inputs is NaN or outside its range.
     ///

@@ -1,6 +1,10 @@
 //! What a model costs on a chip.
 
-use flow_nostd::Direction;
+use flow_nostd::{Affine, Direction, Gaussian, Sample};
+use rand::distr::weighted::WeightedIndex;
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+use rand_xoshiro::Xoshiro256PlusPlus;
 use serde::Serialize;
 
 use crate::model::Model;
@@ -51,27 +55,120 @@ impl std::fmt::Display for Instructions {
 
 impl Model {
     /// The estimated instructions of `sample` if the model's layers run from the base to the data,
-    /// and of `log_prob` otherwise.
+    /// and of `log_prob` otherwise, on average over the model's own samples.
     pub fn instructions(&self) -> Instructions {
-        let (direction, layers) = (self.header().direction, self.layers().len());
-        let on = |core| instructions(core, direction, layers, self.components()).round() as u32;
+        let (direction, work) = (self.header().direction, Work::of(self));
+        let on = |core| work.instructions(core, direction).round() as u32;
         Instructions { m4f: on(Core::M4f), m0: on(Core::M0), rv32: on(Core::Rv32) }
     }
 }
 
-/// The instructions of the closed-form operation. The standard normal is one component.
+/// The instructions of the closed-form operation, for a typical model of this size with no bounds.
+/// The standard normal is one component.
 pub(crate) fn instructions(
     core: Core,
     direction: Direction,
     layers: usize,
     components: usize,
 ) -> f64 {
-    let [score, draw, layer, component] = match core {
-        Core::M4f => [70.0, 80.0, 32.0, 24.0],
-        Core::M0 => [530.0, 150.0, 150.0, 58.0],
-        Core::Rv32 => [330.0, 260.0, 109.0, 45.0],
-    };
-    let draw = if direction == Direction::BaseToData { draw } else { 0.0 };
-    let components = if components > 1 { components } else { 0 };
-    score + draw + layer * layers as f64 + component * components as f64
+    let gaussians = if components > 1 { components as f64 } else { 0.0 };
+    // A sample starts from a Gaussian that is known to count, and so passes over more of the rest.
+    let [near, counted] = if direction == Direction::BaseToData { [1.2, 3.0] } else { [1.45, 4.0] };
+    let (near, counted) = (gaussians.min(near * gaussians.powf(0.6)), gaussians.min(counted));
+    let (mapped, layers) = (layers > 0 || components == 1, layers as f64);
+    Work { mapped, layers, gaussians, near, counted, margins: None }.instructions(core, direction)
+}
+
+/// What a chip does for one point.
+struct Work {
+    /// Whether it applies an affine map.
+    mapped: bool,
+    layers: f64,
+    /// How many Gaussians of a mixture it looks at,
+    gaussians: f64,
+    /// how many of those it cannot rule out by x alone,
+    near: f64,
+    /// and how many add to the density.
+    counted: f64,
+    /// How many of the point's coordinates are in a margin, if there are bounds.
+    margins: Option<f64>,
+}
+
+impl Work {
+    /// The mean is over this many points.
+    const POINTS: usize = 1024;
+    /// A chip leaves out a Gaussian that is about this many nats below the likeliest.
+    const NEGLIGIBLE: f32 = 9.4;
+
+    fn of(model: &Model) -> Self {
+        let (gaussians, layers) = (model.gaussians(), model.layers().len());
+        let [near, counted] = Self::overlap(&gaussians, model.header().direction);
+        let bare = model.header().affine == Affine::IDENTITY && model.inputs().is_empty();
+        Self {
+            mapped: layers > 0 || gaussians.is_empty() || !bare,
+            layers: layers as f64,
+            gaussians: gaussians.len() as f64,
+            near,
+            counted,
+            margins: Self::margins(model),
+        }
+    }
+
+    /// `near` and `counted`, for points of this mixture.
+    fn overlap(gaussians: &[Gaussian], direction: Direction) -> [f64; 2] {
+        let Ok(picker) = WeightedIndex::new(gaussians.iter().map(|g| g.weight)) else {
+            return [0.0; 2];
+        };
+        let peak = |g: &Gaussian| g.weight.ln() - g.sigma[0].ln() - g.sigma[1].ln();
+        let peaks: Vec<_> = gaussians.iter().map(peak).collect();
+        let (mut rng, mut near, mut counted) = (Xoshiro256PlusPlus::seed_from_u64(0), 0, 0);
+        for _ in 0..Self::POINTS {
+            let (own, [p, q]) =
+                (rng.sample(&picker), [(); 2].map(|()| rng.sample::<f32, _>(StandardNormal)));
+            let Gaussian { mean, sigma, shear, .. } = gaussians[own];
+            let (x, y) = (mean[0] + sigma[0] * p, mean[1] + shear * sigma[0] * p + sigma[1] * q);
+            let mut best = match direction {
+                Direction::BaseToData => peaks[own] - 0.5 * (p * p + q * q),
+                // Integers give up on a Gaussian at about 20 sigma.
+                Direction::DataToBase => peaks[own] - 200.0,
+            };
+            for (Gaussian { mean, sigma, shear, .. }, peak) in gaussians.iter().zip(&peaks) {
+                let by_x = peak - 0.5 * ((x - mean[0]) / sigma[0]).powi(2);
+                let term = by_x - 0.5 * ((y - mean[1] - shear * (x - mean[0])) / sigma[1]).powi(2);
+                near += u32::from(by_x > best - Self::NEGLIGIBLE);
+                counted += u32::from(term > best - Self::NEGLIGIBLE);
+                best = best.max(term);
+            }
+        }
+        [near, counted].map(|total| f64::from(total) / Self::POINTS as f64)
+    }
+
+    fn margins(model: &Model) -> Option<f64> {
+        let axes = model.margins()?;
+        let mut samples = vec![Sample::default(); Self::POINTS];
+        model.at_middle()?.sampler(0).fill(&mut samples);
+        let coordinates = samples.iter().flat_map(|sample| sample.point.iter().zip(axes));
+        let inside = coordinates
+            .filter(|&(&v, [low, high, below, above])| v < low + below || v > high - above);
+        Some(inside.count() as f64 / Self::POINTS as f64)
+    }
+
+    /// The prices are a least-squares fit to the benchmark firmware's counts.
+    fn instructions(&self, core: Core, direction: Direction) -> f64 {
+        use Direction::{BaseToData, DataToBase};
+        let [call, map, layer, mixture, gaussian, near, counted, bounds, margin] =
+            match (core, direction) {
+                (Core::M4f, BaseToData) => [78, 119, 28, 71, 19, 0, 22, 75, 25],
+                (Core::M4f, DataToBase) => [39, 90, 28, 48, 19, 0, 25, 80, 64],
+                (Core::M0, BaseToData) => [414, 171, 153, 44, 25, 72, 52, 148, 678],
+                (Core::M0, DataToBase) => [187, 364, 152, 59, 19, 82, 65, 189, 687],
+                (Core::Rv32, BaseToData) => [370, 160, 108, 75, 16, 52, 32, 148, 435],
+                (Core::Rv32, DataToBase) => [168, 178, 108, 75, 11, 63, 41, 176, 451],
+            }
+            .map(f64::from);
+        let map = if self.mapped { map + layer * self.layers } else { 0.0 };
+        let terms = gaussian * self.gaussians + near * self.near + counted * self.counted;
+        let base = if self.gaussians > 0.0 { mixture + terms } else { 0.0 };
+        call + map + base + self.margins.map_or(0.0, |margins| bounds + margin * margins)
+    }
 }

@@ -170,12 +170,14 @@ impl Model {
 
     /// The box that holds every sample, if there is one. An open side is infinite.
     pub fn bounds(&self) -> Option<Bounds> {
+        let edge = |edge: f32| f64::from(if edge.abs() == f32::MAX { edge * 2.0 } else { edge });
+        Some(Bounds(self.margins()?.map(|[low, high, ..]| [edge(low), edge(high)])))
+    }
+
+    /// For each axis, the edges and then the widths of their margins.
+    fn margins(&self) -> Option<[[f32; 4]; 2]> {
         let numbers: Vec<_> = floats(self.sections.get(&tag::BOUNDS)?).collect();
-        let edge = |i: usize| match numbers[i] {
-            open if open.abs() == f32::MAX => f64::INFINITY.copysign(open.into()),
-            edge => edge.into(),
-        };
-        Some(Bounds([[edge(0), edge(1)], [edge(4), edge(5)]]))
+        numbers.as_chunks().0.try_into().ok()
     }
 
     /// How many successive anomalies make an alarm.

@@ -1,4 +1,4 @@
-use flow_nostd::file::Header;
+use flow_nostd::file::{self, Header, Section, tag};
 use flow_train::{Convention, Direction, Evidence, Model, Sample, Vector2, import};
 
 use crate::{assert_near, draw};
@@ -14,9 +14,55 @@ fn model(direction: Direction) -> Model {
     Model::encode(&Header { direction, ..model.header() }, &model.layers()[..6]).unwrap()
 }
 
+/// Layers on two Gaussians, within a box, with a quarter of the weight on the left.
+fn bounded_mixture(layers: usize) -> Model {
+    let bytes = |numbers: &[f32]| numbers.iter().flat_map(|v| v.to_le_bytes()).collect::<Vec<_>>();
+    let base = bytes(&[1.0, -3.0, 0.0, 0.3, 1.0, 0.5, 3.0, 3.0, 1.0, 0.5, 0.2, -1.0]);
+    let bounds = bytes(&[-4.0, 4.0, 1.0, 1.5, -2.0, f32::MAX, 1.0, 0.0]);
+    let sections =
+        [(tag::BASE, &base), (tag::BOUNDS, &bounds)].map(|(tag, bytes)| Section { tag, bytes });
+    let (plain, buffer) = (model(Direction::BaseToData), &mut [0; 512]);
+    let header = Header { affine: flow_nostd::Affine::IDENTITY, ..plain.header() };
+    let file = file::encode_with(&header, &plain.layers()[..layers], &sections, buffer);
+    Model::from_bytes(file.unwrap()).unwrap()
+}
+
+#[test]
+fn a_mixture_keeps_its_weights_and_its_bounds() {
+    let model = bounded_mixture(0);
+    let (samples, bounds) = (draw(&model, 1_000_000), model.bounds().unwrap());
+    assert!(samples.iter().all(|sample| bounds.contains(sample.point.cast().into())));
+    let left = samples.iter().filter(|sample| sample.point.x < 0.0).count();
+    assert_near(left as f64 / 1e6, 0.25, 0.002);
+    let points = [[4.01, 0.0], [3.0, -2.01], [3.0, 1.0]].map(Vector2::from);
+    let scores = model.log_probs(&points);
+    assert!(scores[..2] == [f32::MIN; 2] && scores[2] > -1.0, "{scores:?}");
+}
+
+#[test]
+fn rows_are_scored_by_the_model_for_their_inputs() {
+    let rings =
+        Model::from_bytes(include_bytes!("../../../flow-nostd/tests/models/rings.bin")).unwrap();
+    let (point, radii) = (Vector2::new(0.0, 4.0), [4.0, 2.0, 5.5, f32::NAN]);
+    let scores = rings.score_rows(&[point; 4], &radii);
+    assert_eq!(
+        scores.iter().map(|score| score.map(|s| s.is_anomaly())).collect::<Vec<_>>(),
+        [Some(false), Some(true), None, None]
+    );
+    for (radius, score) in radii.into_iter().zip(scores) {
+        let ring = rings.given(&[radius]);
+        assert_eq!(ring.is_some(), score.is_some());
+        let Some((ring, score)) = ring.zip(score) else { continue };
+        assert_near(ring.log_probs(&[point])[0].into(), score.log_prob.into(), 1e-3);
+        assert_eq!(ring.flow().threshold(), score.threshold);
+    }
+    assert!(std::panic::catch_unwind(|| rings.log_probs(&[point])).is_err());
+}
+
 #[test]
 fn lanes_agree_with_f64_in_both_directions() {
-    for model in [Direction::BaseToData, Direction::DataToBase].map(model) {
+    let plain = [Direction::BaseToData, Direction::DataToBase].map(model);
+    for model in plain.into_iter().chain([0, 2].map(bounded_mixture)) {
         let samples = draw(&model, 1001);
         let scores =
             model.log_probs(&samples.iter().map(|sample| sample.point).collect::<Vec<_>>());

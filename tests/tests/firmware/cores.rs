@@ -1,17 +1,36 @@
 //! The three emulated cores.
 
+mod costs;
 #[path = "../../../examples/qemu/src/bin/transcript/operations.rs"]
 mod operations;
 
 use std::process::Command;
+use std::sync::LazyLock;
 
 use flow_nostd::{Fixed, Float, MAX_LAYERS};
-use flow_tests::figures::count;
-use flow_tests::firmware::{Core, Workshop, flash_and_ram};
+use flow_tests::firmware::{Core, Workshop};
+use flow_tests::models::{self, of_formula, of_motion, of_speed_and_turn};
 use flow_tests::process::output;
-use flow_train::Model;
+use flow_train::{Bounds, Model, Options};
 
-use crate::{PUMP, RING, assert_same_samples, damaged};
+use crate::{MIXTURE, PUMP, RING, RINGS, assert_same_samples, damaged};
+
+/// Sixteen layers that follow two inputs.
+static MOTION: LazyLock<Model> = LazyLock::new(|| of_motion(&layered()));
+/// One that is densest at an edge of its bounds.
+static BOUNDED: LazyLock<Model> = LazyLock::new(|| {
+    let bounds = Bounds::new([0.0, 3.0], [-1.0, 1.0]).ok();
+    of_formula("x + y^2", &Options { bounds, kl: Some(0.01), ..Options::default() })
+});
+
+/// Options that give sixteen layers on a standard normal.
+fn layered() -> Options {
+    Options { kl: Some(0.0), components: Some(1), ..Options::default() }
+}
+
+fn symbols(core: Core, program: &str) -> Vec<String> {
+    output(Command::new("arm-none-eabi-nm").arg(Workshop::new(&[]).build(core, program)))
+}
 
 #[test]
 fn the_sampler_prints_what_the_host_draws() {
@@ -45,7 +64,7 @@ fn a_damaged_model_makes_the_sampler_fail() {
 
 #[test]
 fn every_operation_gives_the_hosts_bits() {
-    for model in [&RING, &PUMP] {
+    for model in [&RING, &PUMP, &MIXTURE, &BOUNDED, &MOTION] {
         let mut host = Vec::new();
         operations::transcribe::<Float>(model.bytes(), |line| host.push(line.to_string()));
         operations::transcribe::<Fixed>(model.bytes(), |line| host.push(line.to_string()));
@@ -58,10 +77,8 @@ fn every_operation_gives_the_hosts_bits() {
 
 #[test]
 fn nothing_can_panic_and_no_core_needs_f64() {
-    let workshop = Workshop::new(&[]);
     for core in Core::ALL {
-        let symbols =
-            output(Command::new("arm-none-eabi-nm").arg(workshop.build(core, "no-panic")));
+        let symbols = symbols(core, "no-panic");
         assert!(symbols.iter().any(|symbol| symbol.contains("flow_nostd")));
         // Every image that works in f64 adds, multiplies or converts with these routines.
         let routines = ["__aeabi_d", "__aeabi_f2d", "__adddf3", "__muldf3", "__extendsfdf2"];
@@ -78,30 +95,31 @@ fn the_proof_fails_once_something_can_panic() {
     assert!(errors.contains("undefined symbol: flow_nostd_can_panic"), "{errors}");
 }
 
-/// Instruction counts are the same on every run and every host, unlike times.
 #[test]
-fn each_core_keeps_to_its_budgets() {
-    // Closed-form `log_prob`, closed-form `sample`, and either when solved.
-    let budgets = [[600, 680, 1500], [3000, 3300, 12_000], [2200, 2400, 9000]];
-    for (core, [score, sample, solved]) in Core::ALL.into_iter().zip(budgets) {
-        for (model, budgets) in [(&RING, [sample, solved]), (&PUMP, [solved, score])] {
-            let lines = Workshop::new(model.bytes()).run(core, "benchmark");
-            for (operation, budget) in ["sample", "log_prob"].into_iter().zip(budgets) {
-                let count = count(&lines, core.flow(), operation);
-                let within = count.mean <= budget && 2 * count.worst <= 3 * count.mean;
-                assert!(within, "{operation} on {core:?}: {count:?} for {budget}");
-            }
-            assert!(count(&lines, "all", "stack").worst <= 2048, "on {core:?}: {lines:?}");
-        }
-        let (flash, _) = flash_and_ram(&Workshop::new(&[]).build(core, "footprint"));
-        assert!(flash <= 16 * 1024, "{flash} bytes on {core:?}");
+fn c_gives_a_flow_for_its_inputs() {
+    for core in [Core::M4f, Core::M0] {
+        let lines = Workshop::new(RINGS.bytes()).run_c(core, "../../tests/c/interface");
+        assert_eq!(lines, ["conditional_flow", "fixed_conditional_flow"]);
     }
 }
 
-/// The firmware checks each of its scores, and fails if one is wrong.
+/// The errors of the filter with this model, of the exact one, and of dead reckoning.
+fn tracking_errors(core: Core, model: &Model) -> [f32; 3] {
+    let lines = Workshop::new(model.bytes()).run(core, "particles");
+    [0, 1, 2].map(|row| lines[row].split_once(',').unwrap().1.parse().unwrap())
+}
+
 #[test]
-fn the_rival_mixture_scores_correctly() {
-    for core in [Core::M4f, Core::M0] {
-        assert_eq!(Workshop::new(&[]).run(core, "mixture").len(), 14);
+fn the_particle_filter_tracks_as_well_as_with_the_exact_model() {
+    let kept = Model::from_bytes(include_bytes!("../../../examples/qemu/motion.bin")).unwrap();
+    for (core, model) in [(Core::M4f, &*MOTION), (Core::M0, &kept)] {
+        let [trained, exact, reckoned] = tracking_errors(core, model);
+        assert!(trained < 1.1 * exact && exact < reckoned / 3.0, "{trained}, {exact}, {reckoned}");
     }
+    // A model that gives the robot a fifth of its sideways slip does worse.
+    let overconfident = models::MOTION.replace("(0.15 + 0.5*turn^2)", "(0.03 + 0.1*turn^2)");
+    let wrong =
+        of_speed_and_turn(&overconfident, &Options { kl: Some(0.05), ..Options::default() });
+    let [trained, exact, _] = tracking_errors(Core::M4f, &wrong);
+    assert!(trained > 1.5 * exact, "{trained} against {exact}");
 }

@@ -38,7 +38,8 @@ fn reading(value: f32) -> i32 {
 
 impl Mixture {
     pub fn new(all: impl Iterator<Item = Component>) -> Self {
-        let (mut components, mut drawn) = (heapless::Vec::new(), [Default::default(); MOST_COMPONENTS]);
+        let (mut components, mut drawn) =
+            (heapless::Vec::new(), [Default::default(); MOST_COMPONENTS]);
         for (Component { mean, whiten, peak, colour }, drawn) in all.zip(&mut drawn) {
             let [x, y] = mean.map(|v| fixed(v, READING));
             let [a, b, c] = whiten.map(|v| fixed(v, MATRIX));

@@ -16,7 +16,9 @@ pub struct Mixture {
 impl Mixture {
     pub fn new(components: impl Iterator<Item = Component>) -> Self {
         let (mut scored, mut drawn) = (heapless::Vec::new(), [Default::default(); MOST_COMPONENTS]);
-        for (Component { mean: [x, y], whiten: [a, b, c], peak, colour }, drawn) in components.zip(&mut drawn) {
+        for (Component { mean: [x, y], whiten: [a, b, c], peak, colour }, drawn) in
+            components.zip(&mut drawn)
+        {
             scored.extend([[a, -a * x, b, c, -b * x - c * y, peak]]);
             *drawn = ([x, y], colour);
         }

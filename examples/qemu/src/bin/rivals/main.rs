@@ -79,7 +79,8 @@ fn main() -> ! {
 
 #[inline(never)]
 fn measure_mixture(meter: &Meter, model: &[u8]) {
-    let (mut gaussians, mut base) = (heapless::Vec::<_, MOST_COMPONENTS>::new(), file::read(model).unwrap().base);
+    let (mut gaussians, mut base) =
+        (heapless::Vec::<_, MOST_COMPONENTS>::new(), file::read(model).unwrap().base);
     gaussians.extend(core::iter::from_fn(|| base.take().map(Gaussian::new)));
     let mixture = Mixture::new(gaussians.iter().copied().map(Component::new));
     let picker = Picker::new(&gaussians);

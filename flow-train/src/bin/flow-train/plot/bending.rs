@@ -12,9 +12,7 @@ const STAGES: usize = 19;
 
 /// A point keeps the colour of its direction in the base. Inputs are taken at their middles.
 pub fn layers(model: &Model) -> Result<Vec<u8>> {
-    let middles: Vec<_> =
-        model.inputs().iter().map(|input| f32::midpoint(input.range[0], input.range[1])).collect();
-    let model = &model.given(&middles).context("the model has no flow at its inputs' middles")?;
+    let model = &model.at_middle().context("the model has no flow at its inputs' middles")?;
     let depth = model.layers().len();
     let stages = depth.min(STAGES);
     let columns = (stages + 1).min(if stages > 17 { 5 } else { 6 });
