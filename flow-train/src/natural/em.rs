@@ -7,6 +7,7 @@ use std::f64::consts::PI;
 
 use flow_nostd::Real;
 use rand::RngExt;
+use rand::distr::weighted::WeightedIndex;
 use rand::seq::IndexedRandom;
 
 use super::base::{Gaussian, LIGHTEST, mix, normalise};
@@ -29,6 +30,10 @@ const ITERATIONS: usize = 8;
 const INERTIA: f64 = 1.0;
 /// In one iteration a variance shrinks to no less than this share, which `f32` sums can resolve.
 const LEAST_VARIANCE: f64 = 1e-3;
+
+/// Fresh seeds are chosen among this many points for each, and each is the best of this many.
+const SEEDS_EACH: usize = 16;
+const SEED_TRIALS: usize = 5;
 
 /// Weighted points on the base's side of a flow.
 struct Cloud {
@@ -155,6 +160,51 @@ impl Optimiser<'_> {
         cloud.settle(base, ITERATIONS);
     }
 
+    /// Replaces the base with one of as many components from fresh seeds, if that is likelier. Splits
+    /// alone make slow work of many like clusters, since no one split there gains much.
+    pub fn reseed(&mut self, network: &mut Network) {
+        let cloud = self.cloud(network);
+        let centres = self.spread_centres(&cloud, network.base.len());
+        let component = |centre: &[f32; 2]| {
+            let gaps = centres.iter().map(|other| squared_distance(centre, other));
+            let gap = gaps.filter(|&gap| gap > 0.0).fold(1.0, f32::min).sqrt();
+            let frame = Frame::new([f64::from(gap) / 3.0; 2], 0.0, centre.map(f64::from));
+            Component { weight: 1.0 / centres.len() as f64, frame }
+        };
+        let mut fresh: Vec<_> = centres.iter().map(component).collect();
+        if cloud.settle(&mut fresh, ITERATIONS) > cloud.improve(&mut network.base) {
+            network.base = fresh;
+        }
+    }
+
+    /// `count` of the cloud's points that lie well apart, by greedy k-means++.
+    fn spread_centres(&mut self, cloud: &Cloud, count: usize) -> Vec<[f32; 2]> {
+        let blocks = cloud.points.iter().take((SEEDS_EACH * count).div_ceil(WIDTH));
+        let points: Vec<_> =
+            blocks.flat_map(|[x, y]| x.0.into_iter().zip(y.0).map(<[f32; 2]>::from)).collect();
+        let (mut centres, mut nearest) = (Vec::new(), vec![f32::MAX.sqrt(); points.len()]);
+        while centres.len() < count {
+            let odds = WeightedIndex::new(&nearest).ok();
+            let trial = |_| {
+                let centre = points[odds.as_ref().map_or(0, |odds| self.rng.sample(odds))];
+                let gaps = points
+                    .iter()
+                    .zip(&nearest)
+                    .map(|(point, &old)| squared_distance(point, &centre).min(old));
+                let gaps: Vec<f32> = gaps.collect();
+                (gaps.iter().sum::<f32>(), centre, gaps)
+            };
+            let Some((_, centre, gaps)) =
+                (0..SEED_TRIALS).map(trial).min_by(|a, b| a.0.total_cmp(&b.0))
+            else {
+                break;
+            };
+            centres.push(centre);
+            nearest = gaps;
+        }
+        centres
+    }
+
     /// Drops a component that the others can make up for.
     pub fn merge(&mut self, network: &mut Network) {
         let cloud = self.cloud(network);
@@ -209,4 +259,8 @@ impl Optimiser<'_> {
             within(0.3, Frame::new(scale, 0.0, whole.inverse().apply(point))),
         ]
     }
+}
+
+fn squared_distance(a: &[f32; 2], b: &[f32; 2]) -> f32 {
+    (a[0] - b[0]).powi(2) + (a[1] - b[1]).powi(2)
 }

@@ -21,6 +21,10 @@ const FADING_HEAT: f64 = 0.3;
 const SETTLING_STEPS: usize = 12;
 /// The steps over which a layer fades, when several go in a row.
 const FADING_STEPS: usize = 3;
+/// Splitting finds fewer components than this well enough.
+const MANY_COMPONENTS: usize = 6;
+/// Enough steps for a scale to change a hundredfold over the inputs.
+const GAUSSIAN_STEPS: usize = 60;
 /// What a refit takes: iterations for the base, and then steps for the whole.
 const REFIT: [usize; 2] = [6, 40];
 
@@ -45,6 +49,20 @@ impl Size {
 }
 
 impl Optimiser<'_> {
+    /// The network with no parts. With inputs the outline does not follow the scales, so it is fitted.
+    pub fn best_gaussian(&mut self) -> Network {
+        let mut network = Network::gaussian(self.objective);
+        let steps = if network.inputs() > 0 { GAUSSIAN_STEPS } else { 0 };
+        let stage = Stage {
+            steps,
+            batch: self.objective.needs().batch,
+            rates: [1.0, 0.1],
+            heats: [1.0, 0.0],
+        };
+        self.descend(&mut network, stage, None);
+        network
+    }
+
     /// Grows this many layers on the standard normal while hot, a few at a time, then cools them.
     ///
     /// Few layers added one by one mostly end in the same poor places. So a shallow network often
@@ -83,6 +101,9 @@ impl Optimiser<'_> {
     /// Adds `count` of a part, and lets the network make use of them.
     pub fn enlarge(&mut self, network: &mut Network, part: Part, count: usize, batch: usize) {
         self.add(network, part, count, 0.0);
+        if part == Part::Component && network.base.len() >= MANY_COMPONENTS {
+            self.reseed(network);
+        }
         let steps = if part == Part::Layer { SETTLING_STEPS * (1 + count) } else { SETTLING_STEPS };
         self.descend(network, Stage { steps, batch, rates: [0.8, 0.1], heats: [0.0; 2] }, None);
     }

@@ -18,12 +18,14 @@ impl Search<'_, '_> {
         let batch = self.batch;
         self.explore(|which, optimiser, goal| {
             let (mut network, mut rungs) = (starts[which].clone(), Vec::<Rated>::new());
+            // On an energy with many like modes, components gain nothing until there are enough.
+            let may_give_up = part == Part::Layer || goal.may_shrink();
             let (mut best, mut misses) = (f64::INFINITY, 0);
             loop {
                 let size = network.size();
                 let owed = goal.components[0].saturating_sub(size.components);
-                let is_done =
-                    misses == PATIENCE || rungs.last().is_some_and(|last| last.meets_goal);
+                let is_done = misses == PATIENCE && may_give_up
+                    || rungs.last().is_some_and(|last| last.meets_goal);
                 let count = (1..=(size.count(part) / RUNG_UP).max(1))
                     .rfind(|&count| goal.allows(size.plus(part, count)));
                 let Some(count) = count.filter(|_| !is_done || owed > 0 || goal.uses_every_place)

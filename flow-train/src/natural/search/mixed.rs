@@ -18,7 +18,7 @@ const SEEDS: [[usize; 2]; 2] = [[2, 6], [0, 4]];
 
 impl Search<'_, '_> {
     pub fn mixed(&mut self) {
-        let gaussian = Network::gaussian(self.optimisers[0].objective);
+        let gaussian = self.gaussian.clone();
         let [least, most] = self.frontier.goal.components;
         if most == 1 {
             return self.planar();
@@ -33,7 +33,7 @@ impl Search<'_, '_> {
             _ => {}
         }
         seeds.into_iter().for_each(|pair| self.climb(pair, Part::Layer));
-        self.trade();
+        self.trade(0);
     }
 
     /// Plain mixtures to add layers to.

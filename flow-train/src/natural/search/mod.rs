@@ -26,6 +26,8 @@ const USUAL_PLACES: usize = 16;
 pub(crate) struct Search<'a, 't> {
     optimisers: [Optimiser<'a>; 2],
     frontier: Frontier,
+    /// The best network with no parts, which climbs start from.
+    gaussian: Network,
     batch: usize,
     /// The step to stop at, if the user has given one.
     last_step: Option<usize>,
@@ -43,10 +45,11 @@ impl<'a, 't> Search<'a, 't> {
         let (needs, mut seeds) = (objective.needs(), Rng::seed_from_u64(options.seed));
         let mut optimisers = [(); 2].map(|()| Optimiser::new(objective, seeds.random()));
         let mut frontier = Frontier::new(Goal::new(needs, units, options));
-        frontier.admit(frontier.goal.rate(&mut optimisers[0], Network::gaussian(objective)));
+        let gaussian = optimisers[0].best_gaussian();
+        frontier.admit(frontier.goal.rate(&mut optimisers[0], gaussian.clone()));
         let last_step = options.steps.map(|steps| tracker.step + steps);
         tracker.planned = last_step.unwrap_or(tracker.step + needs.steps);
-        Self { optimisers, frontier, batch: needs.batch, last_step, tracker }
+        Self { optimisers, frontier, gaussian, batch: needs.batch, last_step, tracker }
     }
 
     /// The cheapest network so far that meets the goal, or else the best.
@@ -67,6 +70,11 @@ impl<'a, 't> Search<'a, 't> {
 
     fn steps_left(&self) -> Option<usize> {
         self.last_step.map(|last| last - self.tracker.step)
+    }
+
+    /// The steps that take as long on this many places as a first attempt does on the usual number.
+    fn usual_steps(&self, places: usize) -> usize {
+        (self.frontier.goal.needs.steps as f64 * cheapness(places)) as usize
     }
 
     /// Lets both optimisers do `work`, which is told which of the two it has.

@@ -6,7 +6,7 @@
 
 use rand::RngExt;
 
-use super::{Search, USUAL_PLACES, cheapness};
+use super::{Search, USUAL_PLACES};
 use crate::natural::frontier::{Rated, VERDICT_BATCHES};
 use crate::natural::moves::{Part, SHALLOW, TRADE_STEPS};
 use crate::natural::network::Network;
@@ -30,7 +30,7 @@ impl Search<'_, '_> {
         // Deepening gets half of the steps that the user gives.
         let spare = if goal.places > depth { self.steps_left().unwrap_or(0) / 2 } else { 0 };
         // One or two layers have few ways to lie.
-        let mut length = (goal.needs.steps as f64 * cheapness(depth)) as usize * depth.min(3) / 3;
+        let mut length = self.usual_steps(depth) * depth.min(3) / 3;
         // A shallow flow has had many starts by then, and a deep one has more layers to come.
         let retries = if goal.places == USUAL_PLACES {
             usize::MAX
@@ -57,9 +57,10 @@ impl Search<'_, '_> {
             self.batch = LARGE_BATCH;
             self.climb([(); 2].map(|()| self.choice().network.clone()), Part::Layer);
         }
-        if self.choice().network.size().layers > depth || self.frontier.cheapest_enough().is_some()
-        {
-            self.trade();
+        if self.choice().network.size().layers > depth {
+            self.trade(0);
+        } else if self.frontier.cheapest_enough().is_some() {
+            self.trade(self.tracker.step);
         }
         self.frontier.goal.components = goal.components;
     }

@@ -23,18 +23,12 @@ const NOTABLE_NATS: f64 = 1e-3;
 const RUNNERS_UP: usize = 3;
 
 impl Search<'_, '_> {
-    /// Trades until that stops helping, or the steps are used up.
-    pub(super) fn trade(&mut self) {
+    /// Trades until that stops helping, or the steps are used up. Unless the user has given those,
+    /// they are a first attempt's less those `spent`.
+    pub(super) fn trade(&mut self, spent: usize) {
         let (batch, mut misses) = (self.batch, 0);
-        let end = match self.steps_left() {
-            Some(left) => self.tracker.step + left * 7 / 8,
-            None => {
-                self.tracker.step
-                    + (self.frontier.goal.needs.steps as f64
-                        * cheapness(self.choice().network.size().places()))
-                        as usize
-            }
-        };
+        let usual = self.usual_steps(self.choice().network.size().places()).saturating_sub(spent);
+        let end = self.tracker.step + self.steps_left().map_or(usual, |left| left * 7 / 8);
         self.tracker.planned = self.tracker.planned.max(end);
         while self.tracker.step + TRADE_STEPS <= end {
             let contenders: Vec<Rated> =

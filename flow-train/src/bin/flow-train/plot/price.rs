@@ -9,14 +9,21 @@ use super::panels::{ALARM, INK, decades, power_of_ten};
 
 /// Draws the frontier in the lower half of `area`, if there is one. Returns what is left of it.
 pub fn beneath<'a, Report>(area: &Area<'a>, fit: &Fit<Report>, name: &str) -> Result<Area<'a>> {
-    let [_, .., dearest] = fit.frontier[..] else { return Ok(area.clone()) };
+    if fit.frontier.len() < 2 {
+        return Ok(area.clone());
+    }
     let (upper, lower) = area.split_vertically(area.dim_in_pixel().1 / 2);
+    draw(&lower, fit, name).map(|()| upper)
+}
+
+pub fn draw<Report>(area: &Area, fit: &Fit<Report>, name: &str) -> Result<()> {
+    let Some(dearest) = fit.frontier.last() else { return Ok(()) };
     let place = |one: &Candidate| (f64::from(one.instructions), one.kl.clamp(1e-4, 1e4).log10());
     let points: Vec<_> = fit.frontier.iter().map(place).collect();
     let costs = [0.0, 1.1 * f64::from(dearest.instructions)];
     let view = Bounds::new(costs, decades(points.iter().map(|point| point.1)))?;
     let plane = labelled_axes(
-        &lower,
+        area,
         "Fit against cost",
         ["instructions", name],
         view,
@@ -32,5 +39,5 @@ pub fn beneath<'a, Report>(area: &Area<'a>, fit: &Fit<Report>, name: &str) -> Re
             Circle::new(place(one), 3, INK.filled())
         })?;
     }
-    Ok(upper)
+    Ok(())
 }

@@ -57,7 +57,7 @@ pub fn family_fit(
             )?;
         }
         curve(&areas[columns - 1], &fit.curve, LOSS, true, 0.0)?;
-        price::beneath(&areas[2 * columns - 1], fit, "mean KL (nats)").map(drop)
+        price::draw(&areas[2 * columns - 1], fit, "mean KL (nats)")
     })
 }
 
