@@ -63,6 +63,11 @@ pub(super) fn learn(
             .provisional()
             .is_ok_and(|model| assess(&model, landscape, survey, 0, 0.0).quality == Quality::Good)
     };
+    let bounds = match kind {
+        Kind::Energy => survey.with_edges(landscape, options.bounds),
+        Kind::Picture => options.bounds,
+    };
+    let options = &Options { bounds, ..options.clone() };
     Known { kind, log_density: &log_density, draws, inputs: &[] }.learn(options, tracker, is_good)
 }
 

@@ -7,6 +7,7 @@
 mod cell;
 mod chart;
 mod cubature;
+mod edges;
 mod mesh;
 mod modes;
 mod nelder_mead;

@@ -61,8 +61,11 @@ fn the_model_is_within_the_nats_asked_for_and_more_nats_cost_less() {
 
 #[test]
 fn a_mixture_of_gaussians_is_found_as_it_is() {
-    let model = fit(&Target::named("eight-gaussians").unwrap().formula(), within(0.002)).model;
-    assert_eq!((model.components(), model.layers().len()), (8, 0));
+    let mode = |k: u8| format!("exp(-12*((x-{})^2+(y-{})^2))", 2 * (k % 5), 2 * (k / 5));
+    let grid: flow_train::Formula =
+        format!("-log({})", (0..25).map(mode).collect::<Vec<_>>().join("+")).parse().unwrap();
+    let model = fit(&grid, Options { layers: 64, ..within(0.002) }).model;
+    assert_eq!((model.components(), model.layers().len()), (25, 0));
 }
 
 #[test]
@@ -162,4 +165,16 @@ fn bounds_hold_for_rows_and_a_reading_on_the_edge_is_ordinary() {
         0.03,
     );
     assert!([18.0, 24.0].iter().all(|&edge| !model.flow().is_anomaly(Vector2::new(edge, 0.0))));
+}
+
+#[test]
+fn a_straight_edge_of_the_density_becomes_a_bound() {
+    // Gamma(0.2), with a pole at its edge.
+    let fit = fit_formula("0.8*log(x) + x + y^2");
+    assert_eq!(fit.model.bounds().map(|bounds| bounds.x()), Some([0.0, f64::INFINITY]));
+    assert!(fit.report.kl < 0.01 && fit.report.forward_kl < 0.02, "{:?}", fit.report);
+    let mean =
+        draw(&fit.model, 200_000).iter().map(|sample| f64::from(sample.point.x)).sum::<f64>() / 2e5;
+    assert_near(mean, 0.2, 0.005);
+    assert_eq!(fit_formula("-log(1-x^2-y^2)").model.bounds(), None);
 }

@@ -36,7 +36,12 @@ pub fn summary(model: &Model, frontier: &[Candidate], core: Core) -> String {
             frontier.iter().enumerate()
         {
             if is_chosen(one) || (frontier.len() - 1 - k).is_multiple_of(stride) {
-                let mark = if is_chosen(one) { "  this one" } else { "" };
+                // The model's own estimate allows for how its Gaussians overlap, and for its margins.
+                let (instructions, mark) = if is_chosen(one) {
+                    (model.instructions().on(core), "  this one")
+                } else {
+                    (*instructions, "")
+                };
                 text +=
                     &format!("  {layers:>6}  {components:>9}  {instructions:>5}  {kl:.4}{mark}\n");
             }
