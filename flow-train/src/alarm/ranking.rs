@@ -19,6 +19,8 @@ const KEPT: usize = 2048;
 const LANDMARKS: usize = 512;
 /// The distance is that to the nearest landmark but two, so that one stray row hides nothing.
 const NEIGHBOURS: usize = 3;
+/// A column in which one value has a greater share than this is a flag or a marker, not a reading.
+const FLAG: f64 = 0.95;
 /// The stretches of the log.
 const BLOCKS: usize = 8;
 /// The shares of false alarms over which detection is averaged.
@@ -132,7 +134,7 @@ fn separation(
     let values = [0, 1].map(|k| Values::of(rows.iter().map(|row| row.point[k])));
     if rows.len() < Readings::LEAST
         || faulty.is_empty()
-        || values.iter().any(Values::is_constant)
+        || values.iter().any(|own| own.commonest_share() > FLAG)
         || is_collinear(&rows, &values)
     {
         return None;

@@ -41,6 +41,12 @@ impl Regression {
         Self { spread: [width, slope as f32, height], ..centred }
     }
 
+    /// The standard deviation of each reading about its mean.
+    pub fn deviations(&self) -> [f64; 2] {
+        let [width, slope, height] = self.spread.map(f64::from);
+        [width, height.hypot(slope * width)]
+    }
+
     pub fn residual(&self, row: &Row, inputs: &[Input]) -> [f64; 2] {
         let terms = terms(row, inputs);
         let mean = |axis: usize| {

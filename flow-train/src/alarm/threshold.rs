@@ -2,8 +2,10 @@
 //!
 //! Neighbouring rows are near copies, so rows held out at random say little about next week. Each
 //! contiguous block is scored by a fit to the others instead. That shows by how much a threshold
-//! must be lowered to hold on a stretch that the fit has not seen.
+//! must be lowered to hold on a stretch that the fit has not seen. Made-up faults show what that
+//! costs.
 
+use std::f64::consts::TAU;
 use std::ops::Range;
 use std::thread;
 
@@ -11,18 +13,33 @@ use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::regression::Regression;
 use crate::error::TrainError;
 use crate::fit::pool::Row;
+use crate::options::Input;
 use crate::simd::threads;
 
 const BLOCKS: usize = 4;
-/// The most that a threshold is lowered, in nats. A block that the others say nothing about, such
-/// as a state visited once, would otherwise make the alarm deaf.
-const MOST_LOWERED: f64 = 3.0;
+/// How far a threshold may be lowered to hold on the blocks.
+const TO_HOLD: Limit = Limit { nats: 6.0, kept: 0.6 };
+/// And how far, if that would still flag [`HOPELESS`] more of them than was asked for. A state that
+/// is visited once, or a steady rise, would only make the alarm deaf.
+const IN_VAIN: Limit = Limit { nats: 3.0, kept: 0.75 };
+const HOPELESS: f64 = 0.05;
+/// It may always be lowered by this many nats, which fitting few rows too closely can call for.
+const ALWAYS: f64 = 1.0;
+/// So many made-up faults show how deaf an alarm is.
+const FAULTS: usize = 4096;
 /// Rounded readings tie, and a chip's own rounding must not tip a whole tie into alarm.
 const SLACK: f64 = 0.01;
 /// A few hundred parameters have nothing to learn from more rows than this.
 const MOST_FITTED: usize = 1 << 17;
+
+struct Limit {
+    nats: f64,
+    /// The share of the faults that were caught before which must still be.
+    kept: f64,
+}
 
 /// Something that scores rows in nats, with the unusual ones low.
 pub(crate) trait Detector {
@@ -34,6 +51,8 @@ pub(crate) struct Log<'a> {
     pub rows: &'a [Row],
     /// Places among the rows, in random order.
     chosen: Vec<usize>,
+    /// Some of them, each moved by one standard deviation in some direction.
+    faults: Vec<Row>,
 }
 
 pub(crate) struct Threshold {
@@ -44,14 +63,23 @@ pub(crate) struct Threshold {
     pub later: f64,
     /// The share that it would flag if it were not lowered.
     pub unlowered: f64,
+    /// Whether it is as low as the blocks call for.
+    pub holds: bool,
 }
 
 impl<'a> Log<'a> {
-    pub fn new(rows: &'a [Row], seed: u64) -> Self {
+    pub fn new(rows: &'a [Row], inputs: &[Input], seed: u64) -> Self {
         let mut chosen: Vec<usize> = (0..rows.len()).collect();
         chosen.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(seed));
         chosen.truncate(MOST_FITTED);
-        Self { rows, chosen }
+        let [width, height] = Regression::of(rows, inputs).deviations();
+        let moved = |(&place, k): (&usize, u32)| {
+            let (Row { point: [x, y], inputs }, angle) =
+                (rows[place], TAU * f64::from(k) / FAULTS as f64);
+            Row { point: [x + width * angle.cos(), y + height * angle.sin()], inputs }
+        };
+        let faults = chosen.iter().cycle().zip(0..).take(FAULTS).map(moved).collect();
+        Self { rows, chosen, faults }
     }
 
     pub fn blocks(&self) -> [Range<usize>; BLOCKS] {
@@ -89,12 +117,23 @@ impl<'a> Log<'a> {
             (leads(early), late.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
         let mut leads = [early?, late?].concat();
-        let lowered = (-level(&mut leads, false_alarm)).clamp(0.0, MOST_LOWERED);
+        let needed = (-level(&mut leads, false_alarm)).max(0.0);
         let share_below = |level: f64| {
             leads.iter().filter(|&&lead| lead < level - SLACK).count() as f64 / leads.len() as f64
         };
+        let own_level = level(&mut whole.scores(self.rows), false_alarm);
+        let mut caught = whole.scores(&self.faults);
+        caught.retain(|&score| score < own_level);
+        caught.sort_unstable_by(f64::total_cmp);
+        let within = |Limit { nats, kept }| {
+            let last = caught.get((kept * caught.len() as f64) as usize);
+            needed.min(last.map_or(nats, |score| own_level - score).clamp(ALWAYS, nats))
+        };
+        let is_hopeless = share_below(-within(TO_HOLD)) > false_alarm + HOPELESS;
+        let lowered = within(if is_hopeless { IN_VAIN } else { TO_HOLD });
         Ok(Threshold {
-            level: level(&mut whole.scores(self.rows), false_alarm) - lowered - SLACK,
+            level: own_level - lowered - SLACK,
+            holds: lowered == needed,
             lowered,
             later: share_below(-lowered).max(false_alarm),
             unlowered: share_below(0.0),

@@ -6,7 +6,7 @@ use flow_nostd::Vector2;
 use flow_nostd::file::tag;
 use serde::Serialize;
 
-use super::likelihood::learn;
+use super::likelihood::{Learned, learn};
 use super::pool::{Columns, Row};
 use super::progress::Tracker;
 use crate::alarm::baselines::Baselines;
@@ -19,6 +19,9 @@ use crate::options::{Options, Recipe};
 use crate::report::{Fit, Progress};
 use crate::source::readings::Readings;
 use crate::source::readings::clean::{Clean, ErrorCode};
+
+/// In a log that drifts, so many nats of likelihood only show how closely its own path was traced.
+const AS_GOOD: f64 = 0.5;
 
 /// How well a flow fits data. Likelihoods are in nats a row, in the user's units.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -85,20 +88,37 @@ fn fit(
     }
     let start = Instant::now();
     let Clean { rows, steps, inputs, missing, codes, outliers } = readings.clean(options.bounds)?;
-    let (log, names) = (Log::new(&rows, options.seed), readings.names());
+    let (log, names) = (Log::new(&rows, &inputs, options.seed), readings.names());
     let (shuffled, columns) = (log.without(&(0..0)), Columns { names, steps, inputs: &inputs });
-    let learned = learn(&shuffled, columns, options, &mut tracker)?;
-    // The same rows are held out again, so that the difference has little noise.
-    let without_inputs = (!inputs.is_empty()).then(|| {
-        let columns = Columns { inputs: &[], ..columns };
-        learn(&shuffled, columns, options, &mut Tracker::new(&mut |_| {}))
-    });
-
     let view = view_of(&shuffled, steps);
-    let refit = |rows: &[Row]| Ok(learned.refit(rows).build(0.0, names, view)?);
-    let whole = learned.draft.build(0.0, names, view)?;
-    let threshold = log.threshold(&whole, refit, options.false_alarm)?;
+    let calibrate = |learned: &Learned| {
+        let refit = |rows: &[Row]| Ok(learned.refit(rows).build(0.0, names, view)?);
+        log.threshold(&learned.draft.build(0.0, names, view)?, refit, options.false_alarm)
+    };
+    let mut learned = learn(&shuffled, columns, options, &mut tracker)?;
+    // The same rows are held out again, so that the difference has little noise.
+    let plain = Columns { inputs: &[], ..columns };
+    let input_gain = (!inputs.is_empty())
+        .then(|| learn(&shuffled, plain, options, &mut Tracker::new(&mut |_| {})).ok())
+        .flatten()
+        .map(|plain| plain.held_out_nll - learned.held_out_nll);
+
+    let mut threshold = calibrate(&learned)?;
     let drift = Drift::of(&log, &inputs, &threshold, options.false_alarm);
+    let is_mixture_by_choice = options.components.is_none() && learned.draft.base.len() > 1;
+    if is_mixture_by_choice && !threshold.holds && !drift.columns.is_empty() {
+        // A mixture gives each stretch of a drifting log a Gaussian, and all else the same low
+        // score. Layers fall off with the distance, which ranks later rows above faults.
+        let (options, mut quiet) = (Options { components: Some(1), ..options.clone() }, |_| {});
+        let mut second = Tracker::new(&mut quiet);
+        if let Ok(layered) = learn(&shuffled, columns, &options, &mut second)
+            && layered.held_out_nll < learned.held_out_nll + AS_GOOD
+        {
+            (threshold, learned) = (calibrate(&layered)?, layered);
+            (tracker.curve, tracker.frontier) = (second.curve, second.frontier);
+        }
+        tracker.step += second.step;
+    }
     let baselines = Baselines::of(&log, steps, &inputs, options.false_alarm)?;
     let model = (learned.draft.build(threshold.level as f32, names, view)?)
         .with_note(tag::MISSING, missing.iter().any(|own| !own.is_empty()).then_some(&missing))?
@@ -109,9 +129,7 @@ fn fit(
     let report = DataReport {
         held_out_nll: learned.held_out_nll,
         gaussian_nll: learned.gaussian_nll,
-        input_gain: without_inputs
-            .transpose()?
-            .map(|plain| plain.held_out_nll - learned.held_out_nll),
+        input_gain,
         rows: readings.len(),
         fitted_rows: learned.fitted_rows,
         held_out_rows: learned.held_out_rows,

@@ -60,8 +60,8 @@ fn fifty_rows_do_not_overfit() {
 
 #[test]
 fn a_long_log_is_sampled_from_end_to_end() {
-    let mut log = rows(3 * Readings::CAPACITY, 1, |a, b| [a, b]);
-    log[2 * Readings::CAPACITY..].iter_mut().for_each(|row| row[0] += 12.0);
+    let mut log = rows(3 * Readings::CAPACITY / 2, 1, |a, b| [a, b]);
+    log[Readings::CAPACITY..].iter_mut().for_each(|row| row[0] += 12.0);
     let fit = fit(&log).unwrap();
     assert_eq!(fit.report.rows, log.len());
     assert_near(share(&fit.model, |x, _| x > 6.0), 1.0 / 3.0, 0.02);

@@ -1,5 +1,6 @@
 //! The library, as a program calls it.
 
+mod alarms;
 mod batches;
 mod data;
 mod energies;

@@ -32,6 +32,14 @@ impl Values {
         self.0.iter().map(|&(_, count)| count).sum()
     }
 
+    fn commonest(&self) -> usize {
+        self.0.iter().map(|&(_, count)| count).max().unwrap_or(0)
+    }
+
+    pub fn commonest_share(&self) -> f64 {
+        self.commonest() as f64 / self.count() as f64
+    }
+
     fn gaps(&self) -> impl Iterator<Item = f64> {
         self.0.windows(2).map(|pair| pair[1].0 - pair[0].0)
     }
@@ -99,8 +107,8 @@ impl Values {
         let usual_gap = median(self.gaps().collect()).unwrap_or(0.0);
         let (levels, least_gap) = (self.0.len(), self.least_gap());
         // Rounded noise takes evenly spaced values: many, or a few of which the outer ones are rare.
-        let commonest = self.0.iter().map(|&(_, count)| count).max().unwrap_or(0);
-        let tails_off = levels > 3 && [0, levels - 1].iter().all(|&k| 4 * self.0[k].1 < commonest);
+        let tails_off =
+            levels > 3 && [0, levels - 1].iter().all(|&k| 4 * self.0[k].1 < self.commonest());
         let is_rounded = usual_gap < 1.2 * least_gap && (levels > MOST_LEVELS / 2 || tails_off);
         let are_levels = levels <= MOST_LEVELS && self.count() >= STATE * levels && !is_rounded;
         if are_levels { LEVEL_WIDTH * least_gap } else { usual_gap }

@@ -210,7 +210,7 @@ impl<R: Read> Table<R> {
             Ok(body) if body.found.readings == self.body.found.readings => self.body = body,
             Ok(_) => return Err(other(TableError::NotTwoColumns)),
             // A header with nothing under it.
-            Err(TableError::NoRows) => {}
+            Err(TableError::NoRows) if self.text.has_ended => {}
             Err(cause) => return Err(other(cause)),
         }
         self.body.on_trial_until = 0;

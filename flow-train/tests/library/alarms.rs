@@ -1,0 +1,220 @@
+//! Thresholds, error codes, states, levels and inputs: each in two sets of units, a million apart.
+
+use std::f64::consts::{E, TAU};
+
+use flow_train::{DataReport, Fit, Options, Readings, Vector2, train_data};
+use rand::{RngExt, SeedableRng};
+use rand_distr::{StandardNormal, StudentT};
+use rand_xoshiro::Xoshiro256PlusPlus as Rng;
+
+use crate::assert_near;
+
+type Shape = fn(usize, &mut Rng) -> [f64; 2];
+
+const UNITS: [f64; 2] = [1e-3, 1e3];
+
+fn normal(rng: &mut Rng) -> f64 {
+    rng.sample(StandardNormal)
+}
+
+/// `shape` gets the row's number.
+fn rows<T>(count: usize, seed: u64, shape: impl Fn(usize, &mut Rng) -> T) -> Vec<T> {
+    let mut rng = Rng::seed_from_u64(seed);
+    (0..count).map(|k| shape(k, &mut rng)).collect()
+}
+
+fn banana(_: usize, rng: &mut Rng) -> [f64; 2] {
+    let a = normal(rng);
+    [a, a * a + 0.2 * normal(rng)]
+}
+
+struct Alarm {
+    fit: Fit<DataReport>,
+    unit: f64,
+}
+
+impl Alarm {
+    fn in_each_unit(log: &[[f64; 2]], false_alarm: f64) -> [Self; 2] {
+        UNITS.map(|unit| {
+            let mut readings = Readings::new(["a", "b"]);
+            readings.extend(log.iter().map(|row| row.map(|value| unit * value)));
+            let options = Options { false_alarm, ..Options::default() };
+            Self { fit: train_data(&readings, &options, |_| {}).unwrap(), unit }
+        })
+    }
+
+    fn flagged(&self, rows: &[[f64; 2]]) -> f64 {
+        let points: Vec<_> =
+            rows.iter().map(|&row| (self.unit * Vector2::from(row)).cast()).collect();
+        let scores = self.fit.model.score_rows(&points, &[]);
+        scores.iter().filter(|score| score.unwrap().is_anomaly()).count() as f64 / rows.len() as f64
+    }
+
+    /// Whether each of these values of `a` is flagged, with `b` at its usual value.
+    fn flags<const N: usize>(&self, values: [f64; N], b: f64) -> [bool; N] {
+        values.map(|a| self.flagged(&[[a, b]]) == 1.0)
+    }
+
+    fn codes(&self) -> Vec<(&str, f64)> {
+        let codes = self.fit.report.error_codes.iter();
+        codes.map(|code| (code.column.as_str(), (code.value / self.unit).round())).collect()
+    }
+}
+
+#[test]
+fn independent_rows_get_the_rate_asked_for_and_no_warning() {
+    let rare_state = |k: usize, rng: &mut Rng| match rng.random_bool(0.005) {
+        true => [-100.0 + 0.1 * normal(rng), -50.0 + 0.1 * normal(rng)],
+        false => banana(k, rng),
+    };
+    let heavy_tails = |_, rng: &mut Rng| [(); 2].map(|()| rng.sample(StudentT::new(2.0).unwrap()));
+    let shapes: [Shape; 2] = [rare_state, heavy_tails];
+    for (shape, (rate, count)) in
+        shapes.iter().flat_map(|s| [(s, (0.01, 20_000)), (s, (1e-4, 1_000_000))])
+    {
+        let fresh = rows(2 * count, 2, shape);
+        for alarm in Alarm::in_each_unit(&rows(count, 1, shape), rate) {
+            assert_near(alarm.flagged(&fresh) / rate, 1.0, 0.3);
+            assert_near(alarm.fit.report.later_false_alarm / rate, 1.0, 0.3);
+            assert!(alarm.fit.report.drifting.is_empty());
+        }
+    }
+}
+
+#[test]
+fn short_logs_of_independent_rows_do_not_drift() {
+    for (count, seed) in
+        [25, 60, 200].into_iter().flat_map(|count| (0..3).map(move |seed| (count, seed)))
+    {
+        for alarm in Alarm::in_each_unit(&rows(count, seed, banana), 0.01) {
+            assert!(alarm.fit.report.drifting.is_empty(), "{count} rows, seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn the_column_that_drifts_is_named() {
+    let log = rows(4000, 1, |k, rng| [normal(rng), normal(rng) + k as f64 / 200.0]);
+    for alarm in Alarm::in_each_unit(&log, 0.01) {
+        assert_eq!(alarm.fit.report.drifting, ["b"]);
+        assert!(alarm.fit.report.later_false_alarm > 0.05);
+    }
+}
+
+#[test]
+fn a_level_that_wanders_lowers_the_threshold() {
+    // Each stretch of 500 rows has a level of its own, which later ones will not repeat.
+    let wandering = |seed: u64, stretches: usize| {
+        let levels = rows(stretches, seed, |_, rng| [normal(rng), normal(rng)]);
+        rows(500 * stretches, seed, |k, rng| levels[k / 500].map(|level| level + 0.7 * normal(rng)))
+    };
+    for alarm in Alarm::in_each_unit(&wandering(1, 12), 0.01) {
+        assert!(alarm.fit.report.threshold_lowered > 0.5);
+        assert!(alarm.flagged(&wandering(2, 200)) < 0.04);
+    }
+}
+
+#[test]
+fn a_sorted_log_does_not_make_the_alarm_deaf() {
+    let mut log = rows(5000, 1, banana);
+    log.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    // Six deviations off the curve.
+    let faults: Vec<_> = rows(2000, 2, banana).iter().map(|&[a, b]| [a, b + 1.2]).collect();
+    for alarm in Alarm::in_each_unit(&log, 0.01) {
+        assert!(alarm.flagged(&faults) > 0.8);
+    }
+}
+
+#[test]
+fn error_codes_are_missing_values() {
+    let reading = |mean: f64, rng: &mut Rng| (10.0 * (mean + 2.0 * normal(rng))).round() / 10.0;
+    let with_codes = |every: usize, codes: [Option<f64>; 2]| {
+        rows(2000, 1, |k, rng| {
+            codes.map(|code| code.filter(|_| k % every != 1).unwrap_or(reading(20.0, rng)))
+        })
+    };
+    let mut rare = with_codes(50, [None; 2]);
+    rare.iter_mut().step_by(50).for_each(|row| row[0] = 65535.0);
+    let mut both = with_codes(50, [None; 2]);
+    both.iter_mut().step_by(20).for_each(|row| *row = [-9999.0; 2]);
+    for (log, codes) in [
+        (rare, vec![("a", 65535.0)]),
+        (both, vec![("a", -9999.0), ("b", -9999.0)]),
+        (with_codes(5, [Some(99.0), None]), vec![("a", 99.0)]),
+    ] {
+        for alarm in Alarm::in_each_unit(&log, 0.01) {
+            assert_eq!(alarm.codes(), codes);
+            assert_eq!(alarm.flags([20.0, 35.0, 0.0, codes[0].1], 20.0), [false, true, true, true]);
+        }
+    }
+}
+
+#[test]
+fn zeros_and_saturation_are_real_states() {
+    let log = rows(3000, 1, |k, rng| {
+        [
+            if k % 10 == 0 { 0.0 } else { (1000.0 + 20.0 * normal(rng)).round().min(1023.0) },
+            normal(rng),
+        ]
+    });
+    for alarm in Alarm::in_each_unit(&log, 0.01) {
+        assert_eq!(alarm.codes(), []);
+        assert_eq!(alarm.flags([0.0, 500.0, 1000.0, 1023.0], 0.0), [false, true, false, false]);
+    }
+}
+
+#[test]
+fn a_few_levels_are_not_rounding() {
+    for (levels, between) in
+        [(&[3.3, 5.0, 12.0, 24.0][..], [0.0, 8.5, 27.0]), (&[0.0, 1.0], [-0.3, 0.5, 1.3])]
+    {
+        let log = rows(3000, 1, |_, rng| [levels[rng.random_range(0..levels.len())], normal(rng)]);
+        for alarm in Alarm::in_each_unit(&log, 0.01) {
+            assert_eq!(alarm.codes(), []);
+            assert!(levels.iter().all(|&level| alarm.flags([level], 0.0) == [false]));
+            assert_eq!(alarm.flags(between, 0.0), [true; 3]);
+        }
+    }
+}
+
+#[test]
+fn tight_clusters_may_lie_far_apart() {
+    let clusters = |k: usize, rng: &mut Rng| [(); 2].map(|()| 1e4 * (k % 2) as f64 + normal(rng));
+    for alarm in Alarm::in_each_unit(&rows(2000, 1, clusters), 0.01) {
+        assert!(alarm.flagged(&rows(10_000, 2, clusters)) < 0.02);
+        assert_eq!(alarm.flagged(&[[10.0, 10.0], [5000.0, 5000.0], [0.0, 1e4]]), 1.0);
+    }
+}
+
+#[test]
+fn scattered_glitches_are_left_out() {
+    let mut log = rows(4000, 1, banana);
+    let glitches = rows(30, 2, |_, rng| rng.random_range(0.0..65535.0));
+    log.iter_mut().step_by(130).zip(glitches).for_each(|(row, glitch)| row[0] = glitch);
+    for alarm in Alarm::in_each_unit(&log, 0.01) {
+        assert_eq!(alarm.fit.report.outliers, 30);
+    }
+}
+
+#[test]
+fn inputs_gain_what_they_tell_and_reach_past_the_log() {
+    let log = rows(4000, 1, |_, rng| {
+        let load = rng.random_range(0.0..10.0);
+        ([3.0 * load + normal(rng), normal(rng)], load)
+    });
+    for unit in UNITS {
+        let mut readings = Readings::given(["a", "b"], &["load"]);
+        log.iter().for_each(|&(point, load)| readings.push_given(point, &[unit * load]));
+        readings.push_given([0.0, 0.0], &[f64::NAN]);
+        let Fit { model, report, .. } = train_data(&readings, &Options::default(), |_| {}).unwrap();
+        assert_eq!((report.rows, &report.drifting[..]), (4000, &[][..]));
+        // Without the input, a is uniform over 30 with edges that add 1.8 to its width.
+        assert_near(report.input_gain.unwrap(), (31.8 / (TAU * E).sqrt()).ln(), 0.1);
+        let flags = |a: f32, load: f64| {
+            let scores = model.score_rows(&[Vector2::new(a, 0.0)], &[(unit * load) as f32]);
+            scores[0].map(|score| score.is_anomaly())
+        };
+        let verdicts = [flags(6.0, 2.0), flags(6.0, 8.0), flags(31.5, 10.5), flags(45.0, 15.0)];
+        assert_eq!(verdicts, [Some(false), Some(true), Some(false), None]);
+    }
+}
