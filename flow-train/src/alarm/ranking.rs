@@ -21,10 +21,11 @@ const LANDMARKS: usize = 512;
 const NEIGHBOURS: usize = 3;
 /// A column in which one value has a greater share than this is a flag or a marker, not a reading.
 const FLAG: f64 = 0.95;
-/// The stretches of the log.
-const BLOCKS: usize = 8;
+/// Rows closer in time than the least of these shares of the log are never compared, and rows
+/// further apart than the other always are.
+const APART: [f64; 2] = [1.0 / 64.0, 0.25];
 /// The shares of false alarms over which detection is averaged.
-const FALSE_ALARMS: [f64; 3] = [0.01, 0.02, 0.04];
+const FALSE_ALARMS: [f64; 5] = [0.01, 0.02, 0.05, 0.1, 0.2];
 
 /// How well a pair of columns tells the faults apart.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -32,7 +33,7 @@ const FALSE_ALARMS: [f64; 3] = [0.01, 0.02, 0.04];
 pub struct RankedPair {
     /// The names of the columns.
     pub columns: [String; 2],
-    /// About the share of faulty rows that it flags, at false-alarm rates of a few in a hundred.
+    /// About the share of faulty rows that it flags, on average over 1 % to 20 % of false alarms.
     pub detection: f64,
     /// How many times further from the normal rows a typical faulty row is. It settles ties.
     #[serde(skip)]
@@ -103,8 +104,8 @@ impl Ranking {
                 let given = &row[readings..width - 1];
                 let inputs = std::array::from_fn(|k| given.get(k).copied().unwrap_or(0.0));
                 let is_whole = [row[a], row[b]].iter().chain(given).all(|value| value.is_finite());
-                let block = (row[width - 1] / count * BLOCKS as f64) as usize;
-                is_whole.then_some((Row { point: [row[a], row[b]], inputs }, block))
+                is_whole
+                    .then_some((Row { point: [row[a], row[b]], inputs }, row[width - 1] / count))
             };
             let [normal_rows, faulty_rows]: [Vec<_>; 2] =
                 [&normal, &faulty].map(|rows| rows.chunks(width).filter_map(placed).collect());
@@ -123,13 +124,9 @@ impl Ranking {
     }
 }
 
-/// The detection and the contrast of rows that come with their blocks, unless the normal ones have
+/// The detection and the contrast of rows that come with their times, unless the normal ones have
 /// no density to fit.
-fn separation(
-    normal: &[(Row, usize)],
-    faulty: &[(Row, usize)],
-    inputs: &[Input],
-) -> Option<[f64; 2]> {
+fn separation(normal: &[(Row, f64)], faulty: &[(Row, f64)], inputs: &[Input]) -> Option<[f64; 2]> {
     let rows: Vec<Row> = normal.iter().map(|&(row, _)| row).collect();
     let values = [0, 1].map(|k| Values::of(rows.iter().map(|row| row.point[k])));
     if rows.len() < Readings::LEAST
@@ -142,11 +139,19 @@ fn separation(
     let regression = Regression::of(&rows, inputs);
     let white = |row: &Row| regression.white(row, inputs).map(|value| value as f32);
     let landmarks: Vec<_> = (normal.iter().step_by(normal.len().div_ceil(LANDMARKS)))
-        .map(|(row, block)| (white(row), *block))
+        .map(|(row, time)| (white(row), *time))
         .collect();
-    let distance = |(row, block): &(Row, usize)| {
+    // A column that merely drifts would set a long fault apart, so normal rows are compared across
+    // as long a time. A typical faulty row is a quarter of its fault away from a normal one.
+    let gap = |(_, time): &(Row, f64)| {
+        landmarks.iter().map(|(_, other)| (other - time).abs()).fold(1.0, f64::min)
+    };
+    let mut gaps: Vec<f64> = faulty.iter().step_by(8).map(gap).collect();
+    gaps.sort_unstable_by(f64::total_cmp);
+    let apart = (4.0 * gaps[gaps.len() / 2]).clamp(APART[0], APART[1]);
+    let distance = |(row, time): &(Row, f64)| {
         let ([x, y], mut nearest) = (white(row), [f32::MAX; NEIGHBOURS]);
-        for ([u, v], _) in landmarks.iter().filter(|(_, other)| other != block) {
+        for ([u, v], _) in landmarks.iter().filter(|(_, other)| (other - time).abs() > apart) {
             let square = (x - u).powi(2) + (y - v).powi(2);
             if square < nearest[NEIGHBOURS - 1] {
                 nearest[NEIGHBOURS - 1] = square;

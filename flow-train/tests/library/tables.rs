@@ -85,7 +85,7 @@ spellings! {
     a_ruled_header: "Temp    Flow\n------- -----\n21.5 -3\n1234.25 0.125\n19 40.5\n",
     markdown: "| Temp | Flow |\n|---|---|\n| 21.5 | -3 |\n| 1234.25 | 0.125 |\n| 19 | 40.5 |\n",
     a_banner_under_the_header: CLEAN.replacen('\n', "\nCalibrating...\n", 1),
-    status_lines: CLEAN.replace("19,", "DOOR OPEN\nSensor reset, restarting\nbattery 3.1 V\n19,"),
+    status_lines: CLEAN.replace("19,", "DOOR OPEN\nDoor,open\nSensor reset, restarting\nbattery 3.1 V\n19,"),
     status_lines_between_spaces: "Temp Flow\n21.5 -3\nDOOR OPEN\n1234.25 0.125\nTemp is above 100\n19 40.5\n",
     a_footer_of_totals: "time,Temp,Flow\n8:00,21.5,-3\n8:01,1234.25,0.125\n8:02,19,40.5\nMean,424.9,12.5\nEnd of export\n",
     nul_bytes: CLEAN.replace("19,", "\0\0\0\x0019,") + &"\0".repeat(3 << 20),
@@ -97,6 +97,8 @@ spellings! {
     pairs_with_units_in_any_order: "Ready\nTemp = 21.5°C  Flow = -3 %\nFlow = 0.125 %  Temp = 1234.25°C\nTemp = 19°C  Flow = 40.5 %\n",
     pairs_behind_a_timestamp: "10:00:01.123 -> Temp:21.5\tFlow:-3\n10:00:02.123 -> Temp:1234.25\tFlow:0.125\n10:00:03.123 -> Temp:19\tFlow:40.5\n",
     pairs_with_decimal_commas: "Temp: 21,5 Flow: -3\nTemp: 1234,25 Flow: 0,125\nTemp: 19 Flow: 40,5\n",
+    pairs_with_units_after_a_space: "[8:00] Temp=21.5 C Flow=-3 V\n[8:01] Temp=1234.25 C Flow=0.125 V\n[8:02] Temp=19 C Flow=40.5 V\n",
+    rows_behind_a_timestamp: CLEAN.lines().map(|line| format!("10:00:01.123 -> {line}\n")).collect::<String>(),
     json_lines: "{\"Temp\":21.5,\"Flow\":-3}\n{\"Temp\":1234.25,\"Flow\":0.125}\n{\"Temp\": 19, \"Flow\": 40.5}\n",
     r_row_names: "\"date\",\"Temp\",\"Flow\"\n\"9\",\"2015-02-04\",21.5,-3\n\"4\",\"2015-02-05\",1234.25,0.125\n\"7\",\"2015-02-06\",19,40.5\n",
     r_row_names_and_an_empty_last_column: "\"Temp\",\"Flow\",\"spare\"\n\"1\",21.5,-3,\n\"2\",1234.25,0.125,\n\"3\",19,40.5,\n",
@@ -151,6 +153,7 @@ fn a_models_names_find_its_columns_or_refuse() {
         ("x,y,Temp_C,Humidity_pct\n1,2,21,66\n", "no column \"Temp\""),
         ("a,b\n21,66\n", "no column \"Temp\""),
         ("Temp,Humidity\n21,66\nTemp,CO2\n21,700\n", "line 3 starts another table"),
+        ("Temp,Humidity\n21,66\nLight,CO2\n450,700\n", "line 3 starts another table"),
         ("Temp,Humidity\n21.1,66,3.3\n21.2,67,3.3\n", "one name short"),
         ("1,2,3\n", "more than two columns"),
     ] {
@@ -226,6 +229,12 @@ fn flaws_are_counted_with_their_first_line() {
         (FlawKind::Garbled(3), 1, 9),
     ];
     assert_eq!(flaws.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn a_row_of_failures_is_a_row_and_an_id_may_be_a_word() {
+    assert_eq!(rows("a,b\nERR,ERR\n1,2\nERR,ERR\n3,4\n5,6\n").len(), 5);
+    assert_eq!(rows(&format!("id,a,b\n{}spare,5,6\n", "p7,1,2\n".repeat(20))).len(), 21);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::column::Column;
 use super::error::{Flaw, FlawKind, TableError};
 use super::header;
 use super::layout::Layout;
-use super::names::{has_any, likeness};
+use super::names::{are_units, has_any, is_failure, likeness};
 use super::number::{Cell, parse_plain};
 use super::records::{Dialect, Fields};
 use super::selection::Found;
@@ -53,6 +53,8 @@ impl Rows {
 pub(super) struct Tally {
     pub rows: u64,
     pub flaws: Vec<Flaw>,
+    /// The line of the last row.
+    last_row: u64,
 }
 
 impl Tally {
@@ -152,7 +154,12 @@ impl Body {
         }
         // A logger that restarts writes its preamble and its header again.
         let is_repeated = |above: &Line| above.fields.iter().eq(fields.iter());
-        if line.texts() > 0 && self.layout.above.iter().any(is_repeated) {
+        // But right after a row, one word in every column is a failure and no row of units.
+        let is_dead = number == tally.last_row + 1
+            && line.numbers() == 0
+            && line.cells.len() > 1
+            && fields.iter().all(|f| f == fields.get(0));
+        if line.texts() > 0 && !is_dead && self.layout.above.iter().any(is_repeated) {
             return Ok(None);
         }
         if self.is_header(&line) {
@@ -236,10 +243,10 @@ impl Body {
         let text = |&field: &usize| decoded(fields.get(field)).into_owned();
         rows.texts.extend(self.found.texts.iter().map(text));
         rows.count += 1;
-        tally.rows += 1;
+        (tally.rows, tally.last_row) = (tally.rows + 1, number);
     }
 
-    /// Whether the line names the readings, or is as much known names as not.
+    /// Whether the line names the readings, is as much known names as not, or is a name for each column.
     fn is_header(&self, line: &Line) -> bool {
         if line.texts() == 0 || matches!(self.layout.dialect, Dialect::Named(_)) {
             return false;
@@ -259,8 +266,29 @@ impl Body {
         if shape.is_spaced || line.fields.is_comment() {
             return 2 * known > names.len() && known > 1 && line.numbers() < known;
         }
+        let is_name = |field: usize| {
+            let word = line
+                .fields
+                .raw(field)
+                .split(|byte| b"([".contains(byte))
+                .next()
+                .unwrap_or_default();
+            line.cell(field) == Cell::Text
+                && word.first().is_some_and(u8::is_ascii_alphabetic)
+                && !word.trim_ascii_end().contains(&b' ')
+                && !is_failure(word)
+        };
+        // `Door,open` is a message: names are all written in one way.
+        let is_capital = |field: usize| names[field].starts_with(char::is_uppercase);
+        let is_foreign = shape.named > 0
+            && names.len() >= shape.span()
+            && (0..names.len()).all(is_name)
+            && names.iter().any(|name| name.contains(char::is_lowercase))
+            && shape.numeric.iter().all(|&field| is_capital(field) == is_capital(shape.span() - 1))
+            && !are_units(&names);
         let readings = &self.found.numbers[..self.found.readings];
-        names.len() > 1 && 2 * known >= names.len() && line.numbers() < known
+        is_foreign
+            || names.len() > 1 && 2 * known >= names.len() && line.numbers() < known
             || readings.iter().all(|(_, name)| is_among(&names, name))
     }
 

@@ -53,7 +53,7 @@ impl Column {
         const LIKELY: &[&str] = &[
             "t", "ts", "s", "sec", "seconds", "ms", "millis", "us", "micros", "tick", "ticks",
             "epoch", "elapsed", "n", "no", "nr", "i", "row", "sample", "seq", "step", "frame",
-            "record",
+            "record", "clock",
         ];
         let Some(name) = self.name.as_deref().map(str::to_lowercase) else { return false };
         let first_word = name.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();

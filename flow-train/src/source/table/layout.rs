@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::column::Column;
 use super::error::TableError;
 use super::header::{self, First, Header, TELLING};
-use super::names::has_any;
+use super::names::{has_any, is_failure};
 use super::pairs;
 use super::records::{Dialect, Records};
 use super::shape::{Line, Shape, Verdict};
@@ -184,6 +184,8 @@ fn first_row(lines: &[Line], shape: &Shape, wanted: &[String]) -> usize {
     let may_be_row = |line: &&Line| {
         // Dashes there stand for units.
         let is_dead = line.texts() == 0 && !line.fields.iter().all(|field| field == b"-")
+            || shape.numeric.iter().all(|&field| is_failure(line.fields.get(field)))
+                && shape.words(line) == 1
             || shape.is_stamped && line.starts_with_digits();
         line.fields.is_comment() && line.numbers() > 0
             || shape.judge(line) != Verdict::NoRow

@@ -169,7 +169,7 @@ impl<R: Read> Table<R> {
                 self.is_done = true;
                 self.tally.check(self.body.layout.shape.width)?;
             } else if may_wait {
-                if self.records.is_between() {
+                if !self.records.is_inside {
                     self.start = self.at;
                 }
                 self.drop_read_text();

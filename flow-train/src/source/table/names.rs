@@ -52,18 +52,26 @@ pub(super) fn has_any(names: &[String], wanted: &[String]) -> bool {
     wanted.any(|wanted| names.iter().any(|name| likeness(name, wanted).is_some()))
 }
 
-/// Whether a row of these is one of units, or of other remarks on the columns, and not of names.
-pub(super) fn are_units(texts: &[String]) -> bool {
+pub(super) fn is_unit(text: &str) -> bool {
     const UNITS: &str = "s sec ms us min h m mm cm km g kg N Nm V mV kV A mA W kW MW Wh kWh Hz kHz \
         C F K Pa hPa kPa MPa bar mbar psi ppm ppb lx lux Lux rpm RPM dB rad Volt Volts volts Ohm \
         second seconds Celsius percent pct counts RH Avg Smp";
-    let is_unit = |text: &&String| {
-        text.starts_with(['(', '[', '°', '%', 'µ'])
-            || text.to_lowercase().starts_with("deg")
-            || text.contains('/') && text.len() <= 6
-            || UNITS.split(' ').any(|unit| unit == *text)
-    };
+    text.starts_with(['(', '[', '°', '%', 'µ'])
+        || text.to_lowercase().starts_with("deg")
+        || text.contains('/') && text.len() <= 6
+        || UNITS.split(' ').any(|unit| unit == text)
+}
+
+/// Whether a row of these is one of units, or of other remarks on the columns, and not of names.
+pub(super) fn are_units(texts: &[String]) -> bool {
     let filled = || texts.iter().filter(|text| !text.is_empty());
-    let units = filled().filter(is_unit).count();
+    let units = filled().filter(|text| is_unit(text)).count();
     2 * units >= filled().count() || filled().all(|text| Some(text) == filled().next_back())
+}
+
+/// Whether the text is what loggers write for a failed reading, and so neither a name nor a unit.
+pub(super) fn is_failure(text: &[u8]) -> bool {
+    let lower = text.to_ascii_lowercase();
+    text == b"MM"
+        || ["err", "fail", "ovf", "#"].iter().any(|word| lower.starts_with(word.as_bytes()))
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::names::is_unit;
 use super::number::Cell;
 use super::text::name_of;
 
@@ -28,7 +29,12 @@ fn name(line: &[u8], before: Range<usize>) -> Option<Range<usize>> {
     let is_break = |&at: &usize| SEPARATORS.contains(&line[at]) || line[at..].starts_with(b"  ");
     let start = (least..end).rfind(is_break).map_or(least, |at| at + 1);
     let starts_word = |at: usize| at == 0 || b" \"".contains(&line[at - 1]) || is_break(&(at - 1));
-    (start..end).find(|&at| line[at].is_ascii_alphabetic() && starts_word(at)).map(|at| at..end)
+    let mut words = (start..end).filter(|&at| line[at].is_ascii_alphabetic() && starts_word(at));
+    let first = words.next()?;
+    // A word right after the last value may be its unit.
+    let is_its_unit =
+        |&next: &usize| start == before.start && start > 0 && is_unit(&name_of(&line[first..next]));
+    Some(words.next().filter(is_its_unit).unwrap_or(first)..end)
 }
 
 /// The value that starts at or after `from`, without any unit.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use csv_core::ReadRecordResult;
+use memchr::{memchr_iter, memchr3};
 
 use super::error::TableError;
 use super::number::Cell;
@@ -75,6 +76,9 @@ pub(super) struct Records {
     ends: Vec<usize>,
     /// The bytes and the ends of the record so far.
     filled: (usize, usize),
+    /// Whether the parser has been handed only part of a record.
+    pub is_inside: bool,
+    separator: u8,
     pub fields: Fields,
     /// The line on which `fields` ends, counted from 1.
     pub line: u64,
@@ -90,14 +94,31 @@ impl Records {
             Dialect::Named(_) | Dialect::Lines => (0, false),
         };
         let parser = csv_core::ReaderBuilder::new().delimiter(separator).quoting(quoting).build();
-        let fields = Fields { bytes: vec![0; 256], spans: Vec::new() };
+        let fields = Fields { bytes: vec![0; 4096], spans: Vec::new() };
         let (ends, filled) = (vec![0; 16], (0, 0));
-        Self { parser, dialect, ends, filled, fields, line: lines_before, lines_before }
+        let is_inside = false;
+        Self {
+            parser,
+            dialect,
+            ends,
+            filled,
+            is_inside,
+            separator,
+            fields,
+            line: lines_before,
+            lines_before,
+        }
     }
 
     /// Takes the next record that is not blank from the front of `text`, if all of it is there.
     pub fn advance(&mut self, text: &mut &[u8], is_last: bool) -> Result<bool, TableError> {
         while is_last || !text.is_empty() {
+            if let Some(ends_line) = self.split_plain(text) {
+                if self.complete(ends_line)? {
+                    return Ok(true);
+                }
+                continue;
+            }
             let (bytes, ends) = self.filled;
             let (result, read, new_bytes, new_ends) = self.parser.read_record(
                 text,
@@ -106,6 +127,7 @@ impl Records {
             );
             let ends_line = text[..read].last() == Some(&b'\n');
             *text = &text[read..];
+            self.is_inside = result != ReadRecordResult::Record;
             self.filled = (bytes + new_bytes, ends + new_ends);
             if self.filled.0 + self.filled.1 > MAX_RECORD {
                 return Err(TableError::LongRecord { line: self.line + 1 });
@@ -115,25 +137,39 @@ impl Records {
                 ReadRecordResult::OutputFull => self.fields.bytes.resize(2 * self.filled.0, 0),
                 ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.filled.1, 0),
                 ReadRecordResult::End => break,
-                ReadRecordResult::Record if self.complete(ends_line)? => return Ok(true),
-                ReadRecordResult::Record => {}
+                ReadRecordResult::Record => {
+                    let (_, count) = std::mem::take(&mut self.filled);
+                    set_spans(&mut self.fields.spans, self.ends[..count].iter().copied(), 0);
+                    if self.complete(ends_line)? {
+                        return Ok(true);
+                    }
+                }
             }
         }
         Ok(false)
     }
 
-    /// Whether no record has been begun.
-    pub fn is_between(&self) -> bool {
-        self.filled == (0, 0)
+    /// Takes a whole line without quotes, faster than the parser would. Tells whether a line feed
+    /// ended it.
+    fn split_plain(&mut self, text: &mut &[u8]) -> Option<bool> {
+        let breaks = text.iter().take_while(|byte| b"\r\n".contains(byte)).count();
+        let (before, rest) = text.split_at(breaks);
+        let end = memchr3(b'\n', b'\r', b'"', rest).filter(|&end| rest[end] != b'"');
+        let end = end.filter(|&end| !self.is_inside && end < self.fields.bytes.len())?;
+        let Fields { bytes, spans } = &mut self.fields;
+        bytes[..end].copy_from_slice(&rest[..end]);
+        set_spans(spans, memchr_iter(self.separator, &rest[..end]).chain([end]), 1);
+        let ends_line = rest[end] == b'\n';
+        let feeds = before.iter().filter(|&&byte| byte == b'\n').count() + usize::from(ends_line);
+        self.parser.set_line(self.parser.line() + feeds as u64);
+        *text = &rest[end + 1..];
+        Some(ends_line)
     }
 
-    /// Makes fields of the record that was parsed, and tells whether it holds anything.
+    /// Finishes the record that was split, and tells whether it holds anything.
     fn complete(&mut self, ends_line: bool) -> Result<bool, TableError> {
-        let (length, count) = std::mem::take(&mut self.filled);
         let Fields { bytes, spans } = &mut self.fields;
-        let mut start = 0;
-        spans.clear();
-        spans.extend(self.ends[..count].iter().map(|&end| std::mem::replace(&mut start, end)..end));
+        let (length, count) = (spans.last().map_or(0, |last| last.end), spans.len());
 
         // The parser does not count the lines that end in a bare carriage return.
         let previous = self.line;
@@ -144,13 +180,28 @@ impl Records {
         }
         let is_blank = bytes[..length].trim_ascii().is_empty();
         match &self.dialect {
-            Dialect::Separated(_) => return Ok(count > 1 || !is_blank),
+            Dialect::Separated(_) => {
+                // A serial monitor puts `12:00:00.000 -> ` before each line.
+                if let [_, _, b':', _, _, b':', _, _, b'.', _, _, _, b' ', b'-', b'>', ..] =
+                    bytes[spans[0].clone()]
+                {
+                    spans[0].start += "12:00:00.000 ->".len();
+                }
+                return Ok(count > 1 || !is_blank);
+            }
             Dialect::Spaced => split_at_tabs(bytes, spans),
             Dialect::Named(names) => pairs::arrange(&bytes[..length], names, spans),
             Dialect::Lines => {}
         }
         Ok(!is_blank)
     }
+}
+
+/// Sets `spans` to the fields with these `ends`, which have `gap` bytes between them.
+fn set_spans(spans: &mut Vec<Range<usize>>, ends: impl Iterator<Item = usize>, gap: usize) {
+    let mut start = 0;
+    spans.clear();
+    spans.extend(ends.map(|end| std::mem::replace(&mut start, end + gap)..end));
 }
 
 /// Finishes what the parser did at spaces, and drops the empty fields.

@@ -89,13 +89,15 @@ impl Shape {
             numbers > 0.0 && numbers >= share(&|line| line.cell(field) == Cell::Text)
         };
         let numeric: Vec<usize> = (0..width).filter(is_numeric).collect();
+        let is_stamp = |line: &Line| {
+            line.cell(0).is_number() || matches!(line.fields.get(0), [b'0'..=b'9' | b'[', ..])
+        };
         let is_clock =
             numeric.len() > 2 && usual().filter_map(|line| line.cell(0).value()).is_sorted();
         Some(Self {
             width,
             named: 0,
-            is_stamped: share(&Line::starts_with_digits) > 0.9
-                && (numeric.first() != Some(&0) || is_clock),
+            is_stamped: share(&is_stamp) > 0.9 && (numeric.first() != Some(&0) || is_clock),
             starts_with_letter: share(&Line::starts_with_letter) > 0.5,
             is_spaced: *dialect == Dialect::Spaced,
             numeric,
