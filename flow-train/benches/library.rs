@@ -1,4 +1,4 @@
-//! Times each library call at several sizes, for each number of layers among the arguments, and
+//! Times each library call at several sizes, for each number of places among the arguments, and
 //! prints a line of JSON for each.
 
 use std::hint::black_box;
@@ -10,8 +10,9 @@ use rand_xoshiro::Xoshiro128PlusPlus;
 
 fn main() -> Result<(), TrainError> {
     for layers in std::env::args().filter_map(|argument| argument.parse().ok()) {
-        let options = Options { layers, ..Options::default() };
-        let from_energy = train_energy(&Target::ALL[0].formula(), &options, |_| {})?.model;
+        let options = Options { layers, kl: Some(0.0), ..Options::default() };
+        let planar = Options { components: Some(1), ..options.clone() };
+        let from_energy = train_energy(&Target::ALL[0].formula(), &planar, |_| {})?.model;
         let mut samples = vec![Sample::default(); 10_000];
         from_energy.sampler(0).fill(&mut samples);
         let mut readings = Readings::new(["x", "y"]);
@@ -25,7 +26,7 @@ fn main() -> Result<(), TrainError> {
 
 fn time_calls(source: &str, model: &Model) {
     let report = |call: &str, points: usize, work: &mut dyn FnMut()| {
-        let (layers, per_second) = (model.layers().len(), points as f64 / shortest(work));
+        let (layers, per_second) = (model.places(), points as f64 / shortest(work));
         println!(
             r#"{{"call":"{call}","source":"{source}","layers":{layers},"points":{points},"per_second":{per_second:.0}}}"#
         );

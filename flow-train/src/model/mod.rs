@@ -5,7 +5,7 @@ pub(crate) mod constraint;
 pub(crate) mod cost;
 pub(crate) mod draft;
 pub mod export;
-mod import;
+pub(crate) mod import;
 mod mixture;
 mod sampler;
 
@@ -15,7 +15,6 @@ pub use conditional::RowScore;
 pub use cost::{Core, Instructions};
 use flow_nostd::file::{self, Header, Section, tag};
 use flow_nostd::{Affine, Direction, Family, Fixed, FixedFlow, Flow, Layer, LoadError, MAX_LAYERS};
-pub use import::*;
 pub use mixture::Gaussian;
 pub use sampler::Sampler;
 

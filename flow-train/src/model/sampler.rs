@@ -1,21 +1,29 @@
 //! Sampling and scoring many points at once, on SIMD lanes.
 
+use std::collections::VecDeque;
+
 use flow_nostd::{Flow, MAX_LAYERS, Sample, Vector2};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::model::Model;
-use crate::simd::{Block, Noise, WIDTH, on_lanes};
+use crate::simd::{Block, Noise, WIDTH, on_lanes, threads};
+
+/// The points that a thread takes at a time. Each page of a stream has a seed of its own, so that
+/// the stream does not depend on which thread draws it.
+const PAGE: usize = 16 * WIDTH;
+/// Fewer pages than this are done before another thread would wake.
+const LEAST_SHARED: usize = 12;
 
 /// A stream of samples from a model. A seed gives one stream, however it is cut into batches.
 #[derive(Clone, Debug)]
 pub struct Sampler<'a> {
     flow: &'a Flow<MAX_LAYERS>,
-    noise: Noise,
-    /// Picks the Gaussians, if the base is a mixture.
-    choices: Option<Xoshiro256PlusPlus>,
+    is_mixture: bool,
+    /// The next page's.
+    seed: u64,
     /// Drawn with the last batch, but not yet handed out.
-    spare: Vec<Sample>,
+    spare: VecDeque<Sample>,
 }
 
 impl Model {
@@ -30,8 +38,14 @@ impl Model {
     /// # Ok::<(), flow_train::TrainError>(())
     /// ```
     pub fn sampler(&self, seed: u64) -> Sampler<'_> {
-        let choices = (self.components() > 1).then(|| Xoshiro256PlusPlus::seed_from_u64(!seed));
-        Sampler { flow: self.flow(), noise: Noise::new(seed), choices, spare: Vec::new() }
+        // Scrambled, so that the streams of seeds 1 and 2 are not one stream a page apart.
+        let seed = Xoshiro256PlusPlus::seed_from_u64(seed).next_u64();
+        Sampler {
+            flow: self.flow(),
+            is_mixture: self.components() > 1,
+            seed,
+            spare: VecDeque::new(),
+        }
     }
 
     /// The log-density at each of `points`. Like [`flow`](Self::flow), it panics if the model has
@@ -45,39 +59,54 @@ impl Model {
     /// # Ok::<(), flow_train::TrainError>(())
     /// ```
     pub fn log_probs(&self, points: &[Vector2<f32>]) -> Vec<f32> {
-        let (flow, mut log_probs) = (self.flow(), Vec::with_capacity(points.len()));
-        on_lanes!(zero => for chunk in points.chunks(WIDTH) {
-            let (mut x, mut y) = (Block::default(), Block::default());
-            for (k, point) in chunk.iter().enumerate() {
-                (x.0[k], y.0[k]) = (point.x, point.y);
-            }
-            let (_, log_prob) = flow.pull(zero.load_point(&[x, y]));
-            log_probs.extend_from_slice(&log_prob.block().0[..chunk.len()]);
-        });
+        let (flow, mut log_probs) = (self.flow(), vec![0.0; points.len()]);
+        threads::share(
+            points.chunks(PAGE).zip(log_probs.chunks_mut(PAGE)),
+            LEAST_SHARED,
+            |(points, log_probs)| {
+                on_lanes!(zero => for (points, log_probs) in points.chunks(WIDTH).zip(log_probs.chunks_mut(WIDTH)) {
+                    let (mut x, mut y) = (Block::default(), Block::default());
+                    for (k, point) in points.iter().enumerate() {
+                        (x.0[k], y.0[k]) = (point.x, point.y);
+                    }
+                    let (_, log_prob) = flow.pull(zero.load_point(&[x, y]));
+                    log_probs.copy_from_slice(&log_prob.block().0[..points.len()]);
+                });
+            },
+        );
         log_probs
     }
 }
 
 impl Sampler<'_> {
-    /// Fills `samples` with the next draws.
+    /// Fills `samples` with the next draws. Some thousands or more are shared among all cores.
     pub fn fill(&mut self, samples: &mut [Sample]) {
         let (first, rest) = samples.split_at_mut(self.spare.len().min(samples.len()));
-        first.copy_from_slice(self.spare.drain(..first.len()).as_slice());
-        let (whole, last) = rest.as_chunks_mut();
-        self.draw(whole);
+        first.fill_with(|| self.spare.pop_front().unwrap_or_default());
+        let (pages, last) = rest.as_chunks_mut();
+        self.draw(pages);
         if !last.is_empty() {
-            let mut extra = [[Sample::default(); WIDTH]];
+            let mut extra = [[Sample::default(); PAGE]];
             self.draw(&mut extra);
             self.spare.extend(extra[0]);
             self.fill(last);
         }
     }
 
-    fn draw(&mut self, chunks: &mut [[Sample; WIDTH]]) {
-        let flow = self.flow;
-        on_lanes!(zero => for chunk in chunks {
-            let mut base = self.noise.normal(zero);
-            if let Some(choices) = &mut self.choices {
+    fn draw(&mut self, pages: &mut [[Sample; PAGE]]) {
+        let first = self.seed;
+        self.seed = first.wrapping_add(pages.len() as u64);
+        threads::share(pages.iter_mut().enumerate(), LEAST_SHARED, |(k, page)| {
+            self.draw_page(first.wrapping_add(k as u64), page)
+        });
+    }
+
+    fn draw_page(&self, seed: u64, page: &mut [Sample; PAGE]) {
+        let (flow, mut noise, mut choices) =
+            (self.flow, Noise::new(seed), Xoshiro256PlusPlus::seed_from_u64(!seed));
+        on_lanes!(zero => for chunk in page.as_chunks_mut::<WIDTH>().0 {
+            let mut base = noise.normal(zero);
+            if self.is_mixture {
                 let [mut x, mut y] = [base.x.block(), base.y.block()];
                 for (x, y) in x.0.iter_mut().zip(&mut y.0) {
                     [*x, *y] = flow.base_point(choices.next_u32(), Vector2::new(*x, *y)).into();

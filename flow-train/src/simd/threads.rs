@@ -1,6 +1,6 @@
-//! Starting a second thread for work that lasts only milliseconds.
+//! More threads, for work that lasts only milliseconds.
 
-use std::sync::mpsc;
+use std::sync::{Mutex, mpsc};
 use std::thread::{Scope, ScopedJoinHandle};
 
 /// Spawns `work`, and waits until it has begun.
@@ -38,4 +38,24 @@ pub(crate) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) 
     };
     let mut halves = both([0, 1], half);
     (0..items.len()).filter_map(|k| halves[k % 2].next()).collect()
+}
+
+/// Does `work` on each of `jobs`, on every core if there are at least `least` of them.
+///
+/// This is for jobs of microseconds, so its helpers are a pool's, which need only be woken.
+pub(crate) fn share<Job>(
+    jobs: impl ExactSizeIterator<Item = Job> + Send,
+    least: usize,
+    work: impl Fn(Job) + Sync,
+) {
+    if jobs.len() < least {
+        return jobs.for_each(work);
+    }
+    let helpers = (rayon_core::current_num_threads() - 1).min(2 * jobs.len() / least);
+    let jobs = Mutex::new(jobs);
+    let serve = || std::iter::from_fn(|| jobs.lock().ok()?.next()).for_each(&work);
+    rayon_core::in_place_scope(|scope| {
+        (0..helpers).for_each(|_| scope.spawn(|_| serve()));
+        serve();
+    });
 }

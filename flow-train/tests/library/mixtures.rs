@@ -49,10 +49,7 @@ fn the_model_is_within_the_nats_asked_for_and_more_nats_cost_less() {
             assert!(kl_on_a_grid(&fit.model, &energy) <= kl, "{name} at {kl}");
             assert!(fit.frontier.is_sorted_by(|a, b| a.instructions < b.instructions));
             assert!(fit.frontier[0].kl > kl && fit.frontier.last().unwrap().kl <= kl);
-            assert_eq!(
-                fit.frontier.last().unwrap().instructions,
-                fit.model.instructions().on(core)
-            );
+            assert_eq!(fit.frontier.last().unwrap().layers, fit.model.layers().len());
             fit.model.instructions().on(core)
         });
         assert!(costs[0] < costs[1], "{name}: {costs:?}");

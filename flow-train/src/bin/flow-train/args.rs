@@ -16,6 +16,8 @@ const EXAMPLES: &str = "\
 Examples:
   flow-train                                       fit the split ring; write flow.bin and flow.png
   flow-train train --energy 'x^2/2 + (y-x^2)^2'    fit the density exp(-formula)
+  flow-train train --target u4 --kl 0.01           the cheapest model within 0.01 nats
+  flow-train train --energy '(hypot(x,y)-r)^2' --given r=1..5
   flow-train train --data log.csv --columns Light,CO2
   flow-train train --image logo.png --layers 64
   flow-train sample flow.bin -n 5
@@ -63,13 +65,13 @@ pub enum Command {
 #[derive(Args)]
 pub struct ModelOutput {
     /// The share of ordinary points that the anomaly threshold flags
-    #[arg(long, default_value_t = Options::default().false_alarm, value_name = "SHARE", value_parser = within(Options::FALSE_ALARM))]
+    #[arg(long, default_value_t = Options::default().false_alarm, value_name = "SHARE", value_parser = within(Options::FALSE_ALARM), help_heading = "Alarm")]
     pub false_alarm: f64,
     /// The successive anomalies that make an alarm
-    #[arg(long, default_value_t = 1, value_name = "N", value_parser = within(1..=u16::MAX))]
+    #[arg(long, default_value_t = 1, value_name = "N", value_parser = within(1..=u16::MAX), help_heading = "Alarm")]
     pub persist: u16,
     /// The model file to write
-    #[arg(long, default_value = "flow.bin", value_name = "FILE")]
+    #[arg(long, default_value = "flow.bin", value_name = "FILE", help_heading = "Output")]
     pub out: PathBuf,
 }
 

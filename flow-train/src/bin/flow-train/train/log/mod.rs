@@ -19,13 +19,13 @@ use crate::plot;
 #[group(requires = "data", conflicts_with_all = ["target", "energy", "image"])]
 pub struct Log {
     /// Which columns of --data: names, or positions counted from 1
-    #[arg(long, value_name = "A,B")]
+    #[arg(long, value_name = "A,B", help_heading = "Logs")]
     pub columns: Option<Columns>,
     /// A column in which anything but zero marks a fault; without --columns, it picks the pair
-    #[arg(long, value_name = "COLUMN")]
+    #[arg(long, value_name = "COLUMN", help_heading = "Logs")]
     label: Option<String>,
     /// The readings that mean "no reading", or none [default: guessed]
-    #[arg(long, value_name = "V,...", allow_hyphen_values = true)]
+    #[arg(long, value_name = "V,...", allow_hyphen_values = true, help_heading = "Logs")]
     missing: Option<Missing>,
 }
 
