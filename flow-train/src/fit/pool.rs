@@ -16,8 +16,9 @@ use crate::natural::{Draw, Likelihood, Network, outline};
 use crate::options::Input;
 use crate::options::Options;
 
-/// Fewer rows than this are repeated, each time with fresh noise.
-const LEAST_POINTS: usize = 1 << 14;
+/// Few rows are repeated, each time with fresh noise: this often, but to a number within the limits.
+const REPEATS: usize = 16;
+const LEAST_POINTS: [usize; 2] = [1 << 12, 1 << 14];
 /// This many points show the rows' units and detail.
 const SAMPLE: usize = 1 << 13;
 /// Detail finer than the greater of these shares of the spread is more than a chip's layers can score
@@ -94,7 +95,8 @@ impl Pool {
 
     /// The objective for these rows, and its draws.
     pub fn objective(&self, rows: &[Row]) -> (Likelihood, Vec<Draw>) {
-        let repeated = rows.iter().cycle().take(rows.len() * LEAST_POINTS.div_ceil(rows.len()));
+        let least = (REPEATS * rows.len()).clamp(LEAST_POINTS[0], LEAST_POINTS[1]);
+        let repeated = rows.iter().cycle().take(rows.len() * least.div_ceil(rows.len()));
         let (draws, _) = self.draws(repeated, (STRAYS / rows.len() as f64).min(0.1));
         (Likelihood::new(&draws, self.outline.clone(), rows.len()), draws)
     }

@@ -39,7 +39,8 @@ impl Objective for Likelihood {
             rows,
             accuracy_cost: 0.2,
             batch: if self.rows < 1000 { 512 } else { 1024 },
-            steps: (self.rows).clamp(400, 1600),
+            // Few rows can support only a small model, which is soon found.
+            steps: (self.rows / 3).clamp(120, 1600),
             retry_above: &[],
         }
     }

@@ -73,3 +73,45 @@ fn it_explains_itself() {
     assert_eq!(folder.succeed("--version"), format!("flow-train {}\n", env!("CARGO_PKG_VERSION")));
     assert!(folder.succeed("completions bash").contains("--false-alarm"));
 }
+
+#[test]
+fn the_report_shows_the_price_and_the_cheaper_models() {
+    let folder = Folder::new();
+    let report = json(&folder.succeed("train --kl 0.01 --core m0 --json --no-plot"));
+    let model = json(&folder.succeed("inspect flow.bin --json"));
+    for key in ["layers", "components", "instructions"] {
+        assert!(!report[key].is_null() && report[key] == model[key], "{key}");
+    }
+    let frontier = report["frontier"].as_array().unwrap();
+    assert!(frontier.len() > 2 && frontier.last().unwrap()["components"] == model["components"]);
+    assert!(folder.succeed("train --kl 0.01 --no-plot").contains("this one"));
+    let output = folder.run("train --kl 1e-5 --layers 6 --no-plot");
+    assert!(text(&output.stderr).contains("no model of 6 places came within --kl"));
+    folder.fail("train --components 17", 1, "components must be from 1 to 16");
+}
+
+#[test]
+fn a_formula_takes_inputs_and_is_sampled_at_them() {
+    let folder = Folder::new();
+    let train = "train --energy ((x-m)^2+(y/s)^2)/2";
+    let report = json(&folder.succeed(&format!("{train} --given m=-5..5 --given s=1..2 --json")));
+    assert!(report["worst_kl"].as_f64().unwrap() < 0.002 && report["worst_at"][1].is_f64());
+    assert!(colours(&folder.read("flow.png")) > 200);
+    for row in folder.succeed("sample flow.bin -n 50 --at S=2,m=-3").lines().skip(1).map(numbers) {
+        let exact = -((row[0] + 3.0).powi(2) + (row[1] / 2.0).powi(2)) / 2.0 - (2.0 * TAU).ln();
+        assert!((row[2] - exact).abs() < 0.1, "{row:?}");
+    }
+    for options in ["", "--at m=0,s=1", "--at m=0,s=1 --layers"] {
+        folder.succeed(&format!("plot flow.bin {options}"));
+    }
+    for (line, cause) in [
+        ("sample flow.bin --at m=0", "\"s\" from 1 to 2"),
+        ("sample flow.bin --at m=0,s=3", "trained from 1 to 2"),
+        ("sample flow.bin --at m=0,t=1", "no input \"t\""),
+        (&format!("{train} --given m=0..1"), "--given s="),
+        (&format!("{train} --given m=0..1,s=1..2,k=0..1"), "does not use the input \"k\""),
+        (&format!("{train} --given m=0..1,s"), "not an input with its range"),
+    ] {
+        folder.fail(line, 1, cause);
+    }
+}
