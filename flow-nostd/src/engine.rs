@@ -38,11 +38,13 @@ pub trait Engine: Copy + Debug + Zeroable + Curves<f32> {
     fn draw_alone(_mixture: &[Self::Component], _words: [u32; 2]) -> Option<Vector2<f32>> {
         None
     }
+
     /// The same with its log-density.
     #[inline(always)]
     fn sample_alone(_mixture: &[Self::Component], _words: [u32; 2]) -> Option<Sample> {
         None
     }
+
     fn draw(&self, chain: Chain<Self::Layer>, words: [u32; 2]) -> Vector2<f32>;
     fn sample(&self, chain: Chain<Self::Layer>, words: [u32; 2]) -> Sample;
     fn log_prob(&self, chain: Chain<Self::Layer>, point: Vector2<f32>) -> f32;

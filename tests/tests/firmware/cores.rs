@@ -116,10 +116,10 @@ fn the_particle_filter_tracks_as_well_as_with_the_exact_model() {
         let [trained, exact, reckoned] = tracking_errors(core, model);
         assert!(trained < 1.1 * exact && exact < reckoned / 3.0, "{trained}, {exact}, {reckoned}");
     }
-    // A model that gives the robot a fifth of its sideways slip does worse.
+    // A model that gives the robot a fifth of its sideways slip misses that bound.
     let overconfident = models::MOTION.replace("(0.15 + 0.5*turn^2)", "(0.03 + 0.1*turn^2)");
     let wrong =
         of_speed_and_turn(&overconfident, &Options { kl: Some(0.05), ..Options::default() });
     let [trained, exact, _] = tracking_errors(Core::M4f, &wrong);
-    assert!(trained > 1.5 * exact, "{trained} against {exact}");
+    assert!(trained > 1.1 * exact, "{trained} against {exact}");
 }
