@@ -19,6 +19,9 @@ pub enum TrainError {
     /// The reference recipe was asked to fit data or a picture.
     #[error("the reference recipe fits energies only")]
     ReferenceNeedsEnergy,
+    /// The reference recipe was asked for a cheaper model, or for a mixture.
+    #[error("the reference recipe puts a layer in every place; leave out --kl and --components")]
+    ReferenceHasOneSize,
     /// The reference recipe was asked to fit a family of targets.
     #[error("the reference recipe takes no inputs")]
     ReferenceTakesNoInputs,

@@ -7,7 +7,6 @@
 
 use std::f64::consts::TAU;
 use std::ops::Range;
-use std::thread;
 
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -112,10 +111,7 @@ impl<'a> Log<'a> {
         };
         let blocks = self.blocks();
         let (early, late) = blocks.split_at(BLOCKS / 2);
-        let (early, late) = thread::scope(|scope| {
-            let late = threads::start(scope, || leads(late));
-            (leads(early), late.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        });
+        let [early, late] = threads::both([early, late], leads);
         let mut leads = [early?, late?].concat();
         let needed = (-level(&mut leads, false_alarm)).max(0.0);
         let share_below = |level: f64| {

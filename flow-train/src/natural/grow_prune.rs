@@ -9,6 +9,7 @@ use flow_nostd::{Direction, Vector2};
 use rand::RngExt;
 
 use super::bend::Bend;
+use super::cholesky::Cholesky;
 use super::network::{Active, Network};
 use super::optimiser::{Optimiser, Stage};
 use crate::simd::{Block, WIDTH};
@@ -25,6 +26,13 @@ const SHARPEST: f64 = 2.9;
 const RIDGE: f64 = 3e-3;
 /// Worths are rough, so those within e to this power of each other may be taken either way round.
 pub(super) const DOUBT: f64 = 1.5;
+
+/// The batch that terms are ranked on. Its own noise must be below the rows'.
+const TERM_BATCH: usize = 8192;
+/// Noise gives a term's five parameters this much χ² one time in a hundred.
+const TERM_COST: f64 = 15.0;
+/// On fewer rows than this for each term, χ² no longer tells.
+const ROWS_A_TERM: f64 = 10.0;
 
 /// A layer, and the number of old layers that would come before it.
 type Newcomer = (usize, Bend);
@@ -70,6 +78,29 @@ impl Optimiser<'_> {
         }
     }
 
+    /// Drops the terms of the inputs that `rows` rows cannot tell from noise, weakest first.
+    pub fn prune_terms(&mut self, network: &mut Network, rows: f64) {
+        self.batch.resize(TERM_BATCH);
+        while network.terms.len() > 1 {
+            let active = network.everything();
+            let (loss, gradient) = self.probe(network, &active, 0.0);
+            let Some(factor) = self.factor(network, &active, loss) else { return };
+            let descent = factor.solve(&gradient);
+            let worth = |k: usize| {
+                let values = network.placement.coefficients[network.terms[k]];
+                (worth(values.into(), 5 * k, &descent, &factor), k)
+            };
+            let weakest = (1..network.terms.len()).map(worth).min_by(|a, b| a.0.total_cmp(&b.0));
+            let has_rows = rows >= ROWS_A_TERM * network.terms.len() as f64;
+            let Some((_, k)) = weakest.filter(|&(worth, _)| {
+                worth * rows < TERM_COST || !has_rows && network.terms.len() > 2
+            }) else {
+                return;
+            };
+            network.placement.coefficients[network.terms.remove(k)] = [0.0; 5];
+        }
+    }
+
     /// A layer that does nothing, at any depth and angle, whose line passes through a batch point.
     fn candidate(&mut self, network: &Network) -> Newcomer {
         let depth = self.rng.random_range(0..=network.bends.len());
@@ -91,20 +122,24 @@ impl Optimiser<'_> {
         (depth, bend)
     }
 
-    /// For the first `count` active layers: twice the rise in a quadratic model of the loss, from
-    /// its bottom, if that layer had to do nothing and the rest adapted.
+    /// The [`worth`] of the effect of each of the first `count` active layers.
     fn worths(&mut self, network: &Network, active: &Active, heat: f64, count: usize) -> Vec<f64> {
         let (loss, gradient) = self.probe(network, active, heat);
         let Some(factor) = self.factor(network, active, loss) else { return vec![0.0; count] };
         let descent = factor.solve(&gradient);
         let worth = |k: usize| {
-            let effect = effect_of(network, k);
-            let mut at_bottom = network.bends[active.layers[k]].effect_values(network.inputs());
-            at_bottom.iter_mut().zip(&descent[effect.clone()]).for_each(|(value, by)| *value -= by);
-            dot(&at_bottom, &factor.force(effect.start, &at_bottom))
+            let values = network.bends[active.layers[k]].effect_values(network.inputs());
+            worth(values, effect_of(network, k).start, &descent, &factor)
         };
         (0..count).map(worth).collect()
     }
+}
+
+/// Twice the rise in a quadratic model of the loss, from its bottom, if the parameters from `first`
+/// on, which have these `values`, had to be zero and the rest adapted.
+fn worth(mut values: Vec<f64>, first: usize, descent: &[f64], factor: &Cholesky) -> f64 {
+    values.iter_mut().zip(&descent[first..]).for_each(|(value, by)| *value -= by);
+    dot(&values, &factor.force(first, &values))
 }
 
 /// Which of the active parameters are the effect of the `k`th active layer.

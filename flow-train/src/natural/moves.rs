@@ -52,22 +52,32 @@ impl Optimiser<'_> {
     /// The network with no parts. With inputs the outline does not follow the scales, so it is fitted.
     pub fn best_gaussian(&mut self) -> Network {
         let mut network = Network::gaussian(self.objective);
+        let rows = self.objective.needs().rows;
+        if rows.is_finite() {
+            self.prune_terms(&mut network, rows);
+        }
         let steps = if network.inputs() > 0 { GAUSSIAN_STEPS } else { 0 };
         let stage = Stage {
             steps,
             batch: self.objective.needs().batch,
             rates: [1.0, 0.1],
-            heats: [1.0, 0.0],
+            heats: [1.0; 2],
         };
         self.descend(&mut network, stage, None);
         network
     }
 
-    /// Grows this many layers on the standard normal while hot, a few at a time, then cools them.
+    /// Grows this many layers on `gaussian` while hot, a few at a time, then cools them.
     ///
     /// Few layers added one by one mostly end in the same poor places. So a shallow network often
     /// grows a surplus, and loses its weakest layers as it cools.
-    pub fn start(&mut self, layers: usize, steps: usize, batch: usize) -> Network {
+    pub fn start(
+        &mut self,
+        gaussian: &Network,
+        layers: usize,
+        steps: usize,
+        batch: usize,
+    ) -> Network {
         // Full heat finds thin shapes best, and a little less keeps mass from being flung far.
         let heat = 1.0 - 0.25 * self.rng.random::<f64>().powi(2);
         let most = if layers < SHALLOW { (layers + 1).min(steps / (2 * SPURT_STEPS)) } else { 0 };
@@ -80,7 +90,7 @@ impl Optimiser<'_> {
         let hot_steps = left * 3 / 4;
         let spurts = (hot_steps / SPURT_STEPS).clamp(1, grown.div_ceil(2));
         let hot = Stage { steps: hot_steps / spurts, batch, rates: [0.8; 2], heats: [heat; 2] };
-        let mut network = Network::gaussian(self.objective);
+        let mut network = gaussian.clone();
         for spurt in 1..=spurts {
             let count = grown * spurt / spurts - network.bends.len();
             self.grow(&mut network, count, heat);

@@ -34,6 +34,8 @@ pub(crate) struct Network {
     pub(super) bends: Vec<Bend>,
     /// The affine map, on the data's side.
     pub(super) placement: Placement,
+    /// The terms of it that may move, in order.
+    pub(super) terms: Vec<usize>,
 }
 
 /// How many of each part a model has.
@@ -55,7 +57,7 @@ pub(super) struct Active {
     pub layers: Vec<usize>,
     pub components: Vec<usize>,
     /// Of the placement.
-    pub terms: std::ops::Range<usize>,
+    pub terms: Vec<usize>,
 }
 
 /// The derivatives of a term in the loss that depends on one parameter.
@@ -80,6 +82,7 @@ impl Network {
             base: vec![Component::STANDARD],
             bends: Vec::new(),
             placement: objective.outline().clone(),
+            terms: (0..objective.outline().coefficients.len()).collect(),
         }
     }
 
@@ -107,7 +110,7 @@ impl Network {
         Active {
             layers: (0..self.bends.len()).collect(),
             components: (0..self.base.len()).filter(|_| is_mixture).collect(),
-            terms: usize::from(is_mixture)..self.placement.coefficients.len(),
+            terms: self.terms[usize::from(is_mixture)..].to_vec(),
         }
     }
 
@@ -131,7 +134,7 @@ impl Network {
             all.extend(bend.parameters(self.inputs()).map(|(value, rule)| (*value, rule)));
         }
         all.extend(repeat_n((0.0, Restraint::NONE), COMPONENT_WIDTH * active.components.len()));
-        for term in active.terms.clone() {
+        for &term in &active.terms {
             let [shape, offset] =
                 [if term > 0 { Restraint::SLOPE } else { Restraint::NONE }, Restraint::NONE];
             let rules = [shape, shape, shape, offset, offset];
@@ -162,8 +165,12 @@ impl Network {
             self.base[k].shift(&std::array::from_fn(|_| change.next().unwrap_or_default()));
         }
         normalise(&mut self.base);
-        let terms = self.placement.coefficients[active.terms.clone()].as_flattened_mut();
-        terms.iter_mut().zip(change).for_each(|(value, change)| *value += change);
+        for &k in &active.terms {
+            self.placement.coefficients[k]
+                .iter_mut()
+                .zip(&mut change)
+                .for_each(|(at, by)| *at += by);
+        }
     }
 
     /// The log-density at each of `draws`, in standard units.

@@ -201,8 +201,8 @@ impl Batch {
             let (moved, point) =
                 (whitening.variable(), fixed_point(zero.load_point(&self.data[block])));
             let change = dot(fixed_point(slope), moved.apply(point)) - moved.log_det;
-            for (place, &term) in terms[active.terms.clone()].iter().enumerate() {
-                self.column(block, frame_row + 5 * place, 1.0).put_frame(&change, term);
+            for (place, &k) in active.terms.iter().enumerate() {
+                self.column(block, frame_row + 5 * place, 1.0).put_frame(&change, terms[k]);
             }
         }
     }
@@ -334,7 +334,13 @@ mod tests {
         } else {
             vec![Component::STANDARD]
         };
-        Network { direction, base, bends, placement }
+        Network {
+            direction,
+            base,
+            bends,
+            terms: (0..placement.coefficients.len()).collect(),
+            placement,
+        }
     }
 
     #[test]

@@ -84,8 +84,12 @@ impl Options {
         within("layers", self.layers, Self::LAYERS)?;
         self.steps.map_or(Ok(()), |steps| within("steps", steps, Self::STEPS))?;
         self.kl.map_or(Ok(()), |kl| within("kl", kl, Self::KL))?;
-        let most = if self.recipe == Recipe::Reference { 1 } else { self.layers };
-        self.components.map_or(Ok(()), |components| within("components", components, 1..=most))?;
+        let asks_for_size = self.kl.is_some_and(|kl| kl > 0.0) || self.components > Some(1);
+        if self.recipe == Recipe::Reference && asks_for_size {
+            return Err(TrainError::ReferenceHasOneSize);
+        }
+        self.components
+            .map_or(Ok(()), |components| within("components", components, 1..=self.layers))?;
         within("false_alarm", self.false_alarm, Self::FALSE_ALARM)
     }
 }

@@ -175,3 +175,12 @@ fn a_straight_edge_of_the_density_becomes_a_bound() {
     assert_near(mean, 0.2, 0.005);
     assert_eq!(fit_formula("-log(1-x^2-y^2)").model.bounds(), None);
 }
+
+#[test]
+fn the_reference_recipe_refuses_to_choose_a_size() {
+    for options in [within(0.1), Options { components: Some(2), ..Options::default() }] {
+        let options = Options { recipe: Recipe::Reference, ..options };
+        let result = flow_train::train_energy(&|x: f64, y: f64| x * x + y * y, &options, |_| {});
+        assert_eq!(result.unwrap_err(), flow_train::TrainError::ReferenceHasOneSize);
+    }
+}

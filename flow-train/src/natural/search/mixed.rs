@@ -28,7 +28,7 @@ impl Search<'_, '_> {
         self.thin(Part::Component);
         let seeds = self.seeds();
         match (least, gaussian.direction) {
-            (1, Direction::BaseToData) => self.hot_starts(),
+            (1, Direction::BaseToData) => self.hot_starts(&gaussian),
             (1, Direction::DataToBase) => self.climb([gaussian.clone(), gaussian], Part::Layer),
             _ => {}
         }
@@ -56,7 +56,7 @@ impl Search<'_, '_> {
 
     /// Tries the deepest planar flow that could be the answer, again while that comes close. An
     /// energy's layers find their places best while it is hot.
-    fn hot_starts(&mut self) {
+    fn hot_starts(&mut self, gaussian: &Network) {
         for _ in 0..STARTS {
             let (goal, batch) = (self.frontier.goal, self.batch);
             let planar = |layers: usize| Size { components: 1, layers };
@@ -66,7 +66,7 @@ impl Search<'_, '_> {
             };
             let steps = start_steps(layers).min(self.steps_left().unwrap_or(usize::MAX) / 3);
             self.explore(|_, optimiser, goal| {
-                let network = optimiser.start(layers, steps, batch);
+                let network = optimiser.start(gaussian, layers, steps, batch);
                 vec![goal.rate(optimiser, network)]
             });
             // Trades and a polish may each bring it down.

@@ -69,10 +69,13 @@ impl Search<'_, '_> {
         let (end, start, batch) =
             (self.tracker.step + steps, steps.min(start_steps(layers)), self.batch);
         self.tracker.planned = self.tracker.planned.max(end);
-        let mut best = self.best_of(None, |optimiser| optimiser.start(layers, start, batch));
+        let gaussian = self.gaussian.clone();
+        let mut best =
+            self.best_of(None, |optimiser| optimiser.start(&gaussian, layers, start, batch));
         // The start settles which part of the base goes to which mode, so it gets half the steps.
         for _ in 1..steps * 5 / 9 / start.max(1) {
-            best = self.best_of(Some(best), |optimiser| optimiser.start(layers, start, batch));
+            best = self
+                .best_of(Some(best), |optimiser| optimiser.start(&gaussian, layers, start, batch));
         }
         // The last eighth is for the polish.
         for _ in 0..(end - self.tracker.step) * 7 / 8 / TRADE_STEPS {
