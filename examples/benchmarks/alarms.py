@@ -118,15 +118,14 @@ def independent_rows() -> None:
 
 
 def pump_faults() -> None:
-    """The fault-free run was at another working point, so the runs' own normal rows are fitted."""
     if not (folder := os.environ.get("PUMP")):
         return
     runs = sorted(path for path in Path(folder).glob("*/*.csv") if path.stem.isdigit())
-    known = [run for run in runs if int(run.stem) % 2 == 0]
-    others = [run for run in runs if run not in known]
     header = ["persistence", "columns", "alarm", "false alarms (%)", "false episodes", "caught"]
-    table("The pump: fitted to the even runs, tried on the odd ones", [*header, "delay (rows)"])
-    for persistence in (1, 5):
+    table("The pump: fitted to the even runs, tried on the odd ones", ["runs", *header, "delay"])
+    groups = {"valves": [run for run in runs if "valve" in run.parent.name], "all": runs}
+    for group, persistence in (("valves", 1), ("valves", 5), ("all", 5)):
+        known, others = ([r for r in groups[group] if int(r.stem) % 2 == k] for k in (0, 1))
         pair = train("--data", *known, "--label", "anomaly", "--persist", persistence)["columns"]
         options = ["--label", "anomaly", "--json", "--no-plot"]
         report = json.loads(output("evaluate", "flow.bin", *others, *options))
@@ -134,7 +133,7 @@ def pump_faults() -> None:
         for name, alarm in alarms.items():
             caught = f"{alarm['faults_caught']} of {report['faults']}"
             false = [percent(alarm["false_alarm"]), alarm["false_episodes"]]
-            row([persistence, ", ".join(pair), name, *false, caught, alarm["median_delay"]])
+            row([group, persistence, ", ".join(pair), name, *false, caught, alarm["median_delay"]])
 
 
 Scorer = Callable[[pd.DataFrame], Array]

@@ -6,8 +6,11 @@ use crate::fit::pool::Row;
 use crate::options::Input;
 use crate::source::readings::clean::reach;
 
-/// A log drifts if held-out blocks raise the odds of a false alarm by this factor.
+/// A log drifts if held-out blocks raise the odds of a false alarm by this factor, and the threshold
+/// cannot be lowered enough to make up for it.
 const WORSE: f64 = 5.0;
+/// Past this factor it drifts anyway: later rows may well move further than the blocks did.
+const FAR_WORSE: f64 = 12.0;
 /// Independent rows exceed this Kolmogorov–Smirnov statistic about once in 300,000 times.
 const BY_CHANCE: f64 = 2.6;
 /// Fitting the other blocks too closely cannot explain more false alarms than this.
@@ -26,13 +29,14 @@ impl Drift {
     pub fn of(log: &Log, inputs: &[Input], threshold: &Threshold, false_alarm: f64) -> Self {
         let count = log.rows.len() as f64;
         let odds = |share: f64| share / (1.0 - share);
-        let is_worse = |share: f64| odds(share) > WORSE * odds(false_alarm);
         let beyond: Vec<f64> =
             (0..inputs.len()).map(|k| rows_beyond(log, k) as f64 / count).collect();
-        let leaves_range = |&k: &usize| is_worse(beyond[k]) && beyond[k] * count > 3.0;
+        let leaves_range =
+            |&k: &usize| odds(beyond[k]) > WORSE * odds(false_alarm) && beyond[k] * count > 3.0;
 
         let mut columns = Vec::new();
-        if is_worse(threshold.unlowered) {
+        let factor = if threshold.holds { FAR_WORSE } else { WORSE };
+        if odds(threshold.unlowered) > factor * odds(false_alarm) {
             // What the inputs explain is no drift.
             let regression = Regression::of(&log.without(&(0..0)), inputs);
             let shifts = [0, 1].map(|k| shift(log, |row| regression.residual(row, inputs)[k]));

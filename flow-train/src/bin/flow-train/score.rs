@@ -1,10 +1,12 @@
 //! `score`: streams a table's log-densities as CSV, in constant memory.
 
 use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
 
 use anyhow::Result;
 use clap::Args;
-use flow_train::{Rows, Selection, split_names};
+use flow_train::{Model, Monitor, Rows, Selection, split_names};
 
 use crate::args::Finding;
 use crate::files::load_model;
@@ -29,18 +31,35 @@ pub struct Score {
 
 pub fn run(Score { model, file, finding, keep }: &Score) -> Result<()> {
     let model = load_model(model)?;
-    let (mut monitor, selection) = finding.monitor(&model)?;
+    let (monitor, selection) = finding.monitor(&model)?;
     let texts: Vec<String> = keep.iter().flat_map(|list| split_names(list)).collect();
-    let persists = model.persistence() > 1;
+    let mut file = TableFile::follow(file, &Selection { texts: texts.clone(), ..selection })?;
+    // Reading takes about as long as scoring and writing, so each has a thread.
+    thread::scope(|scope| {
+        let (sender, batches) = mpsc::sync_channel(2);
+        let writer = scope.spawn(|| write(&model, monitor, &texts, batches));
+        let mut rows = Rows::default();
+        while file.read(&mut rows)? && sender.send(std::mem::take(&mut rows)).is_ok() {}
+        drop(sender);
+        writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })?;
+    warn(&file.warnings());
+    Ok(())
+}
+
+/// Prints nothing until there is a row, so that a table which is refused leaves no header.
+fn write(
+    model: &Model,
+    mut monitor: Monitor,
+    kept: &[String],
+    batches: Receiver<Rows>,
+) -> Result<()> {
+    let (persists, has_inputs) = (model.persistence() > 1, !model.inputs().is_empty());
     let mut text = b"x,y,log_prob,anomaly".to_vec();
     text.extend(if persists { &b",alarm"[..] } else { b"" });
-    let has_inputs = !model.inputs().is_empty();
     text.extend(if has_inputs { &b",threshold"[..] } else { b"" });
-    end_row(&mut text, &texts);
-
-    let mut file = TableFile::follow(file, &Selection { texts, ..selection })?;
-    let mut rows = Rows::default();
-    while file.read(&mut rows)? {
+    end_row(&mut text, kept);
+    for rows in batches {
         for (k, (row, verdict)) in rows.numbers().zip(monitor.judge(&rows)).enumerate() {
             push(&mut text, row[0], b',');
             push(&mut text, row[1], b',');
@@ -57,11 +76,10 @@ pub fn run(Score { model, file, finding, keep }: &Score) -> Result<()> {
         }
         print(text.drain(..).as_slice())?;
     }
-    print(text)?;
-    warn(&file.warnings());
     Ok(())
 }
 
+/// Adds `value` and then `end`.
 pub fn push<T: zmij::Float + Into<f64> + Copy>(text: &mut Vec<u8>, value: T, end: u8) {
     push_number(text, value);
     text.push(end);

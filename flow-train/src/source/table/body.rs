@@ -37,6 +37,9 @@ impl Rows {
 
     /// The texts of one row.
     pub fn texts(&self, row: usize) -> &[String] {
+        if self.texts.is_empty() {
+            return &[];
+        }
         let width = self.texts.len() / self.count;
         &self.texts[row * width..][..width]
     }

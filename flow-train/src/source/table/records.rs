@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use csv_core::ReadRecordResult;
-use memchr::{memchr_iter, memchr3};
+use memchr::memchr3;
 
 use super::error::TableError;
 use super::number::Cell;
@@ -11,6 +11,9 @@ use super::pairs;
 
 /// The most bytes in a record.
 const MAX_RECORD: usize = 1 << 20;
+
+/// The bytes and the fields that there is room for from the start.
+const ROOM: usize = 4096;
 
 /// How a file separates its fields.
 #[derive(Clone, Debug, PartialEq)]
@@ -94,8 +97,8 @@ impl Records {
             Dialect::Named(_) | Dialect::Lines => (0, false),
         };
         let parser = csv_core::ReaderBuilder::new().delimiter(separator).quoting(quoting).build();
-        let fields = Fields { bytes: vec![0; 4096], spans: Vec::new() };
-        let (ends, filled) = (vec![0; 16], (0, 0));
+        let fields = Fields { bytes: vec![0; ROOM], spans: Vec::new() };
+        let (ends, filled) = (vec![0; ROOM], (0, 0));
         let is_inside = false;
         Self {
             parser,
@@ -139,7 +142,7 @@ impl Records {
                 ReadRecordResult::End => break,
                 ReadRecordResult::Record => {
                     let (_, count) = std::mem::take(&mut self.filled);
-                    set_spans(&mut self.fields.spans, self.ends[..count].iter().copied(), 0);
+                    set_spans(&mut self.fields.spans, &self.ends[..count], 0);
                     if self.complete(ends_line)? {
                         return Ok(true);
                     }
@@ -155,10 +158,17 @@ impl Records {
         let breaks = text.iter().take_while(|byte| b"\r\n".contains(byte)).count();
         let (before, rest) = text.split_at(breaks);
         let end = memchr3(b'\n', b'\r', b'"', rest).filter(|&end| rest[end] != b'"');
-        let end = end.filter(|&end| !self.is_inside && end < self.fields.bytes.len())?;
+        let end = end.filter(|&end| !self.is_inside && end < ROOM)?;
         let Fields { bytes, spans } = &mut self.fields;
         bytes[..end].copy_from_slice(&rest[..end]);
-        set_spans(spans, memchr_iter(self.separator, &rest[..end]).chain([end]), 1);
+        // Fields are too short for a search, and too uneven for a branch.
+        let mut count = 0;
+        for (at, &byte) in rest[..end].iter().enumerate() {
+            self.ends[count] = at;
+            count += usize::from(byte == self.separator);
+        }
+        self.ends[count] = end;
+        set_spans(spans, &self.ends[..=count], 1);
         let ends_line = rest[end] == b'\n';
         let feeds = before.iter().filter(|&&byte| byte == b'\n').count() + usize::from(ends_line);
         self.parser.set_line(self.parser.line() + feeds as u64);
@@ -198,10 +208,10 @@ impl Records {
 }
 
 /// Sets `spans` to the fields with these `ends`, which have `gap` bytes between them.
-fn set_spans(spans: &mut Vec<Range<usize>>, ends: impl Iterator<Item = usize>, gap: usize) {
+fn set_spans(spans: &mut Vec<Range<usize>>, ends: &[usize], gap: usize) {
     let mut start = 0;
     spans.clear();
-    spans.extend(ends.map(|end| std::mem::replace(&mut start, end + gap)..end));
+    spans.extend(ends.iter().map(|&end| std::mem::replace(&mut start, end + gap)..end));
 }
 
 /// Finishes what the parser did at spaces, and drops the empty fields.
