@@ -76,6 +76,7 @@ spellings! {
     dates: "when,Temp,Flow\n2015-02-04 17:51:00,21.5,-3\n04.02.2015,1234.25,0.125\n\"Feb 4, 2015\",19,40.5\n",
     notes: "Temp,Flow,note\n21.5,-3,\"two\nlines\"\n1234.25,0.125,\n19,40.5,ok\n",
     dashes_for_units: CLEAN.replacen('\n', "\n-,-\n", 1),
+    dashes_and_a_blank_for_units: "when,Temp,Flow\n,-,-\n8:00,21.5,-3\n8:01,1234.25,0.125\n8:02,19,40.5\n",
     units_in_words: CLEAN.replacen('\n', "\nVolt,Volt\n", 1),
     units_and_remarks: format!("TOA5,rig 4\n{}", CLEAN.replacen('\n', "\ndeg C,l/min\nAvg,Avg\n", 1)),
     units_in_a_comment: "#Temp Flow\n#degC l/s\n21.5 -3\n1234.25 0.125\n19 40.5\n",

@@ -183,9 +183,9 @@ fn first_row(lines: &[Line], shape: &Shape, wanted: &[String]) -> usize {
     // Rows with faults may come first.
     let may_be_row = |line: &&Line| {
         // Dashes there stand for units.
-        let is_dead = line.texts() == 0 && !line.fields.iter().all(|field| field == b"-")
-            || shape.numeric.iter().all(|&field| is_failure(line.fields.get(field)))
-                && shape.words(line) == 1
+        let readings = || shape.numeric.iter().map(|&field| line.fields.get(field));
+        let is_dead = line.texts() == 0 && !readings().all(|field| field == b"-")
+            || readings().all(is_failure) && shape.words(line) == 1
             || shape.is_stamped && line.starts_with_digits();
         line.fields.is_comment() && line.numbers() > 0
             || shape.judge(line) != Verdict::NoRow
