@@ -8,6 +8,7 @@ SKAB's runs. A log that is not named is left out.
 import json
 import os
 from collections.abc import Callable, Iterator
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -139,20 +140,21 @@ def pump_faults() -> None:
 Scorer = Callable[[pd.DataFrame], Array]
 
 
-def flow(earlier: pd.DataFrame, *options: str) -> Scorer:
+def flow(earlier: pd.DataFrame, *options: str, moving: bool = True) -> Scorer:
+    """With inputs the model's own threshold is a moving one."""
     fit(earlier, "--columns", "TEY,CDP", *options)
 
     def scorer(rows: pd.DataFrame) -> Array:
         scores = score(rows)
-        return (scores.log_prob - scores.get("threshold", 0)).fillna(-1e30).to_numpy()
+        return (scores.log_prob - moving * scores.get("threshold", 0)).fillna(-1e30).to_numpy()
 
     return scorer
 
 
-def joint_mixture(earlier: pd.DataFrame) -> Scorer:
+def joint_mixture(earlier: pd.DataFrame, seed: int) -> Scorer:
     names = ["CDP", "TEY", "AT"]
     mean, deviation = earlier[names].mean(), earlier[names].std()
-    mixture = GaussianMixture(8, n_init=3, random_state=0).fit((earlier[names] - mean) / deviation)
+    mixture = GaussianMixture(8, random_state=seed).fit((earlier[names] - mean) / deviation)
     return lambda rows: mixture.score_samples((rows[names] - mean) / deviation)
 
 
@@ -166,7 +168,8 @@ def turbine_losses() -> None:
     methods: dict[str, Callable[[pd.DataFrame], Scorer]] = {
         "flow": flow,
         "flow, given AT": lambda earlier: flow(earlier, "--given", "AT"),
-        "joint mixture of 8": joint_mixture,
+        "the same, by log_prob alone": lambda earlier: flow(earlier, "--given", "AT", moving=False),
+        **{f"mixture {seed}": partial(joint_mixture, seed=seed) for seed in range(5)},
         "quadratic regression": quadratic_regression,
     }
     title = "Percent of 3 % losses of TEY caught, at the threshold that flags 1 % of the later year"

@@ -24,7 +24,7 @@ const TO_HOLD: Limit = Limit { nats: 6.0, kept: 0.6 };
 /// And how far, if that would still flag [`HOPELESS`] more of them than was asked for. A state that
 /// is visited once, or a steady rise, would only make the alarm deaf.
 const IN_VAIN: Limit = Limit { nats: 3.0, kept: 0.75 };
-const HOPELESS: f64 = 0.05;
+const HOPELESS: f64 = 0.1;
 /// It may always be lowered by this many nats, which fitting few rows too closely can call for.
 const ALWAYS: f64 = 1.0;
 /// So many made-up faults show how deaf an alarm is.
