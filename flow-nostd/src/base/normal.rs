@@ -92,7 +92,7 @@ pub fn draw_float(bits: u32) -> f32 {
     if bits >> 31 == 0 { z } else { -z }
 }
 
-/// The same draw, at [`POINT`].
+/// The same draw, in units of 2⁻²⁸.
 #[inline(always)]
 pub fn draw_fixed(bits: u32) -> i32 {
     // This runs once on average, and many cores have no instruction for it.
