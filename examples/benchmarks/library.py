@@ -10,7 +10,7 @@ def main() -> None:
     for rate in library_rates(*DEPTHS):
         key = (f"`{rate['call']}`", rate["source"], rate["points"])
         rates.setdefault(key, []).append(f"{1e9 / rate['per_second']:,.1f}")
-    table("Nanoseconds a point, by layers", ["call", "model of", "points", *DEPTHS])
+    table("Nanoseconds a point, by places", ["call", "model of", "points", *DEPTHS])
     for key, cells in sorted(rates.items()):
         row([*key, *cells])
 

@@ -31,6 +31,11 @@ def train(*arguments: object) -> dict[str, Any]:
     return json.loads(output("train", "--no-plot", "--json", *arguments))
 
 
+def size(report: dict[str, object]) -> str:
+    """A model's Gaussians and layers."""
+    return f"{report['components']} + {report['layers']}"
+
+
 def columns(*arguments: object) -> Array:
     """x, y and the log-density, from the CSV that a command prints."""
     return np.loadtxt(BytesIO(output(*arguments)), delimiter=",", skiprows=1, usecols=(0, 1, 2)).T

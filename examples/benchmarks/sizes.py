@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw
 from sklearn.mixture import GaussianMixture
 
 from energy import BUILT_IN, Energy, samples
-from product import SCRATCH, Array, columns, row, table, train
+from product import SCRATCH, Array, columns, row, size, table, train
 
 SHALLOW = [2, 4, 6, 8]
 GRID = range(-4, 5, 2)
@@ -34,10 +34,6 @@ def shallow() -> None:
 
         medians = (np.median([kl(layers, seed) for seed in range(5)]) for layers in SHALLOW)
         row([energy.name, *(f"{median:.4f}" for median in medians)])
-
-
-def size(report: dict[str, object]) -> str:
-    return f"{report['components']} + {report['layers']}"
 
 
 def hard() -> None:
