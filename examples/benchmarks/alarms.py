@@ -179,7 +179,7 @@ def turbine_losses() -> None:
         for method in methods.values():
             scorer = method(earlier)
             level = np.quantile(scorer(later), 0.01)
-            caught.append(np.mean(scorer(later.assign(TEY=0.97 * later.TEY)) < level))
+            caught.append(float(np.mean(scorer(later.assign(TEY=0.97 * later.TEY)) < level)))
         row([name, *map(percent, caught)])
 
 
