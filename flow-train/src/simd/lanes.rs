@@ -32,17 +32,15 @@ macro_rules! on_lanes {
     ($level:expr, $zero:ident => $body:expr) => {
         match $level {
             #[cfg(target_arch = "x86_64")]
-            fearless_simd::Level::Avx512(simd) if const { !$crate::simd::AVX2_ONLY } => $crate::simd::on_lanes!(@ simd, $zero => $body),
+            fearless_simd::Level::Avx512(simd) => $crate::simd::on_lanes!(@ simd, $zero => $body),
             #[cfg(target_arch = "x86_64")]
             fearless_simd::Level::Avx2(simd) => $crate::simd::on_lanes!(@ simd, $zero => $body),
             // SSE4.2 would add a third to the build, for little over SSE2.
             #[cfg(target_arch = "x86_64")]
-            level if const { !$crate::simd::AVX2_ONLY } => {
+            level => {
                 let simd = level.as_sse2().expect("every x86-64 has SSE2");
                 $crate::simd::on_lanes!(@ simd, $zero => $body)
             }
-            #[cfg(target_arch = "x86_64")]
-            _ => unreachable!(),
             #[cfg(not(target_arch = "x86_64"))]
             level => fearless_simd::dispatch!(level, simd => $crate::simd::on_lanes!(@ simd, $zero => $body)),
         }
@@ -301,7 +299,7 @@ impl<S: Simd> Math for Lanes<S> {
 pub(crate) fn every_level() -> Vec<fearless_simd::Level> {
     use fearless_simd::Level;
     let best = Level::new();
-    let mut levels = vec![best, if super::AVX2_ONLY { best } else { Level::baseline() }];
+    let mut levels = vec![best, Level::baseline()];
     #[cfg(target_arch = "x86_64")]
     levels.extend(best.as_avx2().map(Level::Avx2));
     levels

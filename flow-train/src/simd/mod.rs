@@ -10,6 +10,3 @@ pub(crate) use lanes::every_level;
 pub(crate) use lanes::{Block, Lanes, WIDTH, on_lanes};
 pub(crate) use math::Math;
 pub(crate) use noise::{GOLDEN_TURN, Noise, Spiral};
-
-/// A quicker build, for development on a machine with AVX2.
-pub(crate) const AVX2_ONLY: bool = option_env!("FLOW_AVX2_ONLY").is_some();
