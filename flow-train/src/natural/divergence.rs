@@ -134,7 +134,7 @@ impl Objective for Divergence<'_> {
         let coverage = self.coverage + (1.0 - self.coverage) * heat;
         let cap = CAP / coverage;
         on_lanes!(zero => {
-            let (one, mut reverse_kl, mut forward_kl) = (zero.constant(1.0), zero, zero);
+            let (one, mut reverse_kl, mut forward_kl, mut squares) = (zero.constant(1.0), zero, zero, zero);
             let (forward, reverse) = (zero.constant(coverage), zero.constant(1.0 - coverage));
             let (mut terms, mut scratch) = ([zero; MAX_TERMS], Vec::new());
             for (k, log_p) in log_p.iter().enumerate() {
@@ -150,14 +150,19 @@ impl Objective for Divergence<'_> {
                 let fade = one / (one + (-excess).max(zero) / zero.constant(PATIENCE));
                 // Adding p − q leaves each sum as it is, and makes every term positive.
                 let shortfall = (-excess).min(zero.constant(PATIENCE));
-                reverse_kl = reverse_kl + (of_q * excess + of_p - of_q);
+                let term = of_q * excess + of_p - of_q;
+                (reverse_kl, squares) = (reverse_kl + term, term.mul_add(term, squares));
                 forward_kl = forward_kl + (of_p * shortfall + of_q - of_p);
                 batch.pulls[k] = (reverse * of_q * excess + forward * (of_q - of_p * fade)).block();
                 // KL(q‖p) curves more steeply where the flow puts mass that should not be there.
                 let stiffness = one + excess.max(zero);
                 batch.weights[k] = (reverse * of_q * stiffness + forward * of_p * fade * fade).block();
             }
-            Loss { total: (reverse * reverse_kl + forward * forward_kl).sum().into(), forward: forward_kl.sum().into() }
+            Loss {
+                total: (reverse * reverse_kl + forward * forward_kl).sum().into(),
+                forward: forward_kl.sum().into(),
+                error: squares.sum().sqrt().into(),
+            }
         })
     }
 

@@ -12,8 +12,9 @@ use crate::report::Candidate;
 
 /// The nats that an energy or a picture may be off by, unless the user says.
 const DEFAULT_KL: f64 = 5e-4;
-/// A loss is only an estimate, so it must be under this share of what is asked for.
-const SAFETY: f64 = 0.92;
+/// A loss is only an estimate, and the search picks lucky ones. So it must be under what is asked for
+/// by this many standard errors, which are large where a few samples fall over a cliff.
+const STANDARD_ERRORS: f64 = 2.0;
 /// KL(q‖p) hardly shows a light mode that is lost. So KL(p‖q) must be under this many times the
 /// goal too, or under these nats, which is good in any case.
 const FORWARD_FACTOR: f64 = 3.0;
@@ -70,7 +71,7 @@ impl Goal {
             units,
             places: options.layers,
             uses_every_place,
-            loss: has_loss.then(|| SAFETY * options.kl.unwrap_or(DEFAULT_KL)),
+            loss: has_loss.then_some(options.kl.unwrap_or(DEFAULT_KL)),
             components: options.components.map_or([1, options.layers], |count| [count; 2]),
             core: options.core,
             cost: f64::INFINITY,
@@ -99,18 +100,18 @@ impl Goal {
 
     pub fn rate_on(&self, batches: usize, optimiser: &mut Optimiser, network: Network) -> Rated {
         let mut judge = |batches: usize| optimiser.judge(&network, batches * self.needs.batch);
-        let is_enough = |Loss { total, forward }: Loss| {
+        let is_enough = |Loss { total, forward, error }: Loss, errors: f64| {
             self.loss.is_some_and(|goal| {
-                total <= goal && forward <= FORWARD_KL.max(FORWARD_FACTOR * goal)
+                total + errors * error <= goal && forward <= FORWARD_KL.max(FORWARD_FACTOR * goal)
             })
         };
         let mut loss = judge(batches);
-        if is_enough(loss) && batches < VERDICT_BATCHES {
+        if is_enough(loss, 0.0) && batches < VERDICT_BATCHES {
             loss = judge(VERDICT_BATCHES);
         }
         let score = (loss.total + network.penalty(self.needs, &self.units)).min(f64::INFINITY);
         let (cost, meets_goal) =
-            (self.cost_of(network.size()), is_enough(loss) && score.is_finite());
+            (self.cost_of(network.size()), is_enough(loss, STANDARD_ERRORS) && score.is_finite());
         Rated { network, loss: loss.total, score, cost, meets_goal }
     }
 }

@@ -36,6 +36,8 @@ pub(crate) struct Loss {
     pub total: f64,
     /// KL(p‖q) where that is known, and otherwise zero.
     pub forward: f64,
+    /// The standard error of KL(q‖p), likewise.
+    pub error: f64,
 }
 
 /// What an objective asks of the search.
