@@ -140,15 +140,9 @@ def pump_faults() -> None:
 Scorer = Callable[[pd.DataFrame], Array]
 
 
-def flow(earlier: pd.DataFrame, *options: str, moving: bool = True) -> Scorer:
-    """With inputs the model's own threshold is a moving one."""
+def flow(earlier: pd.DataFrame, *options: str) -> Scorer:
     fit(earlier, "--columns", "TEY,CDP", *options)
-
-    def scorer(rows: pd.DataFrame) -> Array:
-        scores = score(rows)
-        return (scores.log_prob - moving * scores.get("threshold", 0)).fillna(-1e30).to_numpy()
-
-    return scorer
+    return lambda rows: score(rows).log_prob.fillna(-1e30).to_numpy()
 
 
 def joint_mixture(earlier: pd.DataFrame, seed: int) -> Scorer:
@@ -168,7 +162,6 @@ def turbine_losses() -> None:
     methods: dict[str, Callable[[pd.DataFrame], Scorer]] = {
         "flow": flow,
         "flow, given AT": lambda earlier: flow(earlier, "--given", "AT"),
-        "the same, by log_prob alone": lambda earlier: flow(earlier, "--given", "AT", moving=False),
         **{f"mixture {seed}": partial(joint_mixture, seed=seed) for seed in range(5)},
         "quadratic regression": quadratic_regression,
     }

@@ -146,15 +146,13 @@ fn fit(
 }
 
 impl Detector for Model {
-    /// With inputs the threshold moves, so a row's score is how far it lies above its own.
     fn scores(&self, rows: &[Row]) -> Vec<f64> {
         let points: Vec<_> = rows.iter().map(|row| Vector2::from(row.point).cast()).collect();
         let inputs = rows.iter().flat_map(|row| &row.inputs[..self.inputs().len()]);
         let inputs: Vec<f32> = inputs.map(|&value| value as f32).collect();
-        let lead = |score: Option<RowScore>| {
-            score.map_or(f32::MIN, |score| (score.log_prob - score.threshold).max(f32::MIN)).into()
-        };
-        self.score_rows(&points, &inputs).into_iter().map(lead).collect()
+        let log_prob =
+            |score: Option<RowScore>| score.map_or(f32::MIN, |score| score.log_prob).into();
+        self.score_rows(&points, &inputs).into_iter().map(log_prob).collect()
     }
 }
 

@@ -37,7 +37,7 @@ pub(crate) fn learn(
     let pool = Pool::new(rows, columns, options)?;
     let (fitted, held_out) = rows.split_at((rows.len() * 3).div_ceil(4).min(MOST_ROWS));
     let held_out = &held_out[..held_out.len().min(MOST_ROWS)];
-    let (objective, _) = pool.objective(fitted);
+    let objective = pool.objective(fitted);
     tracker.offset = pool.units.log_det();
     let mut search = Search::new(&objective, pool.units, options, tracker);
     search.mixed();

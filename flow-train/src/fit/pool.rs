@@ -93,12 +93,12 @@ impl Pool {
         Ok(pool)
     }
 
-    /// The objective for these rows, and its draws.
-    pub fn objective(&self, rows: &[Row]) -> (Likelihood, Vec<Draw>) {
+    /// The objective for these rows.
+    pub fn objective(&self, rows: &[Row]) -> Likelihood {
         let least = (REPEATS * rows.len()).clamp(LEAST_POINTS[0], LEAST_POINTS[1]);
         let repeated = rows.iter().cycle().take(rows.len() * least.div_ceil(rows.len()));
         let (draws, _) = self.draws(repeated, (STRAYS / rows.len() as f64).min(0.1));
-        (Likelihood::new(&draws, self.outline.clone(), rows.len()), draws)
+        Likelihood::new(&draws, self.outline.clone(), rows.len())
     }
 
     /// A point for each row to try a network on, and what to take off its mean log-density there to
@@ -109,11 +109,14 @@ impl Pool {
     }
 
     /// `network` fitted to `rows`, unless a chip would then refuse it, and its draft.
+    ///
+    /// Its threshold stays still as the inputs change. One that follows them evens out the false
+    /// alarms, but catches fewer faults where the noise is low.
     pub fn refit(&self, network: &Network, rows: &[Row]) -> (Network, Draft) {
-        let (objective, draws) = self.objective(rows);
+        let objective = self.objective(rows);
         let network = network.refitted(&objective, &self.units, self.seed);
         let draft =
-            Draft { margins: self.margins, ..network.draft(&self.units, &self.inputs, &draws) };
+            Draft { margins: self.margins, ..network.draft(&self.units, &self.inputs, &[]) };
         (network, draft)
     }
 

@@ -18,9 +18,9 @@ use crate::geometry::Frame;
 use crate::model::draft::Component;
 use crate::simd::{Block, Math, WIDTH, on_lanes};
 
-/// The draws that a base is fitted to: this many for each component, within the limits.
+/// The draws that a base is fitted to: this many for each component, within these numbers of batches.
 const DRAWS_EACH: usize = 256;
-const DRAWS: [usize; 2] = [4096, 16_384];
+const BATCHES: [usize; 2] = [4, 32];
 /// How many more splits than needed are tried.
 const CANDIDATES: usize = 10;
 /// The iterations that show what a split is worth, and those that settle the whole base after it.
@@ -236,7 +236,8 @@ impl Optimiser<'_> {
 
     /// The target's next draws, on the base's side.
     fn cloud(&mut self, network: &Network) -> Cloud {
-        self.batch.resize((DRAWS_EACH * network.base.len()).clamp(DRAWS[0], DRAWS[1]));
+        let [least, most] = BATCHES.map(|batches| batches * self.objective.needs().batch);
+        self.batch.resize((DRAWS_EACH * network.base.len()).clamp(least, most));
         let blocks = self.batch.blocks();
         self.objective.draws().next(&mut self.batch, 0..blocks);
         self.batch.pull_back(&network.compile(), 0..blocks);

@@ -188,7 +188,7 @@ impl Network {
 
     /// The same flow in the user's units, to which `units` carries the standard ones.
     ///
-    /// The threshold follows the log-density of the target's `draws` as the `inputs` change, so
+    /// The threshold follows the log-density of the target's `draws`, if any, as the `inputs` change, so
     /// that false alarms do not gather where the density is wide.
     pub fn draft(&self, units: &Frame, inputs: &[Input], draws: &[Draw]) -> Draft {
         let placement = self.placement.within(units);

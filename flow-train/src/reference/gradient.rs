@@ -8,10 +8,10 @@ use flow_nostd::{Layer, MAX_LAYERS, Real, Vector2, base_log_prob};
 use super::Target;
 use super::parameters::{Group, Parameters};
 use super::worker::{Work, Worker};
-use crate::autodiff::{Dual, Partials, Trace, variable_point};
+use crate::autodiff::{Dual, Partials, Trace};
 use crate::simd::{Block, Lanes, Noise, WIDTH};
 use crate::source::energy::Energy;
-use crate::source::formula::Machine;
+use crate::source::formula::Tangents;
 
 const BATCH: usize = 512;
 /// The blocks of a batch for each thread. The helper gets fewer, as its work has to travel.
@@ -57,7 +57,7 @@ impl<'a, S: Simd> Batches<'a, S> {
 struct Part<'a, S: Simd> {
     zero: Lanes<S>,
     target: Target<'a>,
-    machine: Option<Machine<'a, Dual<Lanes<S>, 2>, 1>>,
+    formula: Option<Tangents<'a, Lanes<S>>>,
     noise: Noise,
     blocks: usize,
     layers: Vec<Layer>,
@@ -83,7 +83,7 @@ impl<S: Simd> Work for Part<'_, S> {
 
 impl<'a, S: Simd> Part<'a, S> {
     fn new(zero: Lanes<S>, target: Target<'a>, noise: Noise, blocks: usize) -> Self {
-        let machine = target.energy.formula().map(|f| Machine::new(&f.0, Dual::fixed(zero)));
+        let formula = target.energy.formula().map(|f| Tangents::new(&f.0, zero));
         // The spare room keeps one thread's prefetching off the other's memory.
         let room = 2 * MAX_LAYERS;
         let (traces, sums, totals) =
@@ -91,7 +91,7 @@ impl<'a, S: Simd> Part<'a, S> {
         Self {
             zero,
             target,
-            machine,
+            formula,
             noise,
             blocks,
             layers: Vec::new(),
@@ -134,13 +134,13 @@ impl<'a, S: Simd> Part<'a, S> {
         for layer in layers {
             self.traces.push(Trace::new(&layer.lift(zero), &mut z));
         }
-        let mut point = variable_point(z).into();
+        let mut point = [Dual::variable(z.x, 0), Dual::variable(z.y, 1)];
         let log_det = match &self.target.margins {
             Some(margins) => margins.squash(&mut point),
             None => Dual::fixed(zero),
         };
-        let energy = match &mut self.machine {
-            Some(machine) => machine.run(&[point])[0],
+        let energy = match &mut self.formula {
+            Some(formula) => formula.run(&point),
             None => by_differences(self.target.energy, point),
         } - log_det;
         let mut slope = Vector2::new(-energy.derivative(0), -energy.derivative(1));

@@ -1,9 +1,10 @@
 //! Going up and down in size, rung by rung. Every rung goes to the frontier.
 
 use super::Search;
-use crate::natural::frontier::Rated;
+use crate::natural::frontier::{Goal, Rated};
 use crate::natural::moves::Part;
 use crate::natural::network::Network;
+use crate::natural::optimiser::Optimiser;
 
 /// A climb ends after this many rungs in a row that are no better than its best.
 const PATIENCE: usize = 3;
@@ -44,30 +45,50 @@ impl Search<'_, '_> {
         });
     }
 
-    /// Takes a part from the choice, a few at a time, for as long as it does as well. The quick
-    /// thread goes on to the bottom if the report would otherwise have no smaller models to show.
+    /// Takes a part from the choice, a few at a time, for as long as it does as well.
     pub(super) fn thin(&mut self, part: Part) {
-        let (start, batch) = (self.choice().clone(), self.frontier.goal.needs.batch);
-        let is_for_report = part == Part::Layer && self.last_step.is_none();
+        let start = self.choice().clone();
         self.explore(|which, optimiser, goal| {
-            let least = if part == Part::Layer { 1 } else { goal.components[0].max(2) };
-            let (mut last, mut rungs) = (start.clone(), Vec::new());
             let does_as_well =
                 |rated: &Rated| rated.meets_goal || goal.may_shrink() && rated.score <= start.score;
-            while last.network.size().count(part) > least
-                && (does_as_well(&last) || which == 1 && is_for_report)
-            {
-                let (mut network, count) = (last.network.clone(), last.network.size().count(part));
-                optimiser.reduce(
-                    &mut network,
-                    part,
-                    count.div_ceil(RUNGS_DOWN[which]).min(count - least),
-                    batch,
-                );
-                last = goal.rate(optimiser, network);
-                rungs.push(last.clone());
-            }
-            rungs
+            rungs_down(optimiser, goal, &start, part, RUNGS_DOWN[which], does_as_well)
         });
+    }
+}
+
+/// Smaller flows than `start` right to the bottom, in few rungs, for the report to show.
+pub(super) fn all_the_way_down(
+    optimiser: &mut Optimiser,
+    goal: &Goal,
+    start: &Rated,
+) -> Vec<Rated> {
+    rungs_down(optimiser, goal, start, Part::Layer, RUNGS_DOWN[1], |_| true)
+}
+
+/// Removes one in `share` of a part, rung by rung, while `goes_on` holds of the last.
+fn rungs_down(
+    optimiser: &mut Optimiser,
+    goal: &Goal,
+    start: &Rated,
+    part: Part,
+    share: usize,
+    goes_on: impl Fn(&Rated) -> bool,
+) -> Vec<Rated> {
+    let least = if part == Part::Layer { 1 } else { goal.components[0].max(2) };
+    let mut rungs: Vec<Rated> = Vec::new();
+    loop {
+        let last = rungs.last().unwrap_or(start);
+        let count = last.network.size().count(part);
+        if count <= least || !goes_on(last) {
+            return rungs;
+        }
+        let mut network = last.network.clone();
+        optimiser.reduce(
+            &mut network,
+            part,
+            count.div_ceil(share).min(count - least),
+            goal.needs.batch,
+        );
+        rungs.push(goal.rate(optimiser, network));
     }
 }

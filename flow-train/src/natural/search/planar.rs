@@ -6,6 +6,7 @@
 
 use rand::RngExt;
 
+use super::ladders::all_the_way_down;
 use super::{Search, USUAL_PLACES};
 use crate::natural::frontier::{Rated, VERDICT_BATCHES};
 use crate::natural::moves::{Part, SHALLOW, TRADE_STEPS};
@@ -93,7 +94,7 @@ impl Search<'_, '_> {
             });
         }
         if !best.meets_goal {
-            best = self.polished(best, end - self.tracker.step);
+            best = self.polished(best, end - self.tracker.step, self.last_step.is_none());
         }
         self.frontier.admit(best);
     }
@@ -117,22 +118,26 @@ impl Search<'_, '_> {
         best
     }
 
-    /// The best of `rated` as it is and after a polish. Its loss is a verdict's.
-    pub(super) fn polished(&mut self, rated: Rated, steps: usize) -> Rated {
+    /// The best of `rated` as it is and after a polish. Its loss is a verdict's. If it is to be `shown`
+    /// beside smaller flows, the second thread looks for those instead.
+    pub(super) fn polished(&mut self, rated: Rated, steps: usize, shown: bool) -> Rated {
         if steps == 0 {
             return rated;
         }
         let batch = self.batch;
         let [first, second] = self.round(|which, optimiser, goal| {
+            if which == 1 && shown {
+                return all_the_way_down(optimiser, goal, &rated);
+            }
             let mut network = rated.network.clone();
-            let unchanged =
-                (which == 0).then(|| goal.rate_on(VERDICT_BATCHES, optimiser, network.clone()));
             optimiser.polish(&mut network, steps, batch);
-            unchanged
-                .into_iter()
-                .fold(goal.rate_on(VERDICT_BATCHES, optimiser, network), Rated::or_better)
+            let networks = [network].into_iter().chain((which == 0).then(|| rated.network.clone()));
+            networks.map(|network| goal.rate_on(VERDICT_BATCHES, optimiser, network)).collect()
         });
-        let best = first.or_better(second);
+        let is_same = |other: &Rated| other.network.size() == rated.network.size();
+        let (same, smaller): (Vec<_>, Vec<_>) = first.into_iter().chain(second).partition(is_same);
+        smaller.into_iter().for_each(|rung| self.frontier.admit(rung));
+        let best = same.into_iter().reduce(Rated::or_better).unwrap_or(rated);
         self.record(best.loss);
         best
     }

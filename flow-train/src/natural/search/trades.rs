@@ -44,7 +44,11 @@ impl Search<'_, '_> {
                 Some(loss) => (WITHIN_REACH * loss / leader.loss).min(1.0),
                 None => FULL_HOPE,
             };
-            let patience = (PATIENCE * cheapness(leader.network.size().places()) * hope).ceil();
+            // More tries find better places for few layers. A small plain mixture is already at its best.
+            let size = leader.network.size();
+            let tries =
+                if size.layers > 0 || enough.is_none() { cheapness(size.places()) } else { 1.0 };
+            let patience = (PATIENCE * tries * hope).ceil();
             if misses >= patience as usize && self.last_step.is_none() {
                 break;
             }
@@ -85,7 +89,7 @@ impl Search<'_, '_> {
 
     pub(super) fn polish(&mut self, rated: Rated, steps: usize) {
         let met_goal = rated.meets_goal;
-        let polished = self.polished(rated, steps);
+        let polished = self.polished(rated, steps, false);
         if polished.meets_goal || !met_goal {
             self.frontier.replace(polished);
         }

@@ -10,22 +10,17 @@ use crate::simd::Math;
 /// The vectors that go through each operation together, to spread the cost of choosing it.
 const ABREAST: usize = 8;
 
-/// Runs a program on up to `N` points at a time.
-pub(crate) struct Machine<'a, T, const N: usize> {
+/// Runs a program on up to `width` points at a time.
+struct Machine<'a, T> {
     program: &'a Program,
     /// Each node's value at each point.
     slots: Vec<T>,
     width: usize,
 }
 
-impl<'a, T: Math, const N: usize> Machine<'a, T, N> {
+impl<'a, T: Math> Machine<'a, T> {
     #[inline(always)]
-    pub fn new(program: &'a Program, like: T) -> Self {
-        Self::with_width(program, like, N)
-    }
-
-    #[inline(always)]
-    fn with_width(program: &'a Program, like: T, width: usize) -> Self {
+    fn new(program: &'a Program, like: T, width: usize) -> Self {
         let mut slots = Vec::with_capacity(program.nodes.len() * width);
         for node in &program.nodes {
             slots.resize(slots.len() + width, like.precise(node.constant().unwrap_or(0.0)));
@@ -33,19 +28,10 @@ impl<'a, T: Math, const N: usize> Machine<'a, T, N> {
         Self { program, slots, width }
     }
 
-    #[inline(always)]
-    pub fn run(&mut self, points: &[[T; 2]]) -> &[T] {
-        self.run_on(
-            points.len(),
-            #[inline(always)]
-            |k, axis| points[k][axis],
-        )
-    }
-
     /// `input(k, index)` is an input of point `k`.
     #[inline(always)]
-    fn run_on(&mut self, count: usize, input: impl Fn(usize, usize) -> T) -> &[T] {
-        let (width, count) = if N == 1 { (1, 1) } else { (self.width, count) };
+    fn run(&mut self, count: usize, input: impl Fn(usize, usize) -> T) -> &[T] {
+        let width = self.width;
         for (slot, node) in self.program.nodes.iter().enumerate() {
             let (earlier, later) = self.slots.split_at_mut(slot * width);
             let results = &mut later[..count];
@@ -72,9 +58,9 @@ impl Program {
         let mut values = vec![[0.0; DOUBLES]; vectors];
         dispatch!(Level::new(), simd => {
             let zero = Doubles(f64x8::splat(simd, 0.0));
-            let mut machine = Machine::<_, ABREAST>::with_width(self, zero, vectors.min(ABREAST));
+            let mut machine = Machine::new(self, zero, vectors.min(ABREAST));
             for (chunk, values) in values.chunks_mut(ABREAST).enumerate() {
-                let results = machine.run_on(values.len(), #[inline(always)] |k, index| {
+                let results = machine.run(values.len(), #[inline(always)] |k, index| {
                     let first = (chunk * ABREAST + k) * DOUBLES;
                     let column = match index {
                         0 | 1 => column(&points[first..], index),
@@ -100,12 +86,11 @@ impl Program {
         input: impl Fn(usize, usize) -> f64,
     ) -> Vec<f64> {
         const ROWS: usize = ABREAST * DOUBLES;
-        let mut machine = Machine::<f64, ROWS>::with_width(self, 0.0, count.min(ROWS));
+        let mut machine = Machine::new(self, 0.0, count.min(ROWS));
         let mut values = Vec::with_capacity(count);
         for first in (0..count).step_by(ROWS) {
-            values.extend(
-                machine.run_on((count - first).min(ROWS), |k, index| input(first + k, index)),
-            );
+            values
+                .extend(machine.run((count - first).min(ROWS), |k, index| input(first + k, index)));
         }
         values
     }

@@ -11,6 +11,7 @@ mod names;
 mod parse;
 mod program;
 mod quadratic;
+mod tangents;
 
 use std::fmt;
 use std::str::FromStr;
@@ -18,8 +19,8 @@ use std::str::FromStr;
 pub use condition::Condition;
 pub(crate) use doubles::exponentiate;
 pub use family::FormulaFamily;
-pub(crate) use machine::Machine;
 pub(crate) use program::Program;
+pub(crate) use tangents::Tangents;
 
 use crate::source::energy::Energy;
 

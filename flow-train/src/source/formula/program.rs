@@ -16,6 +16,12 @@ macro_rules! operations {
 
         impl Op {
             #[inline(always)]
+            pub fn of<T: Math>(self, $a: T, $b: T) -> T {
+                match self { $(Self::$name => $meaning,)* }
+            }
+
+            /// The same on rows, with the choice made once.
+            #[inline(always)]
             pub fn apply<T: Math>(self, first: &[T], second: &[T], results: &mut [T]) {
                 let rows = results.iter_mut().zip(first).zip(second);
                 match self {
