@@ -76,11 +76,12 @@ def bounds() -> None:
     rows = np.c_[np.round(18 + 6 * rng.beta(2, 1, 5000), 1), rng.uniform(0, 1, 5000)]
     np.savetxt(SCRATCH / "log.csv", rows, "%.4f", ",")
     table("Bounds", ["source", "outside, of ten million", "integral"])
-    for source, box in [
+    cases: list[tuple[list[str], list[float]]] = [
         (["--energy", "(x^2+y^2)/8"], [0, 3, -1, 1]),
         (["--target", "split-ring", "--kl", "0.005"], [-2.2, 2.2, -1, 1.5]),
         (["--data", "log.csv"], [18, 24, 0, 1]),
-    ]:
+    ]
+    for source, box in cases:
         train(*source, "--bounds=" + ",".join(map(str, box)))
         (x0, x1, y0, y1), (x, y, _) = box, samples(10_000_000)
         outside = ((x < x0) | (x > x1) | (y < y0) | (y > y1)).sum()
