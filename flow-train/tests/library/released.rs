@@ -36,7 +36,7 @@ fn version_1_files_open_whole_and_score_as_they_did() {
     }
 }
 
-include!("../cases/version-1/energy.rs");
+include!("../cases/version-1/energy.rs.txt");
 
 #[test]
 fn source_that_the_first_release_exported_gives_the_flow_of_its_file() {
