@@ -43,31 +43,21 @@ def mode_error(energy: Energy, modes: list[tuple[float, float]], x: Array, y: Ar
 
 
 def unseen() -> None:
-    header = ["formula", "median KL", "worst", "mode weights off by", "outside", "seconds"]
+    header = ["formula", "median KL", "worst", "mode weights off by", "outside"]
     table("Unseen formulas, five seeds each", header)
     for energy, modes in UNSEEN:
         runs = []
         for seed in range(5):
-            seconds = train("--energy", energy.formula, "--seed", seed)["seconds"]
+            train("--energy", energy.formula, "--seed", seed)
             x, y, log_q = samples()
             off = mode_error(energy, modes, x, y) if modes else 0
-            runs.append(
-                (energy.kl(x, y, log_q), off, np.isinf(energy.finite(x, y)).mean(), seconds)
-            )
-        kls, offs, outside, times = np.array(runs).T
+            runs.append((energy.kl(x, y, log_q), off, np.isinf(energy.finite(x, y)).mean()))
+        kls, offs, outside = np.array(runs).T
         shares = [
             f"{offs.max():.1%}" if modes else "",
             f"{outside.max():.2%}" if outside.any() else "",
         ]
-        row(
-            [
-                energy.name,
-                f"{np.median(kls):.4f}",
-                f"{kls.max():.4f}",
-                *shares,
-                f"{np.median(times):.2f}",
-            ]
-        )
+        row([energy.name, f"{np.median(kls):.4f}", f"{kls.max():.4f}", *shares])
 
 
 if __name__ == "__main__":

@@ -19,7 +19,8 @@ def shares(x: Array, y: Array) -> Array:
 def main() -> None:
     header = ["target", "median KL", "worst", "not finite", "lost a mode", "of those, not named"]
     table(f"{SEEDS} seeds", header)
-    for target in re.findall(r"^ +- ([\w-]+): ", output("train", "--help").decode(), re.MULTILINE):
+    targets = output("train", "--help").decode().partition("--energy <")[0]
+    for target in re.findall(r"^ +- ([\w-]+): ", targets, re.MULTILINE):
         reports, sectors, broken = [], [], 0
         for seed in range(SEEDS):
             reports.append(train("--target", target, "--seed", seed))

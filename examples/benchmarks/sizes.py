@@ -37,12 +37,12 @@ def shallow() -> None:
 
 
 def hard() -> None:
-    table("In 64 places", ["target", "options", "KL", "Gaussians + layers", "seconds"])
+    table("In 64 places", ["target", "options", "KL", "Gaussians + layers"])
     for energy in HARD:
         for options in [[], ["--kl", "0.01"]]:
             report = train("--energy", energy.formula, "--layers", 64, *options)
-            kl, seconds = energy.kl(*samples()), report["seconds"]
-            row([energy.name, " ".join(options), f"{kl:.4f}", size(report), f"{seconds:.1f}"])
+            kl = energy.kl(*samples())
+            row([energy.name, " ".join(options), f"{kl:.4f}", size(report)])
 
 
 def score(points: Array) -> Array:
