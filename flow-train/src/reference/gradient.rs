@@ -2,7 +2,7 @@
 
 use std::thread::Scope;
 
-use fearless_simd::Simd;
+use fearless_simd::prelude::*;
 use flow_nostd::{Layer, MAX_LAYERS, Real, Vector2, base_log_prob};
 
 use super::Target;
@@ -59,18 +59,21 @@ struct Part<'a, S: Simd> {
     target: Target<'a>,
     formula: Option<Tangents<'a, Lanes<S>>>,
     noise: Noise,
-    blocks: usize,
+    /// Each block of samples on its way out, and then its slopes on the way back.
+    points: Vec<Vector2<Lanes<S>>>,
     layers: Vec<Layer>,
     wants_loss: bool,
     is_due: bool,
+    /// Layer by layer, a trace for each block.
     traces: Vec<Trace<Lanes<S>>>,
-    /// Each layer's partials of −(log q + U), summed so far in each lane.
-    sums: Vec<Partials<Lanes<S>>>,
+    /// Each layer's partials of −(log q + U), summed over the samples.
     totals: Vec<Partials<f32>>,
+    /// The sum of log q + U, if it was wanted.
     loss: f32,
 }
 
 impl<S: Simd> Work for Part<'_, S> {
+    #[inline(never)]
     fn finish(&mut self) {
         if std::mem::take(&mut self.is_due) {
             self.zero.simd().vectorize(
@@ -86,20 +89,19 @@ impl<'a, S: Simd> Part<'a, S> {
         let formula = target.energy.formula().map(|f| Tangents::new(&f.0, zero));
         // The spare room keeps one thread's prefetching off the other's memory.
         let room = 2 * MAX_LAYERS;
-        let (traces, sums, totals) =
-            (Vec::with_capacity(room), Vec::with_capacity(room), Vec::with_capacity(room));
+        let (mut points, traces) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        points.resize(blocks, Vector2::new(zero, zero));
         Self {
             zero,
             target,
             formula,
             noise,
-            blocks,
+            points,
             layers: Vec::new(),
             wants_loss: false,
             is_due: false,
             traces,
-            sums,
-            totals,
+            totals: Vec::with_capacity(room),
             loss: 0.0,
         }
     }
@@ -109,55 +111,52 @@ impl<'a, S: Simd> Part<'a, S> {
         (self.wants_loss, self.is_due) = (wants_loss, true);
     }
 
+    /// Each stage takes all of the blocks, whose long chains of latency then overlap.
     #[inline(always)]
     fn run(&mut self) {
-        self.sums.resize(self.layers.len(), [self.zero; 6]);
-        self.totals.resize(self.layers.len(), [0.0; 6]);
-        self.loss = 0.0;
-        for _ in 0..self.blocks {
-            self.loss += self.add_block();
+        let (zero, mut loss) = (self.zero, self.zero);
+        for z in &mut self.points {
+            *z = self.noise.normal(zero);
+            loss = loss + base_log_prob(*z);
         }
-        for (total, sum) in
-            self.totals.as_flattened_mut().iter_mut().zip(self.sums.as_flattened_mut())
-        {
-            *total = std::mem::replace(sum, self.zero).sum();
-        }
-    }
-
-    /// Adds a block of fresh samples to the sums. Returns their total loss, if it is wanted.
-    #[inline(always)]
-    fn add_block(&mut self) -> f32 {
-        let (zero, layers) = (self.zero, &self.layers[..]);
-        let base = self.noise.normal(zero);
-        let mut z = base;
         self.traces.clear();
-        for layer in layers {
-            self.traces.push(Trace::new(&layer.lift(zero), &mut z));
-        }
-        let mut point = [Dual::variable(z.x, 0), Dual::variable(z.y, 1)];
-        let log_det = match &self.target.margins {
-            Some(margins) => margins.squash(&mut point),
-            None => Dual::fixed(zero),
-        };
-        let energy = match &mut self.formula {
-            Some(formula) => formula.run(&point),
-            None => by_differences(self.target.energy, point),
-        } - log_det;
-        let mut slope = Vector2::new(-energy.derivative(0), -energy.derivative(1));
-        for ((layer, trace), sums) in layers.iter().zip(&self.traces).zip(&mut self.sums).rev() {
-            let partials = trace.link(layer.lift(zero), Some(GUARD)).backward(&mut slope);
-            for k in 0..6 {
-                sums[k] = sums[k] + partials[k];
+        for layer in &self.layers {
+            let layer = layer.lift(zero);
+            for z in &mut self.points {
+                self.traces.push(Trace::new(&layer, z));
             }
         }
-        if !self.wants_loss {
-            return 0.0;
+        for z in &mut self.points {
+            let mut point = [Dual::variable(z.x, 0), Dual::variable(z.y, 1)];
+            let log_det = match &self.target.margins {
+                Some(margins) => margins.squash(&mut point),
+                None => Dual::fixed(zero),
+            };
+            let energy = match &mut self.formula {
+                Some(formula) => formula.run(&point),
+                None => by_differences(self.target.energy, point),
+            } - log_det;
+            *z = Vector2::new(-energy.derivative(0), -energy.derivative(1));
+            loss = loss + energy.value;
         }
-        let mut loss = base_log_prob(base) + energy.value;
-        for (layer, trace) in layers.iter().zip(&self.traces) {
-            loss = loss - trace.link(layer.lift(zero), Some(GUARD)).det.ln();
+        self.totals.resize(self.layers.len(), [0.0; 6]);
+        let by_layer = self.layers.iter().zip(self.traces.chunks_exact(self.points.len()));
+        for ((layer, traces), totals) in by_layer.zip(&mut self.totals).rev() {
+            let (layer, mut sums) = (layer.lift(zero), [zero.folded(); 6]);
+            for (trace, slope) in traces.iter().zip(&mut self.points) {
+                let partials = trace.link(layer, Some(GUARD)).backward(slope);
+                for k in 0..6 {
+                    sums[k] += partials[k].folded();
+                }
+            }
+            for k in 0..6 {
+                totals[k] = sums[k].reduce_sum();
+            }
+            for trace in traces.iter().filter(|_| self.wants_loss) {
+                loss = loss - trace.link(layer, Some(GUARD)).det.ln();
+            }
         }
-        loss.sum()
+        self.loss = loss.sum();
     }
 }
 

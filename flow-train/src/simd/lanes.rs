@@ -7,7 +7,7 @@ use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E, PI};
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, u32x16};
+use fearless_simd::{f32x8, f32x16, u32x16};
 use flow_nostd::{Real, Vector2};
 
 use super::Math;
@@ -18,32 +18,40 @@ pub(crate) const WIDTH: usize = 32;
 /// Adding this rounds to a whole number n, and leaves the exponent field of 2ⁿ in the low bits.
 const ROUNDER: f32 = 12_582_912.0 + 127.0;
 
+/// Runs the body with `$simd` bound to the given level's token, and with that level's instructions.
+macro_rules! at_level {
+    (@ $simd:ident => $body:expr) => {
+        fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
+    };
+    ($level:expr, $simd:ident => $body:expr) => {
+        match $level {
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::Avx512($simd) => $crate::simd::at_level!(@ $simd => $body),
+            #[cfg(target_arch = "x86_64")]
+            fearless_simd::Level::Avx2($simd) => $crate::simd::at_level!(@ $simd => $body),
+            // SSE4.2 would add a third to the build, for little over SSE2.
+            #[cfg(target_arch = "x86_64")]
+            level => {
+                let $simd = level.as_sse2().expect("every x86-64 has SSE2");
+                $crate::simd::at_level!(@ $simd => $body)
+            }
+            #[cfg(not(target_arch = "x86_64"))]
+            level => fearless_simd::dispatch!(level, $simd => $body),
+        }
+    };
+}
+pub(crate) use at_level;
+
 /// Runs the body with `$zero` bound to lanes of zeros at the given level, or at the machine's best.
 macro_rules! on_lanes {
-    (@ $simd:ident, $zero:ident => $body:expr) => {
-        fearless_simd::Simd::vectorize($simd, #[inline(always)] || {
-            let $zero = $crate::simd::Lanes::zero($simd);
-            $body
-        })
-    };
     ($zero:ident => $body:expr) => {
         $crate::simd::on_lanes!(fearless_simd::Level::new(), $zero => $body)
     };
     ($level:expr, $zero:ident => $body:expr) => {
-        match $level {
-            #[cfg(target_arch = "x86_64")]
-            fearless_simd::Level::Avx512(simd) => $crate::simd::on_lanes!(@ simd, $zero => $body),
-            #[cfg(target_arch = "x86_64")]
-            fearless_simd::Level::Avx2(simd) => $crate::simd::on_lanes!(@ simd, $zero => $body),
-            // SSE4.2 would add a third to the build, for little over SSE2.
-            #[cfg(target_arch = "x86_64")]
-            level => {
-                let simd = level.as_sse2().expect("every x86-64 has SSE2");
-                $crate::simd::on_lanes!(@ simd, $zero => $body)
-            }
-            #[cfg(not(target_arch = "x86_64"))]
-            level => fearless_simd::dispatch!(level, simd => $crate::simd::on_lanes!(@ simd, $zero => $body)),
-        }
+        $crate::simd::at_level!($level, simd => {
+            let $zero = $crate::simd::Lanes::zero(simd);
+            $body
+        })
     };
 }
 pub(crate) use on_lanes;
@@ -105,7 +113,14 @@ impl<S: Simd> Lanes<S> {
 
     #[inline(always)]
     pub fn sum(self) -> f32 {
-        (self.0[0] + self.0[1]).reduce_sum()
+        self.folded().reduce_sum()
+    }
+
+    /// Fewer numbers with the same sum, so that several running totals can stay in registers.
+    #[inline(always)]
+    pub fn folded(self) -> f32x8<S> {
+        let (low, high) = (self.0[0] + self.0[1]).split();
+        low + high
     }
 
     /// The sine and cosine of `self` whole turns, within 5e-7.

@@ -1,15 +1,15 @@
 //! Eight `f64`s at once, with elementary functions that are good to the last few bits.
 //!
-//! As with `simd::Lanes`, everything here must be inlined into a dispatch.
+//! As with `simd::Lanes`, everything here must be inlined into `at_level!`.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI, SQRT_2};
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8, mask64x8, u64x8};
+use fearless_simd::{Level, f64x8, mask64x8, u64x8};
 use flow_nostd::Real;
 
-use crate::simd::Math;
+use crate::simd::{Math, at_level};
 
 pub(super) const DOUBLES: usize = 8;
 
@@ -57,7 +57,7 @@ const fn over_odds<const N: usize>(sign: f64) -> [f64; N] {
 /// Replaces each of `values` with its exponential.
 pub(crate) fn exponentiate(values: &mut [f64]) {
     let (vectors, rest) = values.as_chunks_mut::<DOUBLES>();
-    dispatch!(Level::new(), simd => for vector in vectors {
+    at_level!(Level::new(), simd => for vector in vectors {
         Doubles(f64x8::from_slice(simd, vector)).exp().0.store_slice(vector);
     });
     rest.iter_mut().for_each(|value| *value = f64::exp(*value));

@@ -6,7 +6,7 @@
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8};
+use fearless_simd::{Level, f64x8};
 use flow_nostd::Real;
 
 use super::doubles::{DOUBLES, Doubles};
@@ -14,7 +14,7 @@ use super::machine::column;
 use super::program::{Node, Op, Program};
 use super::quadratic::Quadratic;
 use crate::geometry::Bounds;
-use crate::simd::Math;
+use crate::simd::{Math, at_level};
 
 /// Stands in for infinity. No sum or product of two such numbers is undefined.
 const HUGE: f64 = 1e150;
@@ -32,7 +32,7 @@ impl Program {
             boxes.iter().map(|&Bounds([x, y])| [x[0], x[1], y[0], y[1]]).collect();
         let mut bounds = Vec::with_capacity(boxes.len() + DOUBLES);
         let quadratics = Quadratic::of_loose_nodes(self);
-        dispatch!(Level::new(), simd => {
+        at_level!(Level::new(), simd => {
             let zero = Doubles(f64x8::splat(simd, 0.0));
             let (mut slots, mut sides) = (vec![[zero; 2]; self.nodes.len()], [[zero; 2]; 2]);
             for edges in edges.chunks(DOUBLES) {

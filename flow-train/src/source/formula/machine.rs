@@ -1,11 +1,11 @@
 //! Runs a program, on any kind of number.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f64x8};
+use fearless_simd::{Level, f64x8};
 
 use super::doubles::{DOUBLES, Doubles};
 use super::program::{Node, Program};
-use crate::simd::Math;
+use crate::simd::{Math, at_level};
 
 /// The vectors that go through each operation together, to spread the cost of choosing it.
 const ABREAST: usize = 8;
@@ -56,7 +56,7 @@ impl Program {
     pub(super) fn evaluate(&self, points: &[[f64; 2]], others: &[[f64; 4]]) -> Vec<f64> {
         let vectors = points.len().div_ceil(DOUBLES);
         let mut values = vec![[0.0; DOUBLES]; vectors];
-        dispatch!(Level::new(), simd => {
+        at_level!(Level::new(), simd => {
             let zero = Doubles(f64x8::splat(simd, 0.0));
             let mut machine = Machine::new(self, zero, vectors.min(ABREAST));
             for (chunk, values) in values.chunks_mut(ABREAST).enumerate() {

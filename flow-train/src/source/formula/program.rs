@@ -20,16 +20,11 @@ macro_rules! operations {
                 match self { $(Self::$name => $meaning,)* }
             }
 
-            /// The same on rows, with the choice made once.
+            /// Does `work` in a copy of its own for each operation, where [`of`](Self::of) has no choice
+            /// left to make.
             #[inline(always)]
-            pub fn apply<T: Math>(self, first: &[T], second: &[T], results: &mut [T]) {
-                let rows = results.iter_mut().zip(first).zip(second);
-                match self {
-                    $(Self::$name => for ((result, &$a), &$b) in rows {
-                        let _ = $b;
-                        *result = $meaning;
-                    })*
-                }
+            pub fn choose(self, work: impl FnOnce(Self)) {
+                match self { $(Self::$name => work(Self::$name),)* }
             }
         }
     };
@@ -68,6 +63,21 @@ operations! { |a, b|
     Tanh => a.tanh(),
 }
 
+impl Op {
+    /// [`of`](Self::of) on rows, with the choice made once.
+    #[inline(always)]
+    pub fn apply<T: Math>(self, first: &[T], second: &[T], results: &mut [T]) {
+        self.choose(
+            #[inline(always)]
+            |op| {
+                for ((result, &a), &b) in results.iter_mut().zip(first).zip(second) {
+                    *result = op.of(a, b);
+                }
+            },
+        );
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Node {
     Input(usize),
@@ -102,11 +112,7 @@ impl Builder {
 
     pub fn binary(&mut self, op: Op, a: Slot, b: Slot) -> Slot {
         match (op, self.value_of(a), self.value_of(b)) {
-            (_, Some(a), Some(b)) => {
-                let mut folded = [0.0];
-                op.apply(&[a], &[b], &mut folded);
-                self.constant(folded[0])
-            }
+            (_, Some(a), Some(b)) => self.constant(op.of(a, b)),
             (Op::Add, Some(0.0), _) | (Op::Mul, Some(1.0), _) => b,
             (Op::Add | Op::Sub, _, Some(0.0)) | (Op::Mul | Op::Div | Op::Pow, _, Some(1.0)) => a,
             (Op::Pow, _, Some(0.5)) => self.unary(Op::Sqrt, a),
