@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::regression::Regression;
 use super::threshold::{Detector, Log};
 use crate::error::TrainError;
-use crate::fit::pool::Row;
 use crate::options::Input;
+use crate::source::readings::Row;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Baselines {

@@ -2,8 +2,8 @@
 
 use super::regression::Regression;
 use super::threshold::{Log, Threshold};
-use crate::fit::pool::Row;
 use crate::options::Input;
+use crate::source::readings::Row;
 use crate::source::readings::clean::reach;
 
 /// A log drifts if held-out blocks raise the odds of a false alarm by this factor, and the threshold

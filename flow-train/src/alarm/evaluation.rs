@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::baselines::Baselines;
 use super::monitor::{Monitor, Verdict};
-use crate::fit::pool::Row;
+use crate::source::readings::Row;
 use crate::source::table::Rows;
 
 /// How one alarm did. It is judged by when it sounds, so after its persistence.

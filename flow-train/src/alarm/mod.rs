@@ -6,5 +6,5 @@ pub(crate) mod evaluation;
 pub(crate) mod monitor;
 mod notes;
 pub(crate) mod ranking;
-mod regression;
+pub(crate) mod regression;
 pub(crate) mod threshold;

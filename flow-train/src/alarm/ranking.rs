@@ -6,9 +6,9 @@
 use serde::Serialize;
 
 use super::regression::Regression;
-use crate::fit::pool::Row;
 use crate::options::Input;
 use crate::source::readings::Readings;
+use crate::source::readings::Row;
 use crate::source::readings::clean::{is_collinear, reach};
 use crate::source::readings::reservoir::{Reservoir, put};
 use crate::source::readings::values::Values;

@@ -1,13 +1,12 @@
 //! A single Gaussian, whose mean is linear in the inputs.
 
-use nalgebra::{SMatrix, SVector};
+use std::f64::consts::TAU;
+
 use serde::{Deserialize, Serialize};
 
-use crate::fit::pool::Row;
-use crate::geometry::{Frame, THINNEST};
+use crate::geometry::{Frame, THINNEST, regress};
 use crate::options::Input;
-
-const TERMS: usize = 1 + Input::MOST;
+use crate::source::readings::Row;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Regression {
@@ -19,18 +18,9 @@ pub(crate) struct Regression {
 
 impl Regression {
     pub fn of(rows: &[Row], inputs: &[Input]) -> Self {
-        // The ridge keeps inputs that repeat each other, and those that are not there, solvable.
-        let mut gram = SMatrix::<f64, TERMS, TERMS>::identity() * 1e-9;
-        gram.m11 = 0.0;
-        let mut moments = SMatrix::<f64, TERMS, 2>::zeros();
-        for row in rows {
-            let terms = terms(row, inputs);
-            gram += terms * terms.transpose();
-            moments += terms * SVector::from(row.point).transpose();
-        }
-        let solved = gram.cholesky().map_or_else(SMatrix::zeros, |gram| gram.solve(&moments));
-        let mean =
-            (0..=inputs.len()).map(|k| [0, 1].map(|axis| solved[(k, axis)] as f32)).collect();
+        let points = rows.iter().map(|row| (row.setting(inputs), row.point));
+        let mean = regress(inputs.len(), 1 + inputs.len(), points);
+        let mean = mean.into_iter().map(|term| term.map(|value| value as f32)).collect();
         let centred = Self { mean, spread: [1.0, 0.0, 1.0] };
         let residuals = rows.iter().map(|row| (centred.residual(row, inputs), 1.0));
         let Frame { matrix: m, .. } = Frame::of_gaussian(residuals);
@@ -48,11 +38,20 @@ impl Regression {
     }
 
     pub fn residual(&self, row: &Row, inputs: &[Input]) -> [f64; 2] {
-        let terms = terms(row, inputs);
-        let mean = |axis: usize| {
-            self.mean.iter().zip(&terms).map(|(own, term)| f64::from(own[axis]) * term).sum::<f64>()
-        };
-        [0, 1].map(|axis| row.point[axis] - mean(axis))
+        let terms = [1.0].into_iter().chain(row.setting(inputs));
+        terms.zip(&self.mean).fold(row.point, |[x, y], (term, mean)| {
+            [x - term * f64::from(mean[0]), y - term * f64::from(mean[1])]
+        })
+    }
+
+    /// The mean negative log-likelihood of `rows`, whose readings were rounded to `steps`.
+    pub fn nll(mut self, rows: &[Row], inputs: &[Input], steps: [f64; 2]) -> f64 {
+        let [width, height] =
+            [0, 1].map(|k| self.spread[2 * k].max(steps[k] as f32 / 12f32.sqrt()));
+        self.spread = [width, self.spread[1], height];
+        let squares = rows.iter().flat_map(|row| self.white(row, inputs)).map(|z| z * z);
+        squares.sum::<f64>() / rows.len() as f64 / 2.0
+            + (TAU * f64::from(width) * f64::from(height)).ln()
     }
 
     /// The residual, in units that make it a standard normal.
@@ -61,11 +60,4 @@ impl Regression {
             (self.residual(row, inputs), self.spread.map(f64::from));
         [x / width, (y - slope * x) / height]
     }
-}
-
-fn terms(row: &Row, inputs: &[Input]) -> SVector<f64, TERMS> {
-    SVector::from_fn(|k, _| match k.checked_sub(1) {
-        None => 1.0,
-        Some(k) => inputs.get(k).map_or(0.0, |input| input.scaled(row.inputs[k])),
-    })
 }

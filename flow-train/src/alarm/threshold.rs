@@ -14,9 +14,9 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::regression::Regression;
 use crate::error::TrainError;
-use crate::fit::pool::Row;
 use crate::options::Input;
 use crate::simd::threads;
+use crate::source::readings::{MOST_FITTED, Row};
 
 const BLOCKS: usize = 4;
 /// How far a threshold may be lowered to hold on the blocks.
@@ -31,8 +31,6 @@ const ALWAYS: f64 = 1.0;
 const FAULTS: usize = 4096;
 /// Rounded readings tie, and a chip's own rounding must not tip a whole tie into alarm.
 const SLACK: f64 = 0.01;
-/// A few hundred parameters have nothing to learn from more rows than this.
-const MOST_FITTED: usize = 1 << 17;
 
 struct Limit {
     nats: f64,

@@ -7,7 +7,7 @@ use flow_nostd::file::tag;
 use serde::Serialize;
 
 use super::likelihood::{Learned, learn};
-use super::pool::{Columns, Row};
+use super::pool::Columns;
 use super::progress::Tracker;
 use crate::alarm::baselines::Baselines;
 use crate::alarm::drift::Drift;
@@ -17,11 +17,13 @@ use crate::geometry::Bounds;
 use crate::model::{Model, RowScore};
 use crate::options::{Options, Recipe};
 use crate::report::{Fit, Progress};
-use crate::source::readings::Readings;
 use crate::source::readings::clean::{Clean, ErrorCode};
+use crate::source::readings::{Readings, Row};
 
 /// In a log that drifts, so many nats of likelihood only show how closely its own path was traced.
 const AS_GOOD: f64 = 0.5;
+/// Copies of this many rows stay in the cache.
+const SCORED_AT_ONCE: usize = 1 << 12;
 
 /// How well a flow fits data. Likelihoods are in nats a row, in the user's units.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -29,7 +31,7 @@ const AS_GOOD: f64 = 0.5;
 pub struct DataReport {
     /// The mean negative log-likelihood of rows that the fit did not see.
     pub held_out_nll: f64,
-    /// The same for a single Gaussian.
+    /// The same for a single Gaussian, whose mean is linear in the inputs.
     pub gaussian_nll: f64,
     /// How much lower the held-out figure is than that of a flow without the inputs, if any.
     pub input_gain: Option<f64>,
@@ -147,12 +149,14 @@ fn fit(
 
 impl Detector for Model {
     fn scores(&self, rows: &[Row]) -> Vec<f64> {
-        let points: Vec<_> = rows.iter().map(|row| Vector2::from(row.point).cast()).collect();
-        let inputs = rows.iter().flat_map(|row| &row.inputs[..self.inputs().len()]);
-        let inputs: Vec<f32> = inputs.map(|&value| value as f32).collect();
+        let scores = |rows: &[Row]| {
+            let points: Vec<_> = rows.iter().map(|row| Vector2::from(row.point).cast()).collect();
+            let inputs = rows.iter().flat_map(|row| &row.inputs[..self.inputs().len()]);
+            self.score_rows(&points, &inputs.map(|&value| value as f32).collect::<Vec<_>>())
+        };
         let log_prob =
             |score: Option<RowScore>| score.map_or(f32::MIN, |score| score.log_prob).into();
-        self.score_rows(&points, &inputs).into_iter().map(log_prob).collect()
+        rows.chunks(SCORED_AT_ONCE).flat_map(scores).map(log_prob).collect()
     }
 }
 

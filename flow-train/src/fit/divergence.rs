@@ -106,10 +106,7 @@ impl Known<'_> {
             units,
             coverage,
         );
-        let draft = |network: &Network| Draft {
-            margins,
-            ..network.draft(&units, self.inputs, &self.draws)
-        };
+        let draft = |network: &Network| Draft { margins, ..network.draft(&units, self.inputs) };
 
         let mut search = Search::new(&objective, units, options, tracker);
         let prefers_planar =
@@ -126,6 +123,12 @@ impl Known<'_> {
         let (smaller, choice) = search.finish();
         tracker.frontier =
             smaller.iter().chain([&choice]).map(|rated| rated.candidate(rated.loss)).collect();
-        Ok(draft(&choice.network))
+        let mut draft = draft(&choice.network);
+        // The threshold follows the density, so that false alarms do not gather where that is wide.
+        if let Some(motion) = &mut draft.motion {
+            let levels = choice.network.levels(&self.draws);
+            motion.terms.iter_mut().zip(levels).for_each(|(term, level)| term.1 = level);
+        }
+        Ok(draft)
     }
 }

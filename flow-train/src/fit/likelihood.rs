@@ -1,13 +1,15 @@
 //! Learning clean rows by maximum likelihood, and choosing the model's size on rows held out.
 
-use super::pool::{Columns, Pool, Row};
+use super::pool::{Columns, Pool};
 use super::progress::Tracker;
+use crate::alarm::regression::Regression;
 use crate::error::TrainError;
 use crate::model::draft::Draft;
 use crate::natural::{Network, Rated, Search};
 use crate::options::Options;
+use crate::source::readings::Row;
 
-/// Three quarters of the rows are searched on, up to this many. As many at most are held out.
+/// Three quarters of the rows are searched on, up to this many.
 const MOST_ROWS: usize = 1 << 16;
 /// Held-out rows can tell two models apart by this many standard errors of their difference.
 const STANDARD_ERRORS: f64 = 1.0;
@@ -19,7 +21,7 @@ pub(crate) struct Learned {
     /// Fitted to all of the rows.
     pub draft: Draft,
     pub held_out_nll: f64,
-    /// The same for a single Gaussian, whose mean follows the inputs.
+    /// The same for a single Gaussian.
     pub gaussian_nll: f64,
     pub fitted_rows: usize,
     pub held_out_rows: usize,
@@ -36,7 +38,6 @@ pub(crate) fn learn(
 ) -> Result<Learned, TrainError> {
     let pool = Pool::new(rows, columns, options)?;
     let (fitted, held_out) = rows.split_at((rows.len() * 3).div_ceil(4).min(MOST_ROWS));
-    let held_out = &held_out[..held_out.len().min(MOST_ROWS)];
     let objective = pool.objective(fitted);
     tracker.offset = pool.units.log_det();
     let mut search = Search::new(&objective, pool.units, options, tracker);
@@ -57,11 +58,15 @@ pub(crate) fn learn(
     let shown = met.iter().zip(&merits).take(1 + best.max(chosen));
     tracker.frontier = shown.map(|(rated, merit)| rated.candidate(merits[best] - merit)).collect();
 
-    let (network, draft) = pool.refit(&met[chosen].network, &rows[..rows.len().min(2 * MOST_ROWS)]);
+    let (network, draft) = pool.refit(&met[chosen].network, rows);
     Ok(Learned {
         draft,
         held_out_nll: log_det - mean(log_qs[chosen].iter().copied()),
-        gaussian_nll: pool.gaussian_nll(fitted, held_out),
+        gaussian_nll: Regression::of(fitted, columns.inputs).nll(
+            held_out,
+            columns.inputs,
+            columns.steps,
+        ),
         fitted_rows: fitted.len(),
         held_out_rows: held_out.len(),
         network,

@@ -2,8 +2,6 @@
 //!
 //! Each row is spread over what it was rounded to, blurred a little, and now and then sent astray.
 
-use std::f64::consts::TAU;
-
 use flow_nostd::Vector2;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
@@ -13,8 +11,8 @@ use crate::error::TrainError;
 use crate::geometry::{Bounds, Frame, Margins, Placement, Setting};
 use crate::model::draft::Draft;
 use crate::natural::{Draw, Likelihood, Network, outline};
-use crate::options::Input;
-use crate::options::Options;
+use crate::options::{Input, Options};
+use crate::source::readings::Row;
 
 /// Few rows are repeated, each time with fresh noise: this often, but to a number within the limits.
 const REPEATS: usize = 16;
@@ -31,13 +29,6 @@ const STRAYS: f64 = 8.0;
 const FARTHEST: f64 = 100.0;
 /// Standard units are no thinner than this share of their slant. Far clusters lie on a line.
 const THINNEST: f64 = 0.01;
-
-/// A row of a log, in the user's units.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Row {
-    pub point: [f64; 2],
-    pub inputs: Setting,
-}
 
 /// What is known of a log's columns.
 #[derive(Clone, Copy)]
@@ -115,30 +106,8 @@ impl Pool {
     pub fn refit(&self, network: &Network, rows: &[Row]) -> (Network, Draft) {
         let objective = self.objective(rows);
         let network = network.refitted(&objective, &self.units, self.seed);
-        let draft =
-            Draft { margins: self.margins, ..network.draft(&self.units, &self.inputs, &[]) };
+        let draft = Draft { margins: self.margins, ..network.draft(&self.units, &self.inputs) };
         (network, draft)
-    }
-
-    /// The mean negative log-likelihood of `held_out` under the Gaussian that fits `fitted`.
-    pub fn gaussian_nll(&self, fitted: &[Row], held_out: &[Row]) -> f64 {
-        let residual = |row: &Row| {
-            let frame = self.units.after(&self.outline.at(&self.scaled(row)));
-            [0, 1].map(|axis| row.point[axis] - frame.offset[axis])
-        };
-        let Frame { mut matrix, offset } =
-            Frame::of_gaussian(fitted.iter().map(|row| (residual(row), 1.0)));
-        (0..2).for_each(|k| matrix[(k, k)] = matrix[(k, k)].max(self.steps[k] / 12f64.sqrt()));
-        let gaussian = Frame { matrix, offset };
-        let inverse = gaussian.inverse();
-        let squares =
-            held_out.iter().map(|row| Vector2::from(inverse.apply(residual(row))).norm_squared());
-        squares.sum::<f64>() / held_out.len() as f64 / 2.0 + TAU.ln() + gaussian.log_det()
-    }
-
-    /// The row's inputs, each from −1 to 1.
-    fn scaled(&self, row: &Row) -> Setting {
-        std::array::from_fn(|k| self.inputs.get(k).map_or(0.0, |input| input.scaled(row.inputs[k])))
     }
 
     /// A point for each row, of which a share `astray` are strays, and the sum of the
@@ -165,7 +134,7 @@ impl Pool {
                 });
             }
             stretch += self.margins.map_or(0.0, |margins| margins.stretch(&mut point));
-            Draw { point: inverse.apply(point), inputs: self.scaled(row), setting: 0 }
+            Draw { point: inverse.apply(point), inputs: row.setting(&self.inputs), setting: 0 }
         };
         (rows.map(draw).collect(), stretch)
     }

@@ -13,7 +13,7 @@ mod moves;
 mod network;
 mod objective;
 mod optimiser;
-mod regression;
+mod outline;
 mod rounding;
 mod scores;
 mod search;
@@ -23,7 +23,7 @@ pub(crate) use divergence::{Divergence, LogDensity};
 pub(crate) use frontier::Rated;
 pub(crate) use likelihood::Likelihood;
 pub(crate) use network::Network;
-pub(crate) use regression::outline;
+pub(crate) use outline::outline;
 pub(crate) use search::Search;
 pub(crate) use strata::Draw;
 

@@ -8,10 +8,9 @@ use flow_nostd::{Direction, Layer};
 use super::base::{COMPONENT_WIDTH, Gaussian, normalise};
 use super::bend::{Bend, CompiledBend, Restraint};
 use super::objective::{Needs, Objective};
-use super::regression::regress;
 use super::scores::Batch;
 use super::strata::{Draw, Strata};
-use crate::geometry::{Frame, Placement, Setting};
+use crate::geometry::{Frame, Placement, Setting, regress, term_count};
 use crate::model::draft::{Component, Draft, Motion};
 use crate::options::Input;
 use crate::simd::WIDTH;
@@ -187,29 +186,29 @@ impl Network {
     }
 
     /// The same flow in the user's units, to which `units` carries the standard ones.
-    ///
-    /// The threshold follows the log-density of the target's `draws`, if any, as the `inputs` change, so
-    /// that false alarms do not gather where the density is wide.
-    pub fn draft(&self, units: &Frame, inputs: &[Input], draws: &[Draw]) -> Draft {
-        let placement = self.placement.within(units);
-        let motion = (!inputs.is_empty()).then(|| {
-            let draws = &draws[..draws.len().min(LEVEL_DRAWS)];
-            let level = |(draw, log_q): (&Draw, f64)| {
-                // A few wild draws must not tilt it.
-                let floor = -self.placement.at(&draw.inputs).log_det() - LOWEST_LEVEL;
-                (draw.inputs, [log_q.max(floor)])
-            };
-            let levels =
-                regress(inputs.len(), draws.iter().zip(self.log_densities(draws)).map(level));
-            let terms = placement.coefficients.iter().zip(levels).skip(1);
-            let at_end = |k: usize| self.layers_at(&std::array::from_fn(|j| f64::from(j == k)));
-            Motion {
-                inputs: inputs.to_vec(),
-                at_ends: (0..inputs.len()).map(at_end).collect(),
-                terms: terms.map(|(&frame, [level])| (frame, level)).collect(),
-            }
+    pub fn draft(&self, units: &Frame, inputs: &[Input]) -> Draft {
+        let at_end = |k: usize| self.layers_at(&std::array::from_fn(|j| f64::from(j == k)));
+        let motion = (!inputs.is_empty()).then(|| Motion {
+            inputs: inputs.to_vec(),
+            at_ends: (0..inputs.len()).map(at_end).collect(),
+            terms: self.placement.within(units).coefficients[1..]
+                .iter()
+                .map(|&f| (f, 0.0))
+                .collect(),
         });
         Draft { motion, ..self.draft_at(units, &Setting::default()) }
+    }
+
+    /// What each term of the inputs but the first adds to the log-density of the target's `draws`.
+    pub fn levels(&self, draws: &[Draw]) -> impl Iterator<Item = f64> {
+        let draws = &draws[..draws.len().min(LEVEL_DRAWS)];
+        let level = |(draw, log_q): (&Draw, f64)| {
+            // A few wild draws must not tilt it.
+            let floor = -self.placement.at(&draw.inputs).log_det() - LOWEST_LEVEL;
+            (draw.inputs, [log_q.max(floor)])
+        };
+        let levels = draws.iter().zip(self.log_densities(draws)).map(level);
+        regress(self.inputs(), term_count(self.inputs()), levels).into_iter().flatten().skip(1)
     }
 
     /// The plain flow at one setting of the inputs.

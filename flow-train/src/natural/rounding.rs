@@ -21,7 +21,7 @@ impl Network {
     /// infinity if some chip would refuse the model.
     pub(super) fn inaccuracy(&self, units: &Frame) -> f64 {
         let inputs = vec![Input { name: String::new(), range: [-1.0, 1.0] }; self.inputs()];
-        let whole = self.draft(units, &inputs, &[]).provisional();
+        let whole = self.draft(units, &inputs).provisional();
         if !whole.is_ok_and(|model| model.fixed_point().is_ok()) {
             return f64::INFINITY;
         }

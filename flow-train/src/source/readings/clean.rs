@@ -2,10 +2,9 @@
 
 use serde::Serialize;
 
-use super::Readings;
 use super::values::Values;
+use super::{Readings, Row};
 use crate::error::TrainError;
-use crate::fit::pool::Row;
 use crate::geometry::{Bounds, Frame, THINNEST};
 use crate::options::Input;
 
@@ -35,13 +34,6 @@ pub(crate) struct Clean {
     /// Those of them that occur.
     pub codes: Vec<ErrorCode>,
     pub outliers: usize,
-}
-
-impl Row {
-    /// The readings are columns 0 and 1, and the inputs follow.
-    pub(crate) fn column(&self, column: usize) -> f64 {
-        if column < 2 { self.point[column] } else { self.inputs[column - 2] }
-    }
 }
 
 impl Readings {

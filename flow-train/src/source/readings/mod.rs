@@ -2,9 +2,16 @@
 
 pub(crate) mod clean;
 pub(crate) mod reservoir;
+mod row;
 pub(crate) mod values;
 
 use reservoir::{Reservoir, put};
+pub(crate) use row::Row;
+
+/// A few hundred parameters have nothing to learn from more rows than this.
+pub(crate) const MOST_FITTED: usize = 1 << 17;
+/// So many rows below a threshold place it within a few per cent.
+const ENOUGH_FLAGGED: f64 = 1000.0;
 
 /// Two named columns of readings and their inputs, in the order of the log and in constant memory.
 ///
@@ -41,6 +48,13 @@ impl Readings {
             kept: Vec::new(),
             inputs: Vec::new(),
         }
+    }
+
+    /// Keeps no more rows than a fit with this [`false_alarm`](crate::Options::false_alarm) can use,
+    /// which saves time and memory on a long log.
+    pub fn enough_for(mut self, false_alarm: f64) -> Self {
+        self.reservoir.shrink_to(MOST_FITTED.max((ENOUGH_FLAGGED / false_alarm) as usize));
+        self
     }
 
     /// Takes just these values to mean "no reading", in any column. Otherwise they are guessed.

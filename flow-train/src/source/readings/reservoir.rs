@@ -19,6 +19,11 @@ impl Reservoir {
         Self { capacity, count: 0, arrivals: Vec::new(), rng: Xoshiro256PlusPlus::seed_from_u64(0) }
     }
 
+    /// Lowers the capacity, though not below what is already kept.
+    pub fn shrink_to(&mut self, capacity: usize) {
+        self.capacity = capacity.clamp(self.arrivals.len(), self.capacity);
+    }
+
     /// The slot for the next item, if it is to be kept.
     pub fn admit(&mut self) -> Option<usize> {
         let arrival = self.count;

@@ -64,6 +64,7 @@ pub(super) fn fit(args: &Train, wants_plot: bool) -> Result<Outcome> {
         let readings = readings.get_or_insert_with(|| {
             let inputs = table.inputs();
             Readings::given(table.names(), &inputs.iter().map(String::as_str).collect::<Vec<_>>())
+                .enough_for(args.output.false_alarm)
         });
         if kind == Kind::Normal {
             readings.push_given([row[0], row[1]], &row[2..]);
