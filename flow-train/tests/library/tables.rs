@@ -68,6 +68,11 @@ spellings! {
     a_row_of_units: CLEAN.replacen('\n', "\n°C,l/s\n", 1),
     a_repeated_header: CLEAN.replace("19,", "Temp,Flow\n19,"),
     empty_rows: format!("\n{}", CLEAN.replace('\n', "\n\n \n")),
+    padding_at_the_end: format!("{CLEAN},\n, \n"),
+    padding_above_a_footer: format!("{CLEAN},\nEnd of export\n,\n"),
+    padding_between_joined_files: "Temp,Flow\n21.5,-3\n,\nFlow,Temp\n0.125,1234.25\n40.5,19\n,\n",
+    a_negative_in_brackets: CLEAN.replace("-3", "(3.00)"),
+    a_trailing_minus: CLEAN.replace("-3", "3-"),
     trailing_separators: CLEAN.replace('\n', ",\n"),
     trailing_separators_in_rows_only: "Temp,Flow\n21.5,-3,\n1234.25,0.125,\n19,40.5,\n",
     an_unnamed_index: ",Temp,Flow\n7,21.5,-3\n2,1234.25,0.125\n5,19,40.5\n",
@@ -230,6 +235,40 @@ fn flaws_are_counted_with_their_first_line() {
         (FlawKind::Garbled(3), 1, 9),
     ];
     assert_eq!(flaws.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn empty_rows_keep_their_place_unless_they_end_the_table() {
+    let gap = ",\n".repeat(5000);
+    let file = format!("a,b\n1,2\n{gap}3,4\n,\n,\n");
+    let mut table = Table::new(file.as_bytes(), &Columns::Readings).unwrap();
+    let got: Vec<_> = table.by_ref().map(Result::unwrap).collect();
+    assert_eq!((got.len(), got[0], got[5001]), (5002, [1.0, 2.0], [3.0, 4.0]));
+    assert!(got[1..5001].as_flattened().iter().all(|value| value.is_nan()));
+    let flaws: Vec<_> = table.flaws().iter().map(ToString::to_string).collect();
+    assert_eq!(flaws, ["skipped 2 empty rows at the end, from line 5004"]);
+}
+
+#[test]
+fn columns_chosen_by_position_are_followed_by_name_into_later_tables() {
+    let selection = Selection {
+        columns: "1,2".parse().unwrap(),
+        inputs: vec!["3".into()],
+        others: vec!["4".into()],
+        label: Some("5".into()),
+        texts: vec!["6".into()],
+        ..Selection::default()
+    };
+    let (first, second) = ("a,b,c,d,bad,id\n1,2,3,4,0,9\n", "id,bad,d,c,b,a\n9,0,4,3,2,1\n");
+    let sequel = Table::select(first.as_bytes(), &selection).unwrap().sequel();
+    for (file, selection, count) in
+        [(second.into(), &sequel, 1), ([first, second, first].concat(), &selection, 3)]
+    {
+        let (file, mut rows): (String, _) = (file, Rows::default());
+        Table::select(file.as_bytes(), selection).unwrap().read(&mut rows).unwrap();
+        assert_eq!(rows.numbers().collect::<Vec<_>>(), vec![[1.0, 2.0, 3.0, 4.0, 0.0]; count]);
+        assert!((0..count).all(|row| rows.texts(row) == ["9"]));
+    }
 }
 
 #[test]

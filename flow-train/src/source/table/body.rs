@@ -44,6 +44,12 @@ impl Rows {
         &self.texts[row * width..][..width]
     }
 
+    pub(super) fn append(&mut self, later: &mut Self) {
+        self.count += std::mem::take(&mut later.count);
+        self.numbers.append(&mut later.numbers);
+        self.texts.append(&mut later.texts);
+    }
+
     pub(super) fn clear(&mut self) {
         self.count = 0;
         self.numbers.clear();
@@ -57,7 +63,7 @@ pub(super) struct Tally {
     pub rows: u64,
     pub flaws: Vec<Flaw>,
     /// The line of the last row.
-    last_row: u64,
+    pub last_row: u64,
 }
 
 impl Tally {
@@ -84,7 +90,7 @@ impl Tally {
                 FlawKind::Garbled(found) => {
                     return Err(TableError::WideRow { line, found, expected });
                 }
-                FlawKind::NoRow => {}
+                FlawKind::NoRow | FlawKind::Padding => {}
             }
         }
         Ok(())
@@ -132,6 +138,19 @@ impl Body {
         let Layout { dialect, shape, columns, .. } = &self.layout;
         let names: Vec<String> = columns.iter().filter_map(|column| column.name.clone()).collect();
         has_any(&names, wanted) || matches!(dialect, Dialect::Named(_)) || !shape.starts_with_letter
+    }
+
+    /// Whether the record is a row of nothing but separators.
+    pub fn is_empty_row(&self, fields: &Fields, number: u64) -> bool {
+        fields.iter().all(<[u8]>::is_empty)
+            && number > self.top
+            && fields.len() >= self.layout.shape.span()
+            && matches!(self.layout.dialect, Dialect::Separated(_))
+    }
+
+    pub fn add_empty_row(&self, rows: &mut Rows, tally: &mut Tally) {
+        rows.numbers.extend(self.found.numbers.iter().map(|_| f64::NAN));
+        self.finish_row(&Fields::default(), tally.last_row, rows, tally);
     }
 
     /// Adds the record to `rows` if it is one.

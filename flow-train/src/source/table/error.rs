@@ -129,6 +129,8 @@ pub enum FlawKind {
     Garbled(usize),
     /// A line is no row at all, and was skipped.
     NoRow,
+    /// A line after the last row holds only separators, and was skipped.
+    Padding,
 }
 
 impl fmt::Display for Flaw {
@@ -143,6 +145,9 @@ impl fmt::Display for Flaw {
                 write!(f, "{count} row{s} with too many or too few fields, taken as missing")
             }
             FlawKind::NoRow => write!(f, "skipped {count} line{s} with no row"),
+            FlawKind::Padding => {
+                return write!(f, "skipped {count} empty row{s} at the end, from line {line}");
+            }
         }?;
         write!(f, "; the first is line {line}: {text:?}")
     }

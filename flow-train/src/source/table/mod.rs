@@ -11,6 +11,7 @@ mod header;
 mod layout;
 mod names;
 mod number;
+mod padding;
 mod pairs;
 mod records;
 mod selection;
@@ -25,6 +26,7 @@ pub use error::{Flaw, FlawKind, TableError};
 use header::TELLING;
 use layout::Layout;
 pub use names::split_names;
+use padding::Padding;
 use records::Records;
 use selection::Finder;
 pub use selection::{Columns, Positions, Selection};
@@ -57,6 +59,7 @@ pub struct Table<R> {
     selection: Selection,
     is_live: bool,
     tally: Tally,
+    padding: Padding,
     is_done: bool,
     /// The iterator's row.
     row: Rows,
@@ -91,6 +94,7 @@ impl<R: Read> Table<R> {
             selection: selection.clone(),
             is_live,
             tally: Tally::default(),
+            padding: Padding::default(),
             is_done: false,
             row: Rows::default(),
         })
@@ -115,6 +119,22 @@ impl<R: Read> Table<R> {
     /// Where the readings and the inputs stand.
     pub fn positions(&self) -> &Positions {
         &self.body.found.positions
+    }
+
+    /// What finds the same columns in a later table, where they may stand in another order.
+    pub fn sequel(&self) -> Selection {
+        let mut selection = self.selection.clone();
+        if !matches!(selection.columns, Columns::Preferring(_)) {
+            let readings = self.readings().try_into();
+            selection.columns = readings.map_or_else(Columns::These, Columns::Preferring);
+            selection.inputs = self.inputs();
+            selection.positions = Some(self.positions().clone());
+        }
+        let Selection { inputs, others, label, texts, .. } = &mut selection;
+        for wanted in inputs.iter_mut().chain(others).chain(label).chain(texts) {
+            *wanted = Finder(&self.body.layout.columns).by_name(wanted);
+        }
+        selection
     }
 
     /// Whether the table has the label that was asked for.
@@ -151,13 +171,23 @@ impl<R: Read> Table<R> {
 
     fn fill(&mut self, most: usize, rows: &mut Rows) -> Result<(), TableError> {
         while rows.len() < most && !self.is_done {
+            if self.padding.release(&self.body, rows, &mut self.tally) {
+                continue;
+            }
             let may_wait = !self.is_live || rows.is_empty();
             let mut rest = &self.text.bytes[self.at..];
             let is_whole = self.records.advance(&mut rest, self.text.has_ended)?;
             self.at = self.text.bytes.len() - rest.len();
             if is_whole {
                 let Records { fields, line, .. } = &self.records;
-                match self.body.take(fields, *line, rows, &mut self.tally)? {
+                // A live source cannot wait to see whether more rows follow.
+                let change = if !self.is_live && self.body.is_empty_row(fields, *line) {
+                    self.padding.hold(*line, &mut self.tally);
+                    None
+                } else {
+                    self.body.take(fields, *line, self.padding.behind(rows), &mut self.tally)?
+                };
+                match change {
                     None => self.start = self.at,
                     Some(change) if may_wait => self.start_again(change, *line)?,
                     Some(_) => {
@@ -167,6 +197,7 @@ impl<R: Read> Table<R> {
                 }
             } else if self.text.has_ended {
                 self.is_done = true;
+                self.padding.skip(&mut self.tally);
                 self.tally.check(self.body.layout.shape.width)?;
             } else if may_wait {
                 if !self.records.is_inside {
@@ -199,14 +230,13 @@ impl<R: Read> Table<R> {
     fn start_again(&mut self, change: Change, line: u64) -> Result<(), TableError> {
         self.rewind(line);
         self.drop_read_text();
-        let mut selection = self.selection.clone();
+        self.padding.skip(&mut self.tally);
         if change == Change::Header && self.body.layout.shape.named > 0 {
-            selection.inputs = self.inputs();
-            selection.positions = None;
-            selection.columns = Columns::These(self.readings());
+            let (columns, inputs) = (Columns::These(self.readings()), self.inputs());
+            self.selection = Selection { columns, inputs, positions: None, ..self.sequel() };
         }
         let other = |cause| TableError::OtherTable { line, cause: Box::new(cause) };
-        match settle(&mut self.text, line - 1, &selection, self.is_live) {
+        match settle(&mut self.text, line - 1, &self.selection, self.is_live) {
             Ok(body) if body.found.readings == self.body.found.readings => self.body = body,
             Ok(_) => return Err(other(TableError::NotTwoColumns)),
             // A header with nothing under it.

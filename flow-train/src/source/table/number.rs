@@ -32,7 +32,11 @@ impl Cell {
         if text.contains([':', '/', ';', '\t']) {
             return Self::Text;
         }
-        let (sign, digits) = match text.strip_prefix(['-', '−']) {
+        // Spreadsheets and ledgers also write a negative number as (5) or 5-.
+        let negated = (text.strip_prefix(['-', '−']))
+            .or_else(|| text.strip_prefix('(')?.strip_suffix(')'))
+            .or_else(|| text.strip_suffix('-'));
+        let (sign, digits) = match negated {
             Some(digits) => (-1.0, digits),
             None => (1.0, text.strip_prefix('+').unwrap_or(text)),
         };

@@ -219,6 +219,15 @@ impl Finder<'_> {
         self.named(wanted)?.or(self.at(wanted)).ok_or_else(|| self.lacks(wanted))
     }
 
+    /// The name of the column at this position, if it has one to itself. Anything else stays.
+    pub fn by_name(&self, wanted: &str) -> String {
+        let is_own = |&place: &usize| {
+            !self.is_nameless(place) && self.named(&self.name(place)).ok() == Some(Some(place))
+        };
+        let place = self.at(wanted).filter(|_| matches!(self.named(wanted), Ok(None)));
+        place.filter(is_own).map_or_else(|| wanted.into(), |place| self.name(place))
+    }
+
     /// Two numbers are positions, unless both are names.
     fn pair(&self, [a, b]: &[String; 2]) -> Result<Vec<usize>, TableError> {
         let are_names = || Ok::<_, TableError>(self.named(a)?.and(self.named(b)?).is_some());
