@@ -1,6 +1,6 @@
 //! A picture as a density: dark is likely, and transparent is empty.
 
-use std::io::{BufRead, Seek, SeekFrom};
+use std::io::{self, BufRead, Seek, SeekFrom};
 
 use image::{DynamicImage, GenericImageView, ImageBuffer, ImageDecoder, ImageError};
 use image::{ImageFormat, ImageReader, Luma, Pixel};
@@ -68,7 +68,11 @@ impl Picture {
         let ink = ink(DynamicImage::from_decoder(decoder)?);
         if format == Some(ImageFormat::Jpeg) {
             file.seek(SeekFrom::Start(start)).map_err(ImageError::from)?;
-            check_whole(file)?;
+            check_whole(&mut file)?;
+            file.seek(SeekFrom::Start(start)).map_err(ImageError::from)?;
+            if lacks_scans(file).unwrap_or(true) {
+                return Err(PictureError::CutShort);
+            }
         }
         // A shade or two is what compression does to a blank page.
         if ink.iter().all(|pixel| pixel.abs_diff(ink[(0, 0)][0]) <= 2 * SHADE) {
@@ -139,6 +143,36 @@ fn check_whole(file: impl BufRead + Seek) -> Result<(), PictureError> {
     decoder.decode_headers().map_err(|_| PictureError::CutShort)?;
     decoder.set_options(options.set_strict_mode(true));
     decoder.decode().map(drop).map_err(|_| PictureError::CutShort)
+}
+
+/// Whether a progressive JPEG ends before every coefficient has its last bit. The decoder takes an
+/// end marker at its word, even in the middle of the first scan.
+fn lacks_scans(mut file: impl BufRead) -> io::Result<bool> {
+    const PROGRESSIVE_FRAME: u8 = 0xc2;
+    const END: u8 = 0xd9;
+    const SCAN: u8 = 0xda;
+    let mut owed = 0;
+    while file.skip_until(0xff)? > 0 {
+        let marker = match file.fill_buf()?.first() {
+            None | Some(&END) => break,
+            Some(&marker @ (0xc0..=0xcf | SCAN..=0xfe)) => marker,
+            // The others have no segment.
+            Some(_) => continue,
+        };
+        let mut head = [0; 3];
+        file.read_exact(&mut head)?;
+        let length = u16::from_be_bytes([head[1], head[2]]).saturating_sub(2);
+        let mut segment = vec![0; length.into()];
+        file.read_exact(&mut segment)?;
+        match (marker, &segment[..]) {
+            (PROGRESSIVE_FRAME, &[_, _, _, _, _, channels, ..]) => owed = 64 * i64::from(channels),
+            (SCAN, &[channels, .., first, last, bits]) if bits & 0xf == 0 => {
+                owed -= i64::from(channels) * (i64::from(last) + 1 - i64::from(first));
+            }
+            _ => {}
+        }
+    }
+    Ok(owed > 0)
 }
 
 /// Makes the background empty, if it is paper: light, nearly even, and apart from the ink. A ramp

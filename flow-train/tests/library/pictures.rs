@@ -73,6 +73,18 @@ fn a_jpeg_cut_short_is_refused() {
     assert!(Picture::read(Cursor::new([&file[..], b"more"].concat())).is_ok());
 }
 
+/// Pillow wrote the file. Its last scan adds only the last bit of some fine detail.
+#[test]
+fn a_progressive_jpeg_cut_short_is_refused_in_spite_of_an_end_marker() {
+    let file = include_bytes!("../cases/progressive.jpg");
+    let last_scan = file.windows(2).rposition(|pair| pair == b"\xff\xda").unwrap();
+    for cut in 0..=last_scan {
+        let ended = [&file[..cut], b"\xff\xd9"].concat();
+        assert!(Picture::read(Cursor::new(ended)).is_err(), "{cut}");
+    }
+    assert!(Picture::read(Cursor::new([&file[..], &file[..last_scan]].concat())).is_ok());
+}
+
 /// The darkness that `picture` gives to each pixel of a square of 200, with the pixel's place.
 fn darkness(picture: &Picture) -> Vec<([f64; 2], f64)> {
     let centre = |k: u32| [k % 200, k / 200].map(|index| f64::from(index) + 0.5);
