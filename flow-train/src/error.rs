@@ -16,6 +16,16 @@ pub enum TrainError {
         /// Its greatest value.
         to: String,
     },
+    /// The base was asked to have more Gaussians than there are places.
+    #[error(
+        "{components} Gaussians take a place each, and there are only {places}; raise --layers"
+    )]
+    TooManyComponents {
+        /// The Gaussians asked for.
+        components: usize,
+        /// The most places.
+        places: usize,
+    },
     /// The reference recipe was asked to fit data or a picture.
     #[error("the reference recipe fits energies only")]
     ReferenceNeedsEnergy,
@@ -78,6 +88,17 @@ pub enum TrainError {
         /// The least that will do.
         needed: usize,
     },
+    /// Too little of the data lies within the bounds.
+    #[error("too few rows: {found} within --bounds, and a fit needs at least {needed}")]
+    TooFewWithinBounds {
+        /// The usable rows.
+        found: usize,
+        /// The least that will do.
+        needed: usize,
+    },
+    /// An input has one value.
+    #[error("input {0:?} is constant, so nothing can depend on it; leave it out of --given")]
+    ConstantInput(String),
     /// A column has one value.
     #[error(
         "column {0:?} is constant, so it has no density; a plain threshold on the other column will do"
@@ -90,7 +111,7 @@ pub enum TrainError {
     Collinear,
     /// The reference recipe, which has no guard, left the finite numbers.
     #[error(
-        "the reference recipe diverged: the energy or its gradient is not finite at some samples; the default recipe copes with that"
+        "the reference recipe diverged: it needs an energy and a gradient that are finite at every sample, which they are not outside a --where region or past an edge such as that of log(x); keep it within --bounds, or use the default recipe"
     )]
     Diverged,
     /// The trained flow is not a valid model.

@@ -49,6 +49,12 @@ pub(crate) type Sections = std::collections::BTreeMap<u8, Vec<u8>>;
 impl Model {
     /// Reads the contents of a model file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
+        Self::from_any_bytes(bytes)
+    }
+
+    /// Reads the contents of a model file that may have [inputs](Self::inputs). Such a model is a
+    /// family: take the one [`given`](Self::given) them, or call [`score_rows`](Self::score_rows).
+    pub fn from_any_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let contents = file::read(bytes)?;
         let Header { direction, affine, threshold, names, view } = contents.header;
         let runner = match contents.inputs {
@@ -106,7 +112,7 @@ impl Model {
         let room: usize = texts.map(|bytes| bytes.len() + 16).sum();
         let mut buffer = vec![0; size_of_val(header) + size_of_val(layers) + room];
         let bytes = file::encode_with(header, layers, &sections, &mut buffer);
-        Self::from_bytes(bytes.ok_or(LoadError::TooManyLayers)?)
+        Self::from_any_bytes(bytes.ok_or(LoadError::TooManyLayers)?)
     }
 
     /// The version of the format that the model's file is in.
