@@ -33,6 +33,8 @@ pub enum LoadError {
     NeedsInputs,
     /// The model does not have as many inputs as this flow takes.
     WrongInputs,
+    /// The model has a mixture base or bounds, which [`decode`](crate::file::decode) would lose.
+    NotPlain,
 }
 
 impl fmt::Display for LoadError {
@@ -47,6 +49,7 @@ impl fmt::Display for LoadError {
             Self::OutOfRange => "the model is too steep or too wide for this number type",
             Self::NeedsInputs => "the model depends on inputs, so it needs a conditional flow",
             Self::WrongInputs => "the model has a different number of inputs",
+            Self::NotPlain => "the model has a mixture or bounds",
         })
     }
 }

@@ -149,7 +149,7 @@ pub const fn shape(bytes: &[u8]) -> Result<Shape, LoadError> {
 
 /// Checks a model file, hands its layers to `accept` in order, and returns its header.
 ///
-/// A mixture base, bounds and inputs are in neither.
+/// It refuses a model that those do not describe: one with a mixture base, bounds or inputs.
 ///
 /// ```
 /// # let bytes = include_bytes!("../../tests/models/split-ring.bin");
@@ -163,8 +163,13 @@ pub fn decode<'a>(
     accept: impl FnMut(Layer) -> Result<(), LoadError>,
 ) -> Result<Header<'a>, LoadError> {
     let contents = read(bytes)?;
+    if contents.inputs > 0 {
+        return Err(LoadError::NeedsInputs);
+    }
+    if contents.gaussians() > 0 || !contents.bounds.0.is_empty() {
+        return Err(LoadError::NotPlain);
+    }
     let mut extent = Extent::EMPTY;
-    extent.include_base(&contents)?;
     extent.include_layers(contents.layers)?;
     contents.layers().try_for_each(accept)?;
     Ok(contents.header)

@@ -2,7 +2,7 @@
 
 use flow_nostd::{Affine, Direction, FixedFlow, Flow, LoadError, Weights, file};
 
-use crate::models::{SKEWED, encode, header, random_layers};
+use crate::models::{SKEWED, base, bounds, encode, encode_with, header, inputs, random_layers};
 
 const LAYER: Weights = Weights { w: [1.0, 2.0], u: [0.5, 0.25], b: -1.0 };
 
@@ -99,6 +99,18 @@ fn a_section_is_skipped_only_if_its_tag_allows() {
         bytes.extend([200, 0]);
     });
     assert_eq!(refusal(&in_version_one), LoadError::Damaged);
+}
+
+#[test]
+fn decode_refuses_what_it_would_lose() {
+    for (section, error) in [
+        (base(&[[1.0, 0.0, 0.0, 1.0, 1.0, 0.0]; 2]), LoadError::NotPlain),
+        (bounds([[0.0, 1.0, 0.1, 0.1]; 2]), LoadError::NotPlain),
+        (inputs(&[[0.0, 1.0]], &[LAYER], 0), LoadError::NeedsInputs),
+    ] {
+        let bytes = encode_with(&header(Direction::DataToBase, SKEWED), &[LAYER], &[section]);
+        assert_eq!(file::decode(&bytes, |_| Ok(())), Err(error));
+    }
 }
 
 #[test]

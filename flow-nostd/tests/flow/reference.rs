@@ -22,12 +22,9 @@ pub struct Reference {
 impl Reference {
     /// The flow in a file. With inputs, it is the one at their middles.
     pub fn new(bytes: &[u8]) -> Self {
-        let mut layers = Vec::new();
-        let header = file::decode(bytes, |layer| {
-            layers.push((layer.w.cast(), layer.u.cast(), layer.b.into()));
-            Ok(())
-        });
-        let file::Header { direction, affine, .. } = header.unwrap();
+        let contents = file::read(bytes).unwrap();
+        let layers = contents.layers().map(|l| (l.w.cast(), l.u.cast(), l.b.into())).collect();
+        let file::Header { direction, affine, .. } = contents.header;
         let matrix = Matrix2::from(affine.matrix).transpose().cast();
         let offset = Vector2::from(affine.offset).cast();
         let standard = vec![1.0, 0.0, 0.0, 1.0, 1.0, 0.0];
