@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable, must_cast_slice};
 use nalgebra::Vector2;
 
 use crate::affine::Triangular;
-use crate::base::{Gaussian, rosenblatt};
+use crate::base::rosenblatt::{self, Hump};
 use crate::bounds::{Bounds, Curves};
 use crate::chain::{Chain, Layout};
 use crate::conditional::Family;
@@ -52,7 +52,7 @@ pub trait Engine: Copy + Debug + Zeroable + Curves<f32> {
     fn to_data(&self, chain: Chain<Self::Layer>, base: Vector2<f32>) -> Sample;
     /// To a point of the base, be it a mixture or not.
     fn to_base(&self, chain: Chain<Self::Layer>, point: Vector2<f32>) -> Vector2<f32>;
-    fn gaussian(&self, component: &Self::Component) -> Gaussian;
+    fn hump(&self, component: &Self::Component) -> Hump;
 
     fn load_family(
         family: &mut Family<Self>,
@@ -180,8 +180,8 @@ impl<A: Engine> Plan<A> {
         if is_finite(z) { z } else { NOWHERE.point }
     }
 
-    fn mixture(&self, components: &[A::Component]) -> impl Fn(usize) -> Option<Gaussian> {
-        |index| components.get(index).map(|component| self.engine.gaussian(component))
+    fn mixture(&self, components: &[A::Component]) -> impl Fn(usize) -> Option<Hump> {
+        |index| components.get(index).map(|component| self.engine.hump(component))
     }
 
     #[inline(always)]

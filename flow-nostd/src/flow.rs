@@ -221,7 +221,7 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     }
 
     /// Maps your own standard normal noise to the data. With a mixture as the base this goes
-    /// through Rosenblatt's map, which costs hundreds of samples, or thousands without an FPU.
+    /// through Rosenblatt's map, which costs a hundred samples, or a thousand without an FPU.
     ///
     /// Noise that is not finite, or is outside a [`FixedFlow`](crate::FixedFlow)'s range (16 sigma
     /// or more), gives a NaN point and a `log_prob` of `f32::MIN`.

@@ -59,12 +59,6 @@ impl Gaussian {
             - LN_TAU
     }
 
-    /// The Gaussian with this [`log_peak`](Self::log_peak), in a mixture of weight 1.
-    pub(crate) fn with_log_peak(peak: f32, mean: [f32; 2], sigma: [f32; 2], shear: f32) -> Self {
-        let weight = libm::expf(peak + cold_ln(sigma[0]) + cold_ln(sigma[1]) + LN_TAU);
-        Self { weight, mean, sigma, shear }
-    }
-
     /// How far z₁ and z₂ are from the mean, at most, when p and q are within 1.
     #[inline(never)]
     pub(crate) const fn spread(&self) -> [f32; 2] {

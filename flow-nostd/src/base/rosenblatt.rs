@@ -4,23 +4,34 @@
 //! Only `to_base` and `to_data` come here, so it is plain `f32` on every core. Probabilities are
 //! kept as logarithms, and on the side of the smaller tail, so that far points keep their digits.
 
-use core::f32::consts::FRAC_1_SQRT_2;
+use core::f32::consts::LN_2;
 
 use nalgebra::Vector2;
 
-use super::Gaussian;
-use super::normal::LN_TAU;
 use crate::math::elementary::{cold_ln as ln, decay};
 
 /// Bisection alone narrows any bracket to the last bit of a narrow Gaussian in fewer.
 const MAX_ITERATIONS: usize = 96;
+/// The logarithm of a tail is known no better than this, which is twice the error of [`decay`].
+const NOISE: f32 = 2e-5;
+/// 1/√(2π).
+const NORMAL_PEAK: f32 = 0.398_942_3;
+
+/// A [`Gaussian`](super::Gaussian) as a flow keeps it, with its height in place of its weight.
+pub struct Hump {
+    /// The logarithm of its weighted density at its mean, apart from any constant.
+    pub log_peak: f32,
+    pub mean: [f32; 2],
+    pub sigma: [f32; 2],
+    pub shear: f32,
+}
 
 /// The Gaussians of a mixture, by index.
-pub type Mixture<'a> = &'a dyn Fn(usize) -> Option<Gaussian>;
+pub type Mixture<'a> = &'a dyn Fn(usize) -> Option<Hump>;
 
 /// The standard normal, as a mixture.
-pub fn standard(index: usize) -> Option<Gaussian> {
-    (index == 0).then_some(Gaussian::new([1.0, 0.0, 0.0, 1.0, 1.0, 0.0]))
+pub fn standard(index: usize) -> Option<Hump> {
+    (index == 0).then_some(Hump { log_peak: 0.0, mean: [0.0; 2], sigma: [1.0; 2], shear: 0.0 })
 }
 
 /// The point that lies in `to` as `point` does in `from`.
@@ -37,6 +48,10 @@ struct Line<'a> {
     first: Option<f32>,
     /// 1, or −1 for the mirror image, whose upper tail is the lower one.
     sign: f32,
+    /// The greatest log-weight, and that of the whole beside it. In one number, a far `first` would
+    /// leave no digits for the tail.
+    likeliest: f32,
+    log_total: f32,
 }
 
 /// One Gaussian of a [`Line`].
@@ -46,60 +61,76 @@ struct Normal {
     sigma: f32,
 }
 
+/// The weight above a point and the density there, both in units of e to the power `scale`.
+struct Tail {
+    scale: f32,
+    weight: f32,
+    density: f32,
+}
+
 impl<'a> Line<'a> {
     fn new(mixture: Mixture<'a>, first: Option<f32>) -> Self {
-        Self { mixture, first, sign: 1.0 }
+        let line = Self { mixture, first, sign: 1.0, likeliest: 0.0, log_total: 0.0 };
+        let whole = line.tail(f32::NEG_INFINITY);
+        Self { likeliest: whole.scale, log_total: ln(whole.weight), ..line }
     }
 
-    fn normals(self) -> impl Iterator<Item = Normal> {
-        (0..usize::MAX).map_while(self.mixture).map(move |gaussian| {
-            let Gaussian { weight, mean, sigma, shear } = gaussian;
-            let (log_weight, mean, sigma) = match self.first.map(|first| first - mean[0]) {
-                None => (ln(weight), mean[0], sigma[0]),
-                Some(dx) => {
-                    let log_weight = ln(weight) + log_density(dx / sigma[0]) - ln(sigma[0]);
-                    (log_weight, mean[1] + shear * dx, sigma[1])
-                }
-            };
-            Normal { log_weight, mean: self.sign * mean, sigma }
-        })
+    fn humps(self) -> impl Iterator<Item = Hump> {
+        (0..usize::MAX).map_while(self.mixture)
+    }
+
+    fn normal(self, Hump { log_peak, mean, sigma, shear }: Hump) -> Normal {
+        let (along_first, mean, own) = match self.first.map(|first| first - mean[0]) {
+            None => (ln(sigma[0]), mean[0], sigma[0]),
+            Some(dx) => (-half_square(dx / sigma[0]), mean[1] + shear * dx, sigma[1]),
+        };
+        let log_weight = log_peak + ln(sigma[1]) + along_first - self.likeliest;
+        Normal { log_weight, mean: self.sign * mean, sigma: own }
     }
 
     /// The point of `other` that has as much on either side of it as `z` has here.
     fn carry(self, z: f32, other: Self) -> f32 {
-        let [upper, lower] = [1.0, -1.0].map(|sign| Self { sign, ..self }.tail(sign * z).0);
-        let (sign, log_tail) = if upper < lower { (1.0, upper) } else { (-1.0, lower) };
+        let log_tail = |sign: f32| self.log_share(&Self { sign, ..self }.tail(sign * z));
+        let upper = log_tail(1.0);
+        let (sign, log_tail) = if upper < -LN_2 { (1.0, upper) } else { (-1.0, log_tail(-1.0)) };
         sign * Self { sign, ..other }.quantile(log_tail)
     }
 
-    /// The logarithms of the probability above `z`, and of the density there.
+    fn log_share(self, tail: &Tail) -> f32 {
+        tail.scale + ln(tail.weight) - self.log_total
+    }
+
     #[inline(never)]
-    fn tail(self, z: f32) -> (f32, f32) {
-        let likeliest = self.normals().map(|normal| normal.log_weight).fold(f32::MIN, f32::max);
-        let [mut total, mut tail, mut density] = [f32::MIN; 3];
-        for Normal { log_weight, mean, sigma } in self.normals() {
-            let (log_weight, p) = (log_weight - likeliest, (z - mean) / sigma);
-            total = log_add(total, log_weight);
-            tail = log_add(tail, log_weight + log_tail(p));
-            density = log_add(density, log_weight + log_density(p) - ln(sigma));
+    fn tail(self, z: f32) -> Tail {
+        let mut sum = Tail { scale: f32::MIN, weight: 0.0, density: 0.0 };
+        for Normal { log_weight, mean, sigma } in self.humps().map(|hump| self.normal(hump)) {
+            let p = (z - mean) / sigma;
+            let (fall, beyond, peak) = (half_square(p), scaled_tail(p.abs()), NORMAL_PEAK / sigma);
+            sum = sum.plus(if p < 0.0 {
+                let height = decay(fall);
+                Tail { scale: log_weight, weight: 1.0 - height * beyond, density: height * peak }
+            } else {
+                Tail { scale: log_weight - fall, weight: beyond, density: peak }
+            });
         }
-        (tail - total, density - total)
+        sum
     }
 
     /// The point with this much above it, at most a half: Newton's method, kept within a bracket.
     fn quantile(self, log_tail: f32) -> f32 {
         // A normal's tail beyond p is under e^(−p²/2).
         let farthest = libm::sqrtf(-2.0 * log_tail);
-        let (mut low, mut high) = self.normals().fold((f32::MAX, f32::MIN), |(low, high), n| {
+        let normals = self.humps().map(|hump| self.normal(hump));
+        let (mut low, mut high) = normals.fold((f32::MAX, f32::MIN), |(low, high), n| {
             (low.min(n.mean - n.sigma), high.max(n.mean + farthest * n.sigma))
         });
         let (mut z, mut last_excess) = (0.5 * low + 0.5 * high, f32::MAX);
         for _ in 0..MAX_ITERATIONS {
-            let (tail, density) = self.tail(z);
-            let excess = tail - log_tail;
+            let tail = self.tail(z);
+            let excess = self.log_share(&tail) - log_tail;
             (low, high) = if excess > 0.0 { (z, high) } else { (low, z) };
-            let newton = z + excess * libm::expf(tail - density);
-            if newton == z || excess.abs() < -4.0 * f32::EPSILON * log_tail {
+            let newton = z + excess * tail.weight / tail.density;
+            if newton == z || excess.abs() < NOISE - 4.0 * f32::EPSILON * log_tail {
                 break;
             }
             let converging = low < newton && newton < high && excess.abs() < 0.5 * last_excess;
@@ -114,22 +145,35 @@ impl<'a> Line<'a> {
     }
 }
 
-/// ln(eᵃ + eᵇ). A `b` that is NaN is left out.
-#[inline(never)]
-fn log_add(a: f32, b: f32) -> f32 {
-    a.max(b) + ln(1.0 + decay((a - b).abs()))
-}
-
-fn log_density(p: f32) -> f32 {
-    -0.5 * (p * p + LN_TAU)
-}
-
-/// The logarithm of the probability that a standard normal is above `p`.
-fn log_tail(p: f32) -> f32 {
-    if p < 12.0 {
-        ln(0.5 * libm::erfcf(p * FRAC_1_SQRT_2))
-    } else {
-        // Here erfc nears the least `f32`, and Laplace's continued fraction needs few terms.
-        log_density(p) - ln(p + 1.0 / (p + 2.0 / p))
+impl Tail {
+    fn plus(self, other: Self) -> Self {
+        let (large, small) = if other.scale > self.scale { (other, self) } else { (self, other) };
+        let ratio = decay(large.scale - small.scale);
+        Self {
+            scale: large.scale,
+            weight: large.weight + ratio * small.weight,
+            density: large.density + ratio * small.density,
+        }
     }
+}
+
+fn half_square(p: f32) -> f32 {
+    0.5 * p * p
+}
+
+/// The probability that a standard normal is above `p` ≥ 0, times e^(p²/2), within 2e-6 of itself.
+fn scaled_tail(p: f32) -> f32 {
+    /// A least-squares fit at Chebyshev nodes, highest power first.
+    const POLYNOMIAL: [f32; 8] = [
+        -0.040_078_778,
+        0.088_638_98,
+        0.003_053_902_6,
+        0.076_305_985,
+        0.078_958_69,
+        0.093_652_9,
+        0.099_732_06,
+        0.099_735_58,
+    ];
+    let t = 4.0 / (4.0 + p);
+    POLYNOMIAL.iter().fold(0.0, |sum, coefficient| (sum + coefficient) * t)
 }

@@ -12,6 +12,7 @@ use super::LOG_POINT;
 use super::elementary::{halvings, ln, to_nats};
 use super::number::{Factor, point_for, product};
 use crate::base::alias::{self, Column};
+use crate::base::rosenblatt::Hump;
 use crate::base::{Gaussian, SIGMAS};
 use crate::error::LoadError;
 use crate::math::binary::{exponent, quantise, scale, shift, to_float};
@@ -70,19 +71,19 @@ impl Component {
         })
     }
 
-    pub fn gaussian(&self, points: [i32; 2]) -> Gaussian {
+    pub fn hump(&self, points: [i32; 2]) -> Hump {
         let [dx, dy, residual, _] = self.widening.map(i32::from);
         let (x_point, y_point) = (points[0] + dx, points[1] + dy);
         let real = |number: i32, point: i32| scale(number as f32, -point);
-        Gaussian::with_log_peak(
-            to_float(to_nats(self.peak), LOG_POINT),
-            [real(self.mean[0], points[0]), real(self.mean[1], points[1])],
-            [
+        Hump {
+            log_peak: to_float(to_nats(self.peak), LOG_POINT),
+            mean: [real(self.mean[0], points[0]), real(self.mean[1], points[1])],
+            sigma: [
                 real(self.sigma[0].into(), x_point - 11),
                 real(self.sigma[1].into(), y_point - 2 + residual - 11),
             ],
-            real(self.shear.number(), y_point + 30 - x_point),
-        )
+            shear: real(self.shear.number(), y_point + 30 - x_point),
+        }
     }
 
     /// The weighted density in bits, if it is above `floor`.

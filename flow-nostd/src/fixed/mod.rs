@@ -19,6 +19,7 @@ use self::number::{is_convertible, point_for, product, square};
 use self::units::Units;
 use crate::affine::{Affine, Balanced, Triangular};
 use crate::base::alias::{self, Column};
+use crate::base::rosenblatt::Hump;
 use crate::base::{Gaussian, SIGMAS, normal};
 use crate::bounds::Curves;
 use crate::chain::{Chain, Direction};
@@ -240,8 +241,8 @@ impl Engine for Fixed {
         self.pull(chain, point).map_or(NOWHERE.point, |(base, _)| self.floats(base))
     }
 
-    fn gaussian(&self, component: &Component) -> Gaussian {
-        component.gaussian(self.points)
+    fn hump(&self, component: &Component) -> Hump {
+        component.hump(self.points)
     }
 
     fn load_family(

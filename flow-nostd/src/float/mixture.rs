@@ -7,6 +7,7 @@ use nalgebra::Vector2;
 
 use crate::base::Gaussian;
 use crate::base::alias::{self, Column};
+use crate::base::rosenblatt::Hump;
 use crate::math::real::Real;
 
 /// √(log₂e / 2): over a sigma, it makes a distance whose square is in bits.
@@ -33,9 +34,9 @@ impl Component {
         Self { mean, shear, gain, peak: peak * LOG2_E, column, spare: 0 }
     }
 
-    pub fn gaussian(&self) -> Gaussian {
+    pub fn hump(&self) -> Hump {
         let sigma = self.gain.map(|gain| ROOT_BITS / gain);
-        Gaussian::with_log_peak(self.peak * LN_2, self.mean, sigma, self.shear)
+        Hump { log_peak: self.peak * LN_2, mean: self.mean, sigma, shear: self.shear }
     }
 
     #[inline(always)]

@@ -12,6 +12,7 @@ use crate::affine::{Affine, Balanced, Triangular};
 use crate::base::Gaussian;
 use crate::base::alias::{self, Column};
 use crate::base::normal::{self, base_log_prob};
+use crate::base::rosenblatt::Hump;
 use crate::bounds::Curves;
 use crate::chain::{Chain, Direction, Traveller};
 use crate::conditional::Family;
@@ -298,8 +299,8 @@ impl Engine for Float {
         self.pull(chain, point).0
     }
 
-    fn gaussian(&self, component: &Component) -> Gaussian {
-        component.gaussian()
+    fn hump(&self, component: &Component) -> Hump {
+        component.hump()
     }
 
     fn load_family(
