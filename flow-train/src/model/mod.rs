@@ -47,14 +47,9 @@ enum Runner {
 pub(crate) type Sections = std::collections::BTreeMap<u8, Vec<u8>>;
 
 impl Model {
-    /// Reads the contents of a model file.
+    /// Reads the contents of a model file. One with [inputs](Self::inputs) is a family: take the
+    /// model [`given`](Self::given) them, or call [`score_rows`](Self::score_rows).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
-        Self::from_any_bytes(bytes)
-    }
-
-    /// Reads the contents of a model file that may have [inputs](Self::inputs). Such a model is a
-    /// family: take the one [`given`](Self::given) them, or call [`score_rows`](Self::score_rows).
-    pub fn from_any_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let contents = file::read(bytes)?;
         let Header { direction, affine, threshold, names, view } = contents.header;
         let runner = match contents.inputs {
@@ -76,7 +71,8 @@ impl Model {
         })
     }
 
-    /// The model with this header and these layers, on a standard normal.
+    /// The model with this header and these layers, on a standard normal, with no bounds and no
+    /// inputs. To change a model that may have any of those, use [`with_layers`](Self::with_layers).
     pub fn encode(header: &Header, layers: &[Layer]) -> Result<Self, LoadError> {
         Self::assemble(header, layers, &Sections::new())
     }
@@ -112,7 +108,7 @@ impl Model {
         let room: usize = texts.map(|bytes| bytes.len() + 16).sum();
         let mut buffer = vec![0; size_of_val(header) + size_of_val(layers) + room];
         let bytes = file::encode_with(header, layers, &sections, &mut buffer);
-        Self::from_any_bytes(bytes.ok_or(LoadError::TooManyLayers)?)
+        Self::from_bytes(bytes.ok_or(LoadError::TooManyLayers)?)
     }
 
     /// The version of the format that the model's file is in.
@@ -129,13 +125,32 @@ impl Model {
     ///
     /// # Panics
     ///
-    /// If the model has [inputs](Self::inputs). Take the model [`given`](Self::given) them first.
+    /// If the model has [inputs](Self::inputs). Take the model [`given`](Self::given) them first,
+    /// or call [`try_flow`](Self::try_flow).
     #[track_caller]
     pub fn flow(&self) -> &Flow<MAX_LAYERS> {
-        let Runner::Plain(flow) = &self.runner else {
+        let Ok(flow) = self.try_flow() else {
             panic!("the model has inputs: call `given` first, or `score_rows`");
         };
         flow
+    }
+
+    /// The same for a file of your user's. If it succeeds, [`sampler`](Self::sampler) and
+    /// [`log_probs`](Self::log_probs) will too.
+    ///
+    /// ```
+    /// use flow_train::{LoadError, Model};
+    /// # let bytes = include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/../flow-nostd/tests/models/rings.bin"));
+    /// let rings = Model::from_bytes(bytes)?;
+    /// assert_eq!(rings.try_flow().err(), Some(LoadError::NeedsInputs));
+    /// assert!(rings.at_middle().is_some_and(|ring| ring.try_flow().is_ok()));
+    /// # Ok::<(), LoadError>(())
+    /// ```
+    pub fn try_flow(&self) -> Result<&Flow<MAX_LAYERS>, LoadError> {
+        match &self.runner {
+            Runner::Plain(flow) => Ok(flow),
+            Runner::Conditional(_) => Err(LoadError::NeedsInputs),
+        }
     }
 
     fn conditional(&self) -> Option<&Conditional> {
