@@ -26,9 +26,19 @@ fn the_reference_recipe_prints_its_loss_every_500_steps() {
 fn a_poor_fit_says_so_and_what_to_try() {
     let output =
         Folder::new().run("train --target eight-gaussians --layers 1 --steps 50 --no-plot");
-    assert!(
-        output.status.success() && text(&output.stderr).contains("the fit is poor; try --layers")
-    );
+    let warning = text(&output.stderr);
+    assert!(output.status.success() && warning.contains("the fit is poor, as "), "{warning}");
+    assert!(warning.contains("; try --layers"), "{warning}");
+}
+
+#[test]
+fn a_family_that_is_not_good_shows_the_cause() {
+    let folder = Folder::new();
+    let disc = "train --energy 0 --given r=1..3 --where x^2+y^2<r^2 --kl 1 --no-plot";
+    let output = folder.run(disc);
+    assert!(text(&output.stdout).contains("land where the target has no mass"));
+    let warning = text(&output.stderr);
+    assert!(warning.contains("poor, as ") && warning.contains("try a smaller --kl"), "{warning}");
 }
 
 #[test]
@@ -87,6 +97,8 @@ fn the_report_shows_the_price_and_the_cheaper_models() {
     assert!(folder.succeed("train --kl 0.01 --no-plot").contains("this one"));
     let output = folder.run("train --kl 1e-5 --layers 6 --no-plot");
     assert!(text(&output.stderr).contains("no model of 6 places came within --kl"));
+    let mixture = folder.succeed("train --components 4 --layers 4 --steps 20 --no-plot");
+    assert!(mixture.contains("Wrote flow.bin (4 Gaussians, "), "{mixture}");
     folder.fail("train --components 17", 1, "components must be from 1 to 16");
 }
 

@@ -1,4 +1,4 @@
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::Stdio;
 use std::sync::mpsc;
 use std::thread;
@@ -78,6 +78,7 @@ fn a_label_picks_the_pair_and_evaluate_counts_the_faults() {
         assert_eq!(report["false_episodes"], 3);
         assert!((report["false_alarm"].as_f64().unwrap() - 3.0 * 28.0 / 900.0).abs() < 0.003);
         folder.fail("evaluate flow.bin later.csv --label falt", 1, "no column \"falt\"");
+        folder.fail("train --data a.csv --label fault --bounds 0,1,0,1", 1, "needs --columns");
     }
 }
 
@@ -97,6 +98,11 @@ fn a_condition_chooses_the_rows_of_several_files() {
         let report =
             json(&folder.succeed("evaluate flow.bin b.csv --label fault --json --no-plot"));
         assert_eq!(report["detection"], 1.0);
+        // Positions are those of the first file, and its names are looked up in the others.
+        let both = "a.csv b.csv --columns 3,4 --label 5 --json --no-plot";
+        assert_eq!(json(&folder.succeed(&format!("train --data {both}")))["faulty_rows"], 120);
+        let report = json(&folder.succeed(&format!("evaluate flow.bin {both}")));
+        assert_eq!([&report["faults"], &report["faults_caught"]], [4, 4]);
         folder.fail("train --data a.csv --columns 3,4 --where wind<5", 1, "no column \"wind\"");
         folder.fail("train --data a.csv --columns 3,4 --where fault>1", 1, "less 600 by --where");
     }
@@ -111,6 +117,9 @@ fn score_follows_persistence_and_keeps_text_as_text() {
     let ends = scores.lines().map(|row| row.splitn(4, ',').last().unwrap());
     let expected = ["anomaly,alarm,id", "1,0,007", "0,0,'=1+1", "1,0,\"a,\"\"b\"", "1,1,-5"];
     assert_eq!(ends.collect::<Vec<_>>(), expected);
+    folder.write("log.csv", "x,y,Anomaly\n0,0,1\n");
+    let scores = folder.succeed("score flow.bin log.csv --keep Anomaly");
+    assert!(scores.starts_with("x,y,log_prob,anomaly,alarm,kept_Anomaly\n"), "{scores}");
 }
 
 #[test]
@@ -158,20 +167,28 @@ fn a_model_scores_the_columns_that_it_was_trained_on() {
     assert_eq!(cells(&folder.succeed("score flow.bin log.csv"))[0][..2], ["1.0", "20.0"]);
 }
 
+/// Waits for the next line of a child's output at each call.
+fn lines_of(output: impl Read + Send + 'static) -> impl Fn() -> String {
+    let (sender, lines) = mpsc::channel();
+    thread::spawn(move || BufReader::new(output).lines().try_for_each(|line| sender.send(line)));
+    move || lines.recv_timeout(Duration::from_secs(60)).unwrap().unwrap()
+}
+
 #[test]
-fn a_live_pipe_is_answered_row_by_row() {
+fn a_live_pipe_is_answered_and_warned_of_row_by_row() {
     let folder = Folder::with_model();
     let mut command = folder.command("score flow.bin -");
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut pipe, answers) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
-    let (sender, lines) = mpsc::channel();
-    thread::spawn(move || {
-        BufReader::new(answers).lines().skip(1).try_for_each(|line| sender.send(line))
-    });
-    for (row, start) in [("y,x\n1,2\n", "2.0,1.0,"), ("3,4\n", "4.0,3.0,")] {
-        pipe.write_all(row.as_bytes()).unwrap();
-        assert!(lines.recv_timeout(Duration::from_secs(60)).unwrap().unwrap().starts_with(start));
-    }
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let mut pipe = child.stdin.take().unwrap();
+    let answer = lines_of(child.stdout.take().unwrap());
+    let warning = lines_of(child.stderr.take().unwrap());
+    pipe.write_all(b"y,x\n1,2\n").unwrap();
+    assert!(answer().starts_with("x,y,") && answer().starts_with("2.0,1.0,"));
+    pipe.write_all(b"ERR,4\n").unwrap();
+    assert!(answer().starts_with("4.0,,") && warning().contains("1 missing value where \"y\""));
+    pipe.write_all(b"3,4\n5,6\nERR,4\n").unwrap();
+    assert!(answer().starts_with("4.0,3.0,"));
     drop(pipe);
-    assert!(child.wait().unwrap().success());
+    assert!(warning().contains("2 missing values") && child.wait().unwrap().success());
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::ensure;
-use clap::{Args, Parser, Subcommand};
+use clap::{ArgAction, Args, Parser, Subcommand};
 use flow_train::{Columns, Model, Monitor, Options, Selection, split_names};
 
 use crate::sample::At;
@@ -28,12 +28,15 @@ Examples:
 
 /// Fits planar normalizing flows for microcontrollers. With no command, it trains.
 #[derive(Parser)]
-#[command(name = "flow-train", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+#[command(name = "flow-train", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true, disable_help_flag = true)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
     pub train: Train,
+    /// Print help; the help command says more
+    #[arg(short, long, global = true, action = ArgAction::HelpShort, help_heading = None)]
+    help: (),
 }
 
 #[derive(Subcommand)]
@@ -94,7 +97,7 @@ impl Finding {
         let mut selection = monitor.selection();
         selection.columns = self.columns.clone().unwrap_or(selection.columns);
         if !self.given.is_empty() {
-            let given: Vec<String> = self.given.iter().flat_map(|list| split_names(list)).collect();
+            let given = all_names(&self.given);
             let needed = &selection.inputs;
             ensure!(
                 given.len() == needed.len(),
@@ -105,6 +108,11 @@ impl Finding {
         }
         Ok((monitor, selection))
     }
+}
+
+/// The names in the lists of an option that may be repeated.
+pub fn all_names(lists: &[String]) -> Vec<String> {
+    lists.iter().flat_map(|list| split_names(list)).collect()
 }
 
 pub fn within<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> Result<T, String> + Clone

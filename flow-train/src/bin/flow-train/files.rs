@@ -36,7 +36,15 @@ pub fn load_model(path: &Path) -> Result<Model> {
 
 /// The line that says a model was written.
 pub fn written(out: &Destination, model: &Model) -> String {
-    format!("Wrote {out} ({} layers, {} bytes)\n", model.layers().len(), model.bytes().len())
+    let size = match (model.layers().len(), model.components()) {
+        (0, 1) => "1 Gaussian".into(),
+        (0, gaussians) => format!("{gaussians} Gaussians"),
+        (layers, gaussians) => {
+            let base = if gaussians > 1 { format!(" on {gaussians} Gaussians") } else { "".into() };
+            format!("{layers} layer{}{base}", if layers == 1 { "" } else { "s" })
+        }
+    };
+    format!("Wrote {out} ({size}, {} bytes)\n", model.bytes().len())
 }
 
 /// What an output holds. Each replaces only its own kind of file, so a slip of the hand costs no log.

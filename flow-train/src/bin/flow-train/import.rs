@@ -51,6 +51,9 @@ pub fn run(Import { weights, check, assume, output }: &Import) -> Result<()> {
     let imported =
         match flow_train::import(&files::read_small(weights)?, evidence, output.false_alarm) {
             Err(ImportError::TooFewPoints) if check.is_none() => bail!(NO_EVIDENCE),
+            result @ Err(ImportError::TooFewPoints) => {
+                result.with_context(|| name(check.as_ref().unwrap_or(weights)))?
+            }
             result => result.with_context(|| name(weights))?,
         };
     let model = imported.model.with_persistence(output.persist)?;

@@ -9,7 +9,7 @@ use flow_train::{Direction, Input, Instructions, Model};
 use serde::Serialize;
 
 use crate::files::load_model;
-use crate::print;
+use crate::{price, print};
 
 #[derive(Args)]
 pub struct Inspect {
@@ -128,9 +128,10 @@ fn summary(model: &Model) -> String {
         view,
         ..
     } = Description::new(model);
-    let (closed_form, operation) = match model.header().direction {
-        Direction::BaseToData => ("sampling", "sample"),
-        Direction::DataToBase => ("scoring", "score"),
+    let operation = price::operation(model);
+    let closed_form = match model.header().direction {
+        Direction::BaseToData => "sampling",
+        Direction::DataToBase => "scoring",
     };
     let base = match components {
         1 => "the standard normal".into(),

@@ -7,6 +7,7 @@ mod files;
 mod import;
 mod inspect;
 mod plot;
+mod price;
 mod sample;
 mod score;
 mod tables;
@@ -75,6 +76,11 @@ fn warn(warnings: &[String]) {
 fn percent(share: f64) -> String {
     let decimals = if share > 0.0 { 1.0 - (100.0 * share).log10().floor() } else { 0.0 };
     format!("{:.*} %", decimals as usize, 100.0 * share)
+}
+
+/// To so many significant digits.
+fn rounded(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }
 
 /// A path as messages show it.

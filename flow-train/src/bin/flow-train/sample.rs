@@ -61,13 +61,10 @@ impl At {
         Ok(values)
     }
 
-    /// The plain model at these values.
-    pub fn apply(&self, model: &Model) -> Result<Model> {
+    /// The values, which must be those of all the model's inputs.
+    pub fn setting(&self, model: &Model) -> Result<Vec<f32>> {
         let values: Option<Vec<f32>> = self.values(model)?.into_iter().collect();
-        let plain = values.and_then(|values| {
-            if values.is_empty() { Some(model.clone()) } else { model.given(&values) }
-        });
-        plain.with_context(|| {
+        values.with_context(|| {
             format!(
                 "give each of the model's inputs a value with --at NAME=VALUE,...; it has {}",
                 ranges(model.inputs())
@@ -89,7 +86,11 @@ pub fn spell(inputs: &[Input], values: &[f32]) -> String {
 }
 
 pub fn run(&Sample { ref model, count, seed, ref at }: &Sample) -> Result<()> {
-    let model = at.apply(&files::load_model(model)?)?;
+    let mut model = files::load_model(model)?;
+    let setting = at.setting(&model)?;
+    if !setting.is_empty() {
+        model = model.given(&setting).context("a setting is out of range")?;
+    }
     print("x,y,log_prob\n")?;
     let (mut sampler, mut samples, mut text) = (model.sampler(seed), Vec::new(), Vec::new());
     for done in (0..count).step_by(CHUNK) {

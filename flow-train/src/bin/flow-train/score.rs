@@ -6,9 +6,9 @@ use std::thread;
 
 use anyhow::Result;
 use clap::Args;
-use flow_train::{Model, Monitor, Rows, Selection, split_names};
+use flow_train::{Model, Monitor, Rows, Selection};
 
-use crate::args::Finding;
+use crate::args::{Finding, all_names};
 use crate::files::load_model;
 use crate::tables::TableFile;
 use crate::{print, warn};
@@ -32,18 +32,26 @@ pub struct Score {
 pub fn run(Score { model, file, finding, keep }: &Score) -> Result<()> {
     let model = load_model(model)?;
     let (monitor, selection) = finding.monitor(&model)?;
-    let texts: Vec<String> = keep.iter().flat_map(|list| split_names(list)).collect();
+    let texts = all_names(keep);
+    // A pipe may never end, so each kind of flaw in one is told as it first comes.
+    let (is_live, mut told) = (!file.is_file(), Vec::new());
     let mut file = TableFile::follow(file, &Selection { texts: texts.clone(), ..selection })?;
     // Reading takes about as long as scoring and writing, so each has a thread.
     thread::scope(|scope| {
         let (sender, batches) = mpsc::sync_channel(2);
         let writer = scope.spawn(|| write(&model, monitor, &texts, batches));
         let mut rows = Rows::default();
-        while file.read(&mut rows)? && sender.send(std::mem::take(&mut rows)).is_ok() {}
+        while file.read(&mut rows)? && sender.send(std::mem::take(&mut rows)).is_ok() {
+            if is_live && file.table.flaws().len() > told.len() {
+                let news = file.warnings().split_off(told.len());
+                warn(&news);
+                told.extend(news);
+            }
+        }
         drop(sender);
         writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
-    warn(&file.warnings());
+    warn(&file.warnings().into_iter().filter(|total| !told.contains(total)).collect::<Vec<_>>());
     Ok(())
 }
 
@@ -55,10 +63,14 @@ fn write(
     batches: Receiver<Rows>,
 ) -> Result<()> {
     let (persists, has_inputs) = (model.persistence() > 1, !model.inputs().is_empty());
-    let mut text = b"x,y,log_prob,anomaly".to_vec();
-    text.extend(if persists { &b",alarm"[..] } else { b"" });
-    text.extend(if has_inputs { &b",threshold"[..] } else { b"" });
-    end_row(&mut text, kept);
+    let mut own = vec!["x", "y", "log_prob", "anomaly"];
+    own.extend(persists.then_some("alarm").into_iter().chain(has_inputs.then_some("threshold")));
+    let apart = |name: &String| {
+        let is_taken = own.contains(&name.to_lowercase().as_str());
+        if is_taken { format!("kept_{name}") } else { name.clone() }
+    };
+    let mut text = own.join(",").into_bytes();
+    end_row(&mut text, &kept.iter().map(apart).collect::<Vec<_>>());
     for rows in batches {
         for (k, (row, verdict)) in rows.numbers().zip(monitor.judge(&rows)).enumerate() {
             push(&mut text, row[0], b',');

@@ -48,12 +48,15 @@ pub fn run(args: &Evaluate) -> Result<()> {
     let plot = plot.transpose()?;
 
     let (monitor, selection) = args.finding.monitor(&model)?;
-    let selection = Selection { label: args.label.clone(), ..selection };
+    let mut selection = Selection { label: args.label.clone(), ..selection };
     let (mut evaluation, mut trace) = (Evaluation::new(monitor.clone()), Trace::new(monitor));
     let (mut labels, mut warnings) = (Labels::new(args.label.clone()), Vec::new());
     let mut rows = Rows::default();
-    for path in &args.files {
+    for (k, path) in args.files.iter().enumerate() {
         let mut file = TableFile::open(path, &selection)?;
+        if k == 0 {
+            selection = file.table.sequel();
+        }
         while file.read(&mut rows)? {
             let verdicts = evaluation.add(&rows, |row| labels.is_fault(row));
             for (row, verdict) in rows.numbers().zip(&verdicts) {
@@ -61,6 +64,7 @@ pub fn run(args: &Evaluate) -> Result<()> {
             }
         }
         evaluation.end_log();
+        trace.end_log();
         labels.note(&file);
         warnings.extend(file.warnings());
     }

@@ -6,10 +6,12 @@ use crate::percent;
 
 pub fn summary(report: &EvaluationReport, model: &Model, is_labelled: bool) -> String {
     let EvaluationReport { rows, missing_rows, out_of_range_rows, faults, .. } = *report;
-    let mut text =
-        format!("Scored {rows} rows, of which {missing_rows} with a missing value are set apart");
-    if !model.inputs().is_empty() {
-        text += &format!(" and {out_of_range_rows} have an input out of range");
+    let mut text = format!("Scored {rows} rows");
+    if missing_rows > 0 {
+        text += &format!("; {missing_rows} with a missing value are set apart");
+    }
+    if out_of_range_rows > 0 {
+        text += &format!("; {out_of_range_rows} have an input out of range");
     }
     text += &match model.persistence() {
         1 => ".\n".into(),

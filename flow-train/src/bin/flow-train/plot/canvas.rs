@@ -9,6 +9,8 @@ use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
+use super::axis::Axis;
+
 pub type Area<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
 /// The inside of a panel, in the user's units.
 pub type Plane<'a> = DrawingArea<BitMapBackend<'a>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
@@ -18,12 +20,17 @@ const FONT: &str = "sans-serif";
 const SOFTWARE: &str = "flow-train";
 
 // The pixels round a plane. They leave it square, so that a picture keeps its shape.
-const LEFT: u32 = 84;
-const RIGHT: u32 = 22;
-const BOTTOM: u32 = 56;
-const TOP: u32 = LEFT + RIGHT - BOTTOM;
-/// The blank part of them.
-const MARGIN: u32 = 10;
+const LEFT: i32 = 84;
+const RIGHT: i32 = 22;
+const BOTTOM: i32 = 54;
+const TOP: i32 = LEFT + RIGHT - BOTTOM;
+/// The length of a tick, and the least space between two texts.
+const GAP: i32 = 5;
+
+// The heights of text.
+const TITLE: i32 = 18;
+const NAME: i32 = 16;
+const LABEL: i32 = 14;
 
 /// Has `draw` fill a grid of panels, each `side` pixels square. Returns the PNG.
 pub fn sheet(
@@ -58,63 +65,86 @@ pub fn is_ours(file: impl Read) -> bool {
         && String::from_utf8_lossy(&start).contains(&format!("Software\0{SOFTWARE}"))
 }
 
-/// Draws a title and axes round a panel.
+/// Draws a title and linear axes round a panel.
 pub fn axes<'a>(area: &Area<'a>, title: &str, names: [&str; 2], view: Bounds) -> Result<Plane<'a>> {
-    let spans = [view.x(), view.y()];
-    labelled_axes(area, title, names, view, [&|&x| tick(x, spans[0]), &|&y| tick(y, spans[1])])
-}
-
-/// Like [`axes`], with the caller's own tick labels.
-pub fn labelled_axes<'a>(
-    area: &Area<'a>,
-    title: &str,
-    names: [&str; 2],
-    view: Bounds,
-    labels: [&dyn Fn(&f64) -> String; 2],
-) -> Result<Plane<'a>> {
-    let ([x0, x1], [y0, y1]) = (view.x(), view.y());
     // A model file can hold any box at all.
     ensure!(
-        Bounds::new([x0, x1], [y0, y1]).is_ok() && view.is_finite(),
+        Bounds::new(view.x(), view.y()).is_ok() && view.is_finite(),
         "the box to draw is empty or too large"
     );
-    let centred = TextStyle::from((FONT, 18)).pos(Pos::new(HPos::Center, VPos::Center));
-    let middle = (area.dim_in_pixel().0 + LEFT - RIGHT) / 2;
-    area.draw_text(title, &centred, (middle as i32, TOP as i32 * 3 / 5))?;
-    let mut chart = ChartBuilder::on(area)
-        .margin(MARGIN)
-        .margin_top(TOP)
-        .margin_right(RIGHT)
-        .x_label_area_size(BOTTOM - MARGIN)
-        .y_label_area_size(LEFT - MARGIN)
-        .build_cartesian_2d(x0..x1, y0..y1)?;
-    let [x_name, y_name] =
-        names.map(|name| name.chars().filter(|c| !c.is_control()).take(40).collect::<String>());
-    (chart.configure_mesh().disable_mesh().label_style((FONT, 14)).axis_desc_style((FONT, 16)))
-        .x_labels(6)
-        .y_labels(7)
-        .x_label_formatter(labels[0])
-        .y_label_formatter(labels[1])
-        .x_desc(x_name)
-        .y_desc(y_name)
-        .draw()?;
+    panel(area, title, [Axis::linear(names[0], view.x()), Axis::linear(names[1], view.y())])
+}
+
+/// Draws a title and any axes round a panel, so that no text runs into another or over the edge.
+pub fn panel<'a>(area: &Area<'a>, title: &str, [x, y]: [Axis; 2]) -> Result<Plane<'a>> {
+    let (width, height) = (area.dim_in_pixel().0 as i32, area.dim_in_pixel().1 as i32);
+    let widest = |axis: &Axis| axis.ticks.iter().map(|(_, label)| length(label, LABEL)).max();
+    let [x_width, y_width] = [&x, &y].map(|axis| widest(axis).unwrap_or_default());
+    let left = LEFT.max(y_width + NAME + 4 * GAP);
+    let (right, bottom) = (width - RIGHT, height - BOTTOM);
+    let inside = area.margin(TOP, BOTTOM, left, RIGHT);
+    let chart =
+        ChartBuilder::on(&inside).build_cartesian_2d(x.span[0]..x.span[1], y.span[0]..y.span[1])?;
+
+    let line = |from, to| area.draw(&PathElement::new([from, to], BLACK));
+    line((left - 1, TOP), (left - 1, bottom))?;
+    line((left - 1, bottom), (right - 1, bottom))?;
+    for (along, label) in spaced(&x, right - left, x_width + 2 * GAP) {
+        let (at, half) = (left + along, length(label, LABEL) / 2);
+        line((at, bottom), (at, bottom + GAP))?;
+        let middle = (at.min(width - half - 1), bottom + GAP + LABEL * 3 / 4);
+        area.draw_text(label, &style(LABEL, HPos::Center), middle)?;
+    }
+    for (along, label) in spaced(&y, bottom - TOP, LABEL + GAP) {
+        let at = bottom - 1 - along;
+        line((left - 1 - GAP, at), (left - 1, at))?;
+        area.draw_text(label, &style(LABEL, HPos::Right), (left - 2 * GAP, at))?;
+    }
+
+    let caption = |text: &str, size: i32, room: i32, turn: FontTransform, at| {
+        let text: String = text.chars().filter(|c| !c.is_control()).take(80).collect();
+        let size = size.min(size * room / length(&text, size).max(1));
+        area.draw_text(&text, &style(size, HPos::Center).transform(turn), at)
+    };
+    let (middle, room) = ((left + right) / 2, right - left + 2 * (RIGHT - GAP));
+    caption(title, TITLE, room, FontTransform::None, (middle, TITLE + GAP))?;
+    caption(&x.name, NAME, room, FontTransform::None, (middle, height - NAME - GAP))?;
+    let beside = (GAP + NAME / 2, (TOP + bottom) / 2);
+    caption(&y.name, NAME, height - 2 * GAP, FontTransform::Rotate270, beside)?;
     Ok(chart.plotting_area().clone())
 }
 
-/// A tick's label, with just the digits that tell it from its neighbours.
-pub fn tick(value: f64, [from, to]: [f64; 2]) -> String {
-    let last_digit = ((to - from) / 7.0).log10().floor();
-    let first_digit = from.abs().max(to.abs()).log10().floor();
-    if value.abs() < 1e-6 * (to - from) {
-        "0".into()
-    } else if (-4.0..6.0).contains(&first_digit) {
-        let text = format!("{value:.*}", -last_digit as usize);
-        if text.contains('.') {
-            text.trim_end_matches('0').trim_end_matches('.').into()
-        } else {
-            text
-        }
-    } else {
-        format!("{value:.*e}", (first_digit - last_digit) as usize)
+/// Says what each colour means, in a line under the title.
+pub fn legend(area: &Area, entries: &[(RGBColor, &str)]) -> Result<()> {
+    let room = |text: &str| length(text, LABEL) + 5 * GAP;
+    let whole: i32 = entries.iter().map(|(_, text)| room(text)).sum();
+    let mut at = (area.dim_in_pixel().0 as i32 + LEFT - RIGHT - whole) / 2 + GAP;
+    let level = TOP - 2 * GAP;
+    for (colour, text) in entries {
+        let corners = [(at, level - GAP + 1), (at + 2 * GAP - 2, level + GAP - 1)];
+        area.draw(&Rectangle::new(corners, colour.filled()))?;
+        area.draw_text(text, &style(LABEL, HPos::Left), (at + 3 * GAP - 2, level))?;
+        at += room(text);
     }
+    Ok(())
+}
+
+/// The pixel and the label of every tick, or every second and so on, to keep them `least` apart.
+fn spaced(axis: &Axis, pixels: i32, least: i32) -> Vec<(i32, &str)> {
+    let [from, to] = axis.span;
+    let pixel = |place: f64| ((place - from) / (to - from) * f64::from(pixels - 1)).round() as i32;
+    let ticks = axis.ticks.iter().map(|(place, label)| (pixel(*place), label.as_str()));
+    let mut thinned = (1..=axis.ticks.len()).map(|stride| ticks.clone().step_by(stride).collect());
+    let is_clear =
+        |ticks: &Vec<(i32, &str)>| ticks.windows(2).all(|two| two[1].0 - two[0].0 >= least);
+    thinned.find(is_clear).unwrap_or_default()
+}
+
+fn style(size: i32, anchor: HPos) -> TextStyle<'static> {
+    TextStyle::from((FONT, size)).pos(Pos::new(anchor, VPos::Center))
+}
+
+/// In pixels.
+fn length(text: &str, size: i32) -> i32 {
+    style(size, HPos::Left).font.box_size(text).map_or(0, |(width, _)| width as i32)
 }

@@ -1,5 +1,6 @@
 //! The sheets that `train` and `plot` draw.
 
+pub mod axis;
 mod bending;
 pub mod canvas;
 pub mod log;
@@ -11,24 +12,24 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 pub use canvas::is_ours;
-use canvas::{Area, Plane, sheet};
+use canvas::{Area, Plane, legend, sheet};
 use clap::Args;
 use flow_nostd::file::Header;
 use flow_train::{Bounds, Input, Model, Sample, Vector2};
 pub use log::data_fit;
-use panels::{INK, Raster, scatter};
-use plotters::style::Color;
+use panels::{ALARM, INK, Raster, scatter};
+use plotters::style::{Color, RGBColor};
 pub use target::{density_fit, family_fit};
 
 use crate::files::{Destination, load_model};
-use crate::print;
 use crate::sample::{At, spell};
+use crate::{print, rounded};
 
 pub const SIDE: u32 = 460;
 /// For sheets of many panels.
 const SMALL_SIDE: u32 = 380;
 const POINTS: usize = 6000;
-const WITH_ALARM: &str = "Flow, and the alarm contour";
+const CONTOUR: (RGBColor, &str) = (ALARM, "alarm threshold");
 
 #[derive(Args)]
 pub struct Plot {
@@ -47,19 +48,52 @@ pub struct Plot {
 pub fn run(Plot { model: path, out, layers, at }: &Plot) -> Result<()> {
     let loaded = load_model(path)?;
     let out = Destination::for_plot(out.as_deref(), path, &[path])?;
-    out.write(&match (layers, loaded.inputs().is_empty(), at.is_empty()) {
-        (true, ..) => bending::layers(&at.apply(&loaded)?)?,
-        (false, true, _) => model(&at.apply(&loaded)?)?,
-        (false, false, false) => model(&own_view(at.apply(&loaded)?)?)?,
-        (false, false, true) => across_inputs(&loaded)?,
+    out.write(&if !layers && at.is_empty() && !loaded.inputs().is_empty() {
+        across_inputs(&loaded)?
+    } else {
+        let view = View::at(&loaded, &at.setting(&loaded)?)?;
+        if *layers { bending::layers(&view)? } else { density_and_samples(&view)? }
     })?;
     print(format!("Wrote {out}\n"))
 }
 
-/// The density and samples of any model.
-fn model(model: &Model) -> Result<Vec<u8>> {
+/// A model at one setting of its inputs, if it has any.
+struct View {
+    plain: Model,
+    /// The setting, to end a title with.
+    place: String,
+}
+
+impl View {
+    /// One setting may fill little of the whole's box, so it gets one round its own samples.
+    fn at(model: &Model, setting: &[f32]) -> Result<Self> {
+        if setting.is_empty() {
+            return Ok(Self { plain: model.clone(), place: String::new() });
+        }
+        let plain = model.given(setting).context("a setting is out of range")?;
+        // Three digits, and more where the range is narrow for its distance from zero.
+        let short = |(&value, &Input { range: [low, high], .. }): (&f32, &Input)| {
+            rounded(value.into(), 3 + (value.abs() / (high - low)).log10().min(6.0) as usize) as f32
+        };
+        let short: Vec<f32> = setting.iter().zip(model.inputs()).map(short).collect();
+        Ok(Self {
+            plain: shown_in(&plain, Bounds::view_of(&draw(&plain, POINTS)))?,
+            place: format!(" at {}", spell(model.inputs(), &short)),
+        })
+    }
+
+    fn density(&self, area: &Area) -> Result<()> {
+        let plane = axes(area, &format!("Flow{}", self.place), &self.plain)?;
+        legend(area, &[CONTOUR])?;
+        let raster = learned(&plane, &self.plain);
+        raster.paint(&plane, raster.peak())?;
+        raster.contour(&plane, self.plain.header().threshold.into())
+    }
+}
+
+fn density_and_samples(view: &View) -> Result<Vec<u8>> {
     sheet(1, 2, SIDE, |areas| {
-        density_with_alarm(&areas[0], WITH_ALARM, model).and_then(|_| samples(&areas[1], model))
+        view.density(&areas[0]).and_then(|()| samples(&areas[1], &view.plain))
     })
 }
 
@@ -71,24 +105,16 @@ fn across_inputs(model: &Model) -> Result<Vec<u8>> {
             let value =
                 |&Input { range: [low, high], .. }: &Input| (1.0 - share) * low + share * high;
             let setting: Vec<f32> = model.inputs().iter().map(value).collect();
-            let plain = own_view(model.given(&setting).context("a setting is out of range")?)?;
-            density_with_alarm(&areas[column], &title(model.inputs(), &setting), &plain)?;
-            samples(&areas[SHARES.len() + column], &plain)?;
+            let view = View::at(model, &setting)?;
+            view.density(&areas[column])?;
+            samples(&areas[SHARES.len() + column], &view.plain)?;
         }
         Ok(())
     })
 }
 
-/// A setting, to three digits.
-fn title(inputs: &[Input], setting: &[f32]) -> String {
-    let short = |&value: &f32| format!("{value:.2e}").parse().unwrap_or(value);
-    spell(inputs, &setting.iter().map(short).collect::<Vec<_>>())
-}
-
-/// The model with a view of its own samples: one setting of the inputs may fill little of the whole's.
-fn own_view(model: Model) -> Result<Model> {
-    let points: Vec<[f64; 2]> = draw(&model).collect();
-    let view = Bounds::view_of(&points);
+/// The model with another box to be drawn in.
+fn shown_in(model: &Model, view: Bounds) -> Result<Model> {
     let ([x0, x1], [y0, y1]) = (view.x(), view.y());
     let header = Header { view: [x0, x1, y0, y1].map(|edge| edge as f32), ..model.header() };
     Ok(model.with_layers(&header, model.layers())?)
@@ -105,20 +131,14 @@ fn learned(plane: &Plane, model: &Model) -> Raster {
     })
 }
 
-fn density_with_alarm(area: &Area, title: &str, model: &Model) -> Result<Raster> {
-    let plane = axes(area, title, model)?;
-    let raster = learned(&plane, model);
-    raster.paint(&plane, raster.peak())?;
-    raster.contour(&plane, model.header().threshold.into())?;
-    Ok(raster)
-}
-
 fn samples(area: &Area, model: &Model) -> Result<()> {
-    scatter(&axes(area, "Samples", model)?, draw(model).map(|point| (point, INK.mix(0.35))))
+    let points = draw(model, POINTS).into_iter().map(|point| (point, INK.mix(0.35)));
+    scatter(&axes(area, "Samples", model)?, points)
 }
 
-fn draw(model: &Model) -> impl Iterator<Item = [f64; 2]> + use<> {
-    let mut samples = vec![Sample::default(); POINTS];
+/// Every model makes its samples of the same base points.
+fn draw(model: &Model, count: usize) -> Vec<[f64; 2]> {
+    let mut samples = vec![Sample::default(); count];
     model.sampler(0).fill(&mut samples);
-    samples.into_iter().map(|sample| sample.point.cast().into())
+    samples.iter().map(|sample| sample.point.cast().into()).collect()
 }

@@ -1,10 +1,11 @@
 //! What goes inside a panel: a density, points, or the training curve.
 
 use anyhow::Result;
-use flow_train::{Bounds, Progress};
+use flow_train::Progress;
 use plotters::prelude::*;
 
-use super::canvas::{Area, Plane, labelled_axes, tick};
+use super::axis::Axis;
+use super::canvas::{Area, Plane, panel};
 
 pub const INK: RGBColor = RGBColor(31, 90, 160);
 pub const ALARM: RGBColor = RGBColor(255, 80, 60);
@@ -46,15 +47,15 @@ impl Raster {
         self.draw(plane, self.log_densities.iter().map(|value| palette[shade(value)]).enumerate())
     }
 
-    /// Draws the line on which the log-density is `level`.
+    /// Draws the line on which the log-density is `level`, on its outer side so as to hide no row
+    /// that is inside.
     pub fn contour(&self, plane: &Plane, level: f64) -> Result<()> {
         let is_inside = |k: usize| self.log_densities[k] >= level;
-        let inner =
-            (0..self.log_densities.len() - self.width).filter(|k| (k + 1) % self.width != 0);
-        let edges = inner.filter(|&k| {
-            is_inside(k) != is_inside(k + 1) || is_inside(k) != is_inside(k + self.width)
-        });
-        self.draw(plane, edges.map(|k| (k, ALARM)))
+        let pixels = self.log_densities.len();
+        let beside = (1..pixels).filter(|k| k % self.width != 0).map(|k| [k - 1, k]);
+        let above = (self.width..pixels).map(|k| [k - self.width, k]);
+        let edges = beside.chain(above).filter(|&[a, b]| is_inside(a) != is_inside(b));
+        self.draw(plane, edges.map(|[a, b]| (if is_inside(a) { b } else { a }, ALARM)))
     }
 
     fn draw(&self, plane: &Plane, pixels: impl Iterator<Item = (usize, RGBColor)>) -> Result<()> {
@@ -67,7 +68,7 @@ impl Raster {
 }
 
 /// Whether `point` is in sight. Plotters would pile the others up along the edges.
-pub fn shows(plane: &Plane, [x, y]: [f64; 2]) -> bool {
+fn shows(plane: &Plane, [x, y]: [f64; 2]) -> bool {
     plane.get_x_range().contains(&x) && plane.get_y_range().contains(&y)
 }
 
@@ -88,43 +89,17 @@ pub fn curve(
     is_divergence: bool,
     offset: f64,
 ) -> Result<()> {
-    let height =
-        |loss: f64| if is_divergence { (loss + offset).max(1e-5).log10() } else { loss + offset };
-    let points: Vec<(f64, f64)> = curve
-        .iter()
-        .map(|at| (at.step as f64, height(at.loss)))
-        .filter(|p| p.1.abs() < 1e20)
-        .collect();
-    let (low, high) =
-        points.iter().fold((f64::MAX, f64::MIN), |(low, high), p| (low.min(p.1), high.max(p.1)));
-    let heights = match (points.is_empty(), is_divergence) {
-        (true, _) => [0.0, 1.0],
-        (false, true) => decades([low, high].into_iter()),
-        (false, false) => [low - 0.05 * (high - low) - 0.01, high + 0.05 * (high - low) + 0.01],
-    };
-    let steps = [0.0, points.last().map_or(1.0, |last| last.0.max(1.0))];
-    let label = |y: &f64| if is_divergence { power_of_ten(y) } else { tick(*y, heights) };
-    let plane = labelled_axes(
-        area,
-        "Training",
-        ["step", name],
-        Bounds::new(steps, heights)?,
-        [&|&x| tick(x, steps), &label],
-    )?;
-    Ok(plane.draw(&PathElement::new(points, INK.stroke_width(1)))?)
-}
-
-/// The whole powers of ten round these logarithms.
-pub fn decades(logs: impl Iterator<Item = f64> + Clone) -> [f64; 2] {
-    let low = logs.clone().fold(f64::MAX, f64::min).floor();
-    [low, logs.fold(low + 1.0, f64::max).ceil()]
-}
-
-/// A tick's label on a logarithmic axis.
-pub fn power_of_ten(&log: &f64) -> String {
-    if (log - log.round()).abs() < 1e-6 {
-        10f32.powf(log as f32).to_string()
+    let shown = curve.iter().map(|at| (at.step as f64, at.loss + offset));
+    let (steps, losses): (Vec<f64>, Vec<f64>) = shown.filter(|(_, loss)| loss.abs() < 1e20).unzip();
+    let (loss, heights) = if is_divergence {
+        Axis::decades(name, &losses, -5)
     } else {
-        String::new()
-    }
+        let [low, high] =
+            [f64::min, f64::max].map(|end| losses.iter().copied().reduce(end).unwrap_or_default());
+        let margin = 0.05 * (high - low + 1e-6 * high.abs()) + 0.01;
+        (Axis::linear(name, [low - margin, high + margin]), losses)
+    };
+    let step = Axis::linear("step", [0.0, steps.last().map_or(1.0, |last| last.max(1.0))]);
+    let points: Vec<_> = steps.into_iter().zip(heights).collect();
+    Ok(panel(area, "Training", [step, loss])?.draw(&PathElement::new(points, INK))?)
 }

@@ -1,43 +1,43 @@
 //! Fit against cost, for the models that the search met.
 
 use anyhow::Result;
-use flow_train::{Bounds, Candidate, Fit};
+use flow_train::{Core, Fit};
 use plotters::prelude::*;
 
-use super::canvas::{Area, labelled_axes, tick};
-use super::panels::{ALARM, INK, decades, power_of_ten};
+use super::axis::Axis;
+use super::canvas::{Area, legend, panel};
+use super::panels::{ALARM, INK};
+use crate::price::{core_name, priced};
 
 /// Draws the frontier in the lower half of `area`, if there is one. Returns what is left of it.
-pub fn beneath<'a, Report>(area: &Area<'a>, fit: &Fit<Report>, name: &str) -> Result<Area<'a>> {
+pub fn beneath<'a, Report>(
+    area: &Area<'a>,
+    fit: &Fit<Report>,
+    core: Core,
+    name: &str,
+) -> Result<Area<'a>> {
     if fit.frontier.len() < 2 {
         return Ok(area.clone());
     }
     let (upper, lower) = area.split_vertically(area.dim_in_pixel().1 / 2);
-    draw(&lower, fit, name).map(|()| upper)
+    draw(&lower, fit, core, name).map(|()| upper)
 }
 
-pub fn draw<Report>(area: &Area, fit: &Fit<Report>, name: &str) -> Result<()> {
-    let Some(dearest) = fit.frontier.last() else { return Ok(()) };
-    let place = |one: &Candidate| (f64::from(one.instructions), one.kl.clamp(1e-4, 1e4).log10());
-    let points: Vec<_> = fit.frontier.iter().map(place).collect();
-    let costs = [0.0, 1.1 * f64::from(dearest.instructions)];
-    let view = Bounds::new(costs, decades(points.iter().map(|point| point.1)))?;
-    let plane = labelled_axes(
-        area,
-        "Fit against cost",
-        ["instructions", name],
-        view,
-        [&|&x| tick(x, costs), &power_of_ten],
-    )?;
-    plane.draw(&PathElement::new(points, INK.mix(0.4)))?;
-    for one in &fit.frontier {
-        let is_chosen =
-            (one.layers, one.components) == (fit.model.layers().len(), fit.model.components());
-        plane.draw(&if is_chosen {
-            Circle::new(place(one), 5, ALARM.filled())
-        } else {
-            Circle::new(place(one), 3, INK.filled())
-        })?;
+pub fn draw<Report>(area: &Area, fit: &Fit<Report>, core: Core, name: &str) -> Result<()> {
+    let models = priced(&fit.model, &fit.frontier, core);
+    let (costs, kls): (Vec<f64>, Vec<f64>) =
+        models.iter().map(|(one, _)| (f64::from(one.instructions), one.kl.min(1e4))).unzip();
+    let Some(dearest) = costs.iter().copied().reduce(f64::max) else { return Ok(()) };
+    let cost =
+        Axis::linear(&format!("instructions on an {}", core_name(core)), [0.0, 1.1 * dearest]);
+    let (kl, heights) = Axis::decades(name, &kls, -4);
+    let plane = panel(area, "Fit against cost", [cost, kl])?;
+    legend(area, &[(ALARM, "this model"), (INK, "others")])?;
+    let points: Vec<_> = costs.into_iter().zip(heights).collect();
+    plane.draw(&PathElement::new(&points[..], INK.mix(0.4)))?;
+    for (point, (_, is_chosen)) in points.into_iter().zip(models) {
+        let (radius, colour) = if is_chosen { (5, ALARM) } else { (3, INK) };
+        plane.draw(&Circle::new(point, radius, colour.filled()))?;
     }
     Ok(())
 }

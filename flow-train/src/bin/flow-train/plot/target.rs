@@ -1,15 +1,15 @@
 //! The sheets for a fit to a known target: a formula or a picture.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use flow_train::{
     ConditionalReport, Energy, EnergyReport, Fit, FormulaFamily, Model, Options, Recipe,
 };
 
 use super::canvas::{Area, sheet};
 use super::panels::{Raster, curve};
-use super::{SIDE, SMALL_SIDE, learned, own_view, price, samples, title};
+use super::{SIDE, SMALL_SIDE, View, learned, price, samples};
 
-const LOSS: &str = "both KLs, blended";
+const LOSS: &str = "blend of KLs (nats)";
 
 /// The target, the learned density, samples, the training curve and the frontier.
 pub fn density_fit(
@@ -24,7 +24,10 @@ pub fn density_fit(
             Recipe::Reference => {
                 curve(&areas[3], &fit.curve, "batch loss + log Z (nats)", false, fit.report.log_z)
             }
-            _ => curve(&price::beneath(&areas[3], fit, "KL (nats)")?, &fit.curve, LOSS, true, 0.0),
+            _ => {
+                let course = price::beneath(&areas[3], fit, options.core, "KL (nats)")?;
+                curve(&course, &fit.curve, LOSS, true, 0.0)
+            }
         }
     })
 }
@@ -43,10 +46,9 @@ pub fn family_fit(
     let columns = shown.len() + 1;
     sheet(2, columns, SMALL_SIDE, |areas| {
         for (column, setting) in shown.iter().map(|&k| &settings[k]).enumerate() {
-            let model =
-                own_view(fit.model.given(&setting.at).context("a setting is out of range")?)?;
+            let View { plain: model, place } = View::at(&fit.model, &setting.at)?;
             let target = family.given(&setting.at.iter().map(|&at| at.into()).collect::<Vec<_>>());
-            let title = title(fit.model.inputs(), &setting.at);
+            let title = format!("Target{place}");
             compare(
                 [&areas[column], &areas[columns + column]],
                 &title,
@@ -57,7 +59,7 @@ pub fn family_fit(
             )?;
         }
         curve(&areas[columns - 1], &fit.curve, LOSS, true, 0.0)?;
-        price::draw(&areas[2 * columns - 1], fit, "mean KL (nats)")
+        price::draw(&areas[2 * columns - 1], fit, options.core, "mean KL (nats)")
     })
 }
 

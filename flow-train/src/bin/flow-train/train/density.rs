@@ -3,12 +3,12 @@
 use std::io::BufReader;
 
 use anyhow::{Context, Result, ensure};
+use flow_train::{Candidate, train_energy, train_picture};
 use flow_train::{Energy, EnergyReport, Fit, Formula, Options, Picture, Quality, Recipe};
-use flow_train::{train_energy, train_picture};
 use serde_json::json;
 
 use super::{Outcome, Train, progress};
-use crate::{files, name, plot};
+use crate::{files, name, percent, plot, rounded};
 
 /// About what the report's own samples can be off by, in nats.
 const NOISE: f64 = 5e-4;
@@ -53,7 +53,7 @@ fn outcome(
         plot: wants_plot.then(|| plot::density_fit(&fit, target, &args.options())).transpose()?,
         text: summary(&fit.report),
         json: json!(fit.report),
-        warnings: warnings(&fit.report, &args.options()),
+        warnings: warnings(&fit.report, &fit.frontier, &args.options()),
         model: fit.model,
         frontier: fit.frontier,
     })
@@ -88,20 +88,40 @@ fn summary(report: &EnergyReport) -> String {
     text
 }
 
+/// The figure that is furthest from a good fit's.
+fn worst_figure(
+    &EnergyReport { kl, forward_kl, missed_mass, outside, .. }: &EnergyReport,
+) -> String {
+    /// A good fit may have four times as many nats as it has of either share.
+    const NATS: f64 = 4.0;
+    let figures = [
+        (kl, format!("KL(flow‖target) is {kl:.4}")),
+        (forward_kl, format!("KL(target‖flow) is {forward_kl:.4}")),
+        (NATS * missed_mass, format!("{} of the mass is missed", percent(missed_mass))),
+        (NATS * outside, format!("{} of the samples land outside", percent(outside))),
+    ];
+    figures.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default().1
+}
+
 /// What is wrong with a fit that is not good, and what to try.
-pub(super) fn warnings(report: &EnergyReport, options: &Options) -> Vec<String> {
+pub(super) fn warnings(
+    report: &EnergyReport,
+    frontier: &[Candidate],
+    options: &Options,
+) -> Vec<String> {
     let mut warnings = Vec::new();
     if let Some(place) = report.missed_near {
-        let [x, y] = place.map(significant);
+        let [x, y] = place.map(|value| rounded(value, 5));
         warnings.push(format!(
-            "the flow misses {:.1} % of the target's mass, the densest of it near ({x}, {y})",
+            "the flow misses {:.1} % of the target's mass, the densest of it near ({x:?}, {y:?})",
             100.0 * report.missed_mass
         ));
     }
     if report.quality != Quality::Good {
+        let is_reached = |kl| kl > 0.0 && frontier.iter().any(|one| one.kl <= kl);
         let remedy = match (options.recipe, options.layers) {
             (Recipe::Reference, _) => "the default recipe".into(),
-            _ if options.kl.is_some_and(|kl| report.kl <= kl) => "a smaller --kl".into(),
+            _ if options.kl.is_some_and(is_reached) => "a smaller --kl".into(),
             (_, layers @ ..=128) => format!(
                 "--layers {}, --steps {} or another --seed",
                 (2 * layers).max(16),
@@ -110,14 +130,9 @@ pub(super) fn warnings(report: &EnergyReport, options: &Options) -> Vec<String> 
             _ => "more --steps, another --seed, or --bounds round the part that matters".into(),
         };
         let verdict = if report.quality == Quality::Poor { "poor" } else { "only fair" };
-        warnings.push(format!("the fit is {verdict}; try {remedy}"));
+        warnings.push(format!("the fit is {verdict}, as {}; try {remedy}", worst_figure(report)));
     } else if let Some(kl) = options.kl.filter(|&kl| kl > 0.0 && report.kl > 1.2 * kl + NOISE) {
         warnings.push(format!("no model of {} places came within --kl {kl}, so this is the closest; try more --layers", options.layers));
     }
     warnings
-}
-
-/// To five significant digits.
-fn significant(value: f64) -> String {
-    format!("{:?}", format!("{value:.4e}").parse().unwrap_or(value))
 }

@@ -28,7 +28,7 @@ pub(super) fn fit(args: &Train, wants_plot: bool) -> Result<Outcome> {
     let settings = fit.report.settings.iter().filter(|at| at.report.quality == fit.report.quality);
     let worst = settings.max_by(|a, b| a.report.kl.total_cmp(&b.report.kl));
     let warnings = worst.into_iter().flat_map(|worst| {
-        let warnings = warnings(&worst.report, &options).into_iter();
+        let warnings = warnings(&worst.report, &fit.frontier, &options).into_iter();
         warnings.map(|warning| format!("at {} {warning}", spell(&inputs, &worst.at)))
     });
     Ok(Outcome {
@@ -43,7 +43,7 @@ pub(super) fn fit(args: &Train, wants_plot: bool) -> Result<Outcome> {
 
 fn summary(report: &ConditionalReport, inputs: &[Input]) -> String {
     let ConditionalReport { kl, worst_kl, forward_kl, steps, seconds, .. } = *report;
-    format!(
+    let mut text = format!(
         "The fit is {}, after {steps} steps in {seconds:.3} s. Over {} settings of the inputs:\n  \
          mean KL(flow‖target)   {kl:.4} nats (0 is perfect)\n  \
          worst KL(flow‖target)  {worst_kl:.4} nats, at {}\n  \
@@ -51,5 +51,15 @@ fn summary(report: &ConditionalReport, inputs: &[Input]) -> String {
         word(report.quality),
         report.settings.len(),
         spell(inputs, &report.worst_at),
-    )
+    );
+    let leakiest =
+        report.settings.iter().max_by(|a, b| a.report.outside.total_cmp(&b.report.outside));
+    if let Some(setting) = leakiest.filter(|setting| setting.report.outside > 0.0) {
+        text += &format!(
+            "  most outside           {:.2} % of samples land where the target has no mass, at {}\n",
+            100.0 * setting.report.outside,
+            spell(inputs, &setting.at),
+        );
+    }
+    text
 }

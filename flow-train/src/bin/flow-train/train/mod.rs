@@ -4,7 +4,6 @@ mod args;
 mod density;
 mod family;
 mod log;
-mod price;
 
 use std::path::Path;
 use std::time::Duration;
@@ -16,7 +15,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::Value;
 
 use crate::files::{self, Destination};
-use crate::{print, tell, warn};
+use crate::{price, print, tell, warn};
 
 /// A finished fit, of whatever source.
 struct Outcome {

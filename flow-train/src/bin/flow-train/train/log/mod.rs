@@ -7,11 +7,12 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use flow_train::{Columns, Input, RankedPair, Ranking, Readings, split_names, train_data};
+use flow_train::{Columns, Input, RankedPair, Ranking, Readings, train_data};
 use serde_json::json;
 
 use self::rows::{Files, Kind};
 use super::{Outcome, Train, progress};
+use crate::args::all_names;
 use crate::plot;
 
 /// The options that only a log takes.
@@ -48,7 +49,7 @@ impl FromStr for Missing {
 pub(super) fn fit(args: &Train, wants_plot: bool) -> Result<Outcome> {
     let Log { columns, label, missing } = &args.log;
     let missing = missing.as_ref().map(|missing| &missing.0[..]);
-    let inputs: Vec<String> = args.given.iter().flat_map(|list| split_names(list)).collect();
+    let inputs = all_names(&args.given);
     ensure!(inputs.len() <= Input::MOST, "--given takes at most {} columns", Input::MOST);
     if let Some(range) = inputs.iter().find(|input| input.parse::<Input>().is_ok()) {
         bail!("--given {range}: with --data, give just the column's name; the log shows its range");
@@ -58,6 +59,10 @@ pub(super) fn fit(args: &Train, wants_plot: bool) -> Result<Outcome> {
 
     let ranked =
         if columns.is_none() && label.is_some() { rank(&mut files, missing)? } else { vec![] };
+    ensure!(
+        ranked.is_empty() || args.bounds.is_none(),
+        "--bounds needs --columns, or it would fall on whichever pair --label picks"
+    );
     let best = ranked.first().map(|pair| Columns::These(pair.columns.to_vec()));
     let mut readings = None;
     let read = files.read(best.or(columns.clone()).unwrap_or_default(), |table, row, kind| {
@@ -87,7 +92,7 @@ pub(super) fn fit(args: &Train, wants_plot: bool) -> Result<Outcome> {
     json["pairs"] = json!(ranked);
     let warnings = report::warnings(&fit.report, skipped, missing.is_none());
     Ok(Outcome {
-        plot: wants_plot.then(|| plot::data_fit(&fit, &readings)).transpose()?,
+        plot: wants_plot.then(|| plot::data_fit(&fit, &readings, args.core)).transpose()?,
         text: report::ranking(&ranked) + &report::summary(&fit, &read),
         json,
         warnings: [read.warnings, warnings].concat(),

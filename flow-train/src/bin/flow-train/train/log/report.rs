@@ -4,7 +4,7 @@ use flow_train::{DataReport, ErrorCode, Fit, Input, RankedPair};
 
 use super::rows::{Kind, Read};
 use crate::percent;
-use crate::plot::canvas::tick;
+use crate::plot::axis::tick;
 
 /// The pairs that are shown.
 const BEST_FEW: usize = 5;
@@ -81,7 +81,7 @@ pub fn warnings(report: &DataReport, skipped: usize, are_codes_guessed: bool) ->
         ),
         (
             report.input_gain.is_some_and(|gain| gain < 0.01),
-            "the inputs tell nothing about the readings; leave out --given".into(),
+            "this model gains nothing from its inputs; leave out --given".into(),
         ),
         (!report.drifting.is_empty(), drift(&report.drifting)),
     ];

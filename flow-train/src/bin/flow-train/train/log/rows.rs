@@ -104,12 +104,7 @@ impl<'a> Files<'a> {
             let mut file = self.open(k, &selection)?;
             let width = file.table.readings().len() + self.inputs();
             if k == 0 {
-                selection.columns = match <[String; 2]>::try_from(file.table.readings()) {
-                    Ok(pair) => Columns::Preferring(pair),
-                    Err(many) => Columns::These(many),
-                };
-                selection.inputs = file.table.inputs();
-                selection.positions = Some(file.table.positions().clone());
+                selection = file.table.sequel();
             }
             while file.read(&mut rows)? {
                 let numbers: Vec<&[f64]> = rows.numbers().collect();
