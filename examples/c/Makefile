@@ -1,7 +1,7 @@
-# make run [CORE=m0] [MODEL=flow.bin] [PROGRAM=benchmark]
+# make run [CORE=m0] [MODEL=flow.bin] [PROGRAM=motion or benchmark]
 CORE ?= m4f
-MODEL ?= ../../flow-nostd/tests/models/split-ring.bin
 PROGRAM ?= sampler
+MODEL ?= $(if $(filter motion,$(PROGRAM)),../qemu/motion.bin,../../flow-nostd/tests/models/split-ring.bin)
 BUILD ?= ../target/c/$(CORE)
 FLOW_TRAIN ?= cargo run -q --manifest-path ../../Cargo.toml -p flow-train --
 

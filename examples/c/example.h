@@ -1,15 +1,21 @@
-// What the examples share: the flow that suits the core, and a generator.
+// What the examples share: the flow that suits the core, a generator, and a row of output.
 
 #pragma once
+
+#include <stdio.h>
 
 #include "flow.h"
 
 #ifdef __ARM_FP
 typedef Flow NativeFlow;
+typedef ConditionalFlow NativeFamily;
 #define NATIVE(name) flow_##name
+#define FAMILY(name) conditional_flow_##name
 #else
 typedef FixedFlow NativeFlow;
+typedef FixedConditionalFlow NativeFamily;
 #define NATIVE(name) fixed_flow_##name
+#define FAMILY(name) fixed_conditional_flow_##name
 #endif
 
 static inline uint32_t rotate(uint32_t word, int places) {
@@ -32,4 +38,11 @@ static inline uint32_t random_word(void) {
 static inline FlowStatus draw(const NativeFlow *flow, FlowSample *sample) {
     uint32_t first = random_word(), second = random_word();
     return NATIVE(sample)(flow, first, second, sample);
+}
+
+static inline FlowStatus print_sample(const NativeFlow *flow) {
+    FlowSample sample;
+    FlowStatus status = draw(flow, &sample);
+    if (status == FLOW_STATUS_OK) printf("%.9g,%.9g,%.9g\n", sample.point.x, sample.point.y, sample.log_prob);
+    return status;
 }

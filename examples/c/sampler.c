@@ -5,6 +5,8 @@
 #include "example.h"
 #include "model.h"
 
+_Static_assert(FLOW_MODEL_INPUTS == 0, "this model has inputs; motion.c shows how to give them");
+
 static NativeFlow flow;
 static FlowLayer layers[FLOW_MODEL_LAYERS];
 
@@ -13,11 +15,6 @@ int main(void) {
     if (status != FLOW_STATUS_OK) return status;
 
     puts("x,y,log_prob");
-    for (int row = 0; row < 100; row++) {
-        FlowSample sample;
-        status = draw(&flow, &sample);
-        if (status != FLOW_STATUS_OK) return status;
-        printf("%.9g,%.9g,%.9g\n", sample.point.x, sample.point.y, sample.log_prob);
-    }
-    return 0;
+    for (int row = 0; row < 100 && status == FLOW_STATUS_OK; row++) status = print_sample(&flow);
+    return status;
 }

@@ -11,7 +11,10 @@ find_program(
 if(NOT FLOW_CARGO)
   message(FATAL_ERROR "flow needs Rust's cargo: install it, or set FLOW_CARGO")
 endif()
-set(FLOW_TRAIN "$ENV{FLOW_TRAIN}" CACHE FILEPATH "flow-train; if empty, the checkout's is built")
+set(FLOW_TRAIN "$ENV{FLOW_TRAIN}" CACHE FILEPATH "flow-train; if empty, the installed one")
+find_program(
+  FLOW_INSTALLED_TRAIN flow-train NO_CMAKE_FIND_ROOT_PATH
+  DOC "The flow-train on the path; if there is none, the checkout's is built")
 
 # Builds libflow.a for the flags that `target` is compiled with, and links it in.
 function(flow_link target)
@@ -47,8 +50,12 @@ function(flow_model target file)
   get_filename_component(model "${file}" ABSOLUTE)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}-flow")
   file(MAKE_DIRECTORY "${folder}")
-  set(flow_train "${FLOW_TRAIN}")
-  if(NOT flow_train)
+  if(FLOW_TRAIN)
+    set(flow_train "${FLOW_TRAIN}")
+  elseif(FLOW_INSTALLED_TRAIN)
+    set(flow_train "${FLOW_INSTALLED_TRAIN}")
+  else()
+    message(STATUS "flow-train is not installed, so the first build takes some minutes to make it")
     set(manifest "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../Cargo.toml")
     set(flow_train "${FLOW_CARGO}" run -q --manifest-path "${manifest}" -p flow-train --)
   endif()

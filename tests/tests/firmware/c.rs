@@ -1,10 +1,16 @@
 //! The C library, its header and its examples.
 
-use flow_tests::figures::count;
-use flow_tests::firmware::{Core, Workshop};
-use flow_tests::header;
+use std::fs;
 
-use crate::{PUMP, RING, assert_same_samples, with_hostile_names};
+use flow_nostd::{ConditionalFlow, FixedConditionalFlow};
+use flow_tests::figures::count;
+use flow_tests::firmware::{Core, Workshop, tool};
+use flow_tests::process::output;
+use flow_tests::{header, root};
+use rand::SeedableRng;
+use rand_xoshiro::Xoshiro128PlusPlus;
+
+use crate::{PUMP, RING, assert_same_samples, parse, with_hostile_names};
 
 const CORES: [Core; 2] = [Core::M4f, Core::M0];
 
@@ -20,6 +26,34 @@ fn the_sampler_prints_the_bits_that_rust_does() {
     let workshop = Workshop::new(model.bytes());
     for core in CORES {
         assert_same_samples(&workshop.run_c(core, "sampler"), core, &model);
+    }
+}
+
+#[test]
+fn the_motion_model_prints_the_bits_that_rust_does_by_make_and_by_cmake() {
+    let model = include_bytes!("../../../examples/qemu/motion.bin");
+    let workshop = Workshop::new(model);
+    let project = workshop.folder();
+    for file in ["CMakeLists.txt", "example.h", "link.ld", "motion.c", "startup.c"] {
+        fs::copy(root().join("examples/c").join(file), project.join(file)).unwrap();
+    }
+    let cmake = || tool(Core::M0, "cmake", project);
+    let checkout = format!("-DFLOW={}", root().display());
+    output(cmake().args(["-B", "build", "-DMODEL=flow.bin", &checkout]));
+    output(cmake().args(["--build", "build"]));
+    let m0 = output(&mut Core::M0.emulator(&project.join("build/motion")));
+    let m4f = workshop.run_c(Core::M4f, "motion");
+
+    let commands = [[0.5, -0.5], [1.0, 0.0], [2.0, 0.25]];
+    let fixed = FixedConditionalFlow::<16, 2>::from_bytes(model).unwrap();
+    let float = ConditionalFlow::<16, 2>::from_bytes(model).unwrap();
+    let [mut first, mut second] = [0; 2].map(Xoshiro128PlusPlus::seed_from_u64);
+    for (lines, expected) in [
+        (m0, commands.map(|inputs| fixed.given(inputs).unwrap().sample(&mut first))),
+        (m4f, commands.map(|inputs| float.given(inputs).unwrap().sample(&mut second))),
+    ] {
+        assert_eq!([1, 2, 3].map(|row| parse(&lines[row])), expected);
+        assert_eq!(lines[4..], ["out of range"]);
     }
 }
 
