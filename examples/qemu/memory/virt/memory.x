@@ -10,3 +10,9 @@ REGION_ALIAS("REGION_DATA", RAM);
 REGION_ALIAS("REGION_BSS", RAM);
 REGION_ALIAS("REGION_HEAP", RAM);
 REGION_ALIAS("REGION_STACK", RAM);
+
+/* Nothing unwinds, yet riscv-rt keeps these tables, and rustup's soft-float routines bring some. */
+SECTIONS
+{
+  /DISCARD/ : { *(.eh_frame) }
+}
