@@ -89,6 +89,8 @@ fn hide_foreign_symbols(library: &Path) -> Result<Vec<u8>> {
 
     fs::write(&scratch, archive_of(&fs::read(&scratch)?))?;
     let mut objcopy = Command::new(tools.join("rust-objcopy"));
+    // It needs the toolchain's LLVM, which only rustup puts on this path.
+    objcopy.env("LD_LIBRARY_PATH", tools.join("../../.."));
     objcopy.args(functions().map(|name| format!("--keep-global-symbol={name}")));
     // With the note, GNU ld warns of every object that has none. Older ones cannot read the RISC-V
     // attributes, and the bitcode would bring the hidden symbols back under LTO.
