@@ -21,11 +21,18 @@ pub(crate) struct Trace<T> {
 }
 
 impl<T: Real> Trace<T> {
+    /// Room for a trace. To push them onto a list instead would spill every register.
+    #[inline(always)]
+    pub fn blank(zero: T) -> Self {
+        Self { input: Vector2::new(zero, zero), t: zero }
+    }
+
     /// Runs the layer on `z`, which it moves.
     #[inline(always)]
-    pub fn new(layer: &Layer<T>, z: &mut Vector2<T>) -> Self {
-        let t = layer.activation(*z).tanh();
-        Self { input: std::mem::replace(z, layer.displace(*z, t)), t }
+    pub fn record(&mut self, layer: &Layer<T>, z: &mut Vector2<T>) {
+        self.input = *z;
+        self.t = layer.activation(*z).tanh();
+        *z = layer.displace(self.input, self.t);
     }
 
     /// The layer's derivatives at the point. Its log-determinant is ln(det + `guard`), if given.

@@ -5,6 +5,10 @@ use flow_nostd::{BorrowedFlow, Family, Float, LoadError, Place, Vector2};
 
 use crate::model::Model;
 use crate::options::Input;
+use crate::simd::threads;
+
+/// The rows that a thread takes at a time: about as long as it takes to wake one.
+const PAGE: usize = 256;
 
 /// How a model judges a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -96,11 +100,19 @@ impl Model {
             let score = |log_prob| Some(RowScore { log_prob, threshold });
             return self.log_probs(points).into_iter().map(score).collect();
         };
-        let mut room = conditional.places.clone();
-        let score = |(&point, inputs)| {
-            let flow = conditional.given(inputs, &mut room)?;
-            Some(RowScore { log_prob: flow.log_prob(point), threshold: flow.threshold() })
-        };
-        points.iter().zip(inputs.chunks(count)).map(score).collect()
+        let mut scores = vec![None; points.len()];
+        let pages =
+            points.chunks(PAGE).zip(inputs.chunks(PAGE * count)).zip(scores.chunks_mut(PAGE));
+        threads::share(pages, 2, |((points, inputs), scores)| {
+            let mut room = conditional.places.clone();
+            for ((&point, inputs), score) in points.iter().zip(inputs.chunks(count)).zip(scores) {
+                let judge = |flow: BorrowedFlow<Float>| RowScore {
+                    log_prob: flow.log_prob(point),
+                    threshold: flow.threshold(),
+                };
+                *score = conditional.given(inputs, &mut room).map(judge);
+            }
+        });
+        scores
     }
 }

@@ -16,7 +16,7 @@ use super::network::Network;
 use super::optimiser::Optimiser;
 use crate::geometry::Frame;
 use crate::model::draft::Component;
-use crate::simd::{Block, Math, WIDTH, on_lanes};
+use crate::simd::{Block, Lanes, WIDTH, on_lanes};
 
 /// The draws that a base is fitted to: this many for each component, within these numbers of batches.
 const DRAWS_EACH: usize = 256;
@@ -26,6 +26,8 @@ const CANDIDATES: usize = 10;
 /// The iterations that show what a split is worth, and those that settle the whole base after it.
 const TRIAL_ITERATIONS: usize = 6;
 const ITERATIONS: usize = 8;
+/// Among more components than this, losing one disturbs the rest less, and they settle sooner.
+const CROWD: usize = 32;
 /// A component keeps this many draws' worth of its old shape, so that it cannot collapse onto a few.
 const INERTIA: f64 = 1.0;
 /// In one iteration a variance shrinks to no less than this share, which `f32` sums can resolve.
@@ -89,6 +91,25 @@ impl Cloud {
             }
         });
         all
+    }
+
+    /// The nats a point that would be lost without each component, if the rest did not move.
+    fn worths(&self, base: &[Component]) -> Vec<f64> {
+        // Keeps the loss finite at a point that only one component reaches.
+        const WHOLE: f32 = 1.0 + 1e-4;
+        let gaussians: Vec<_> = base.iter().map(Gaussian::new).collect();
+        let count = (self.points.len() * WIDTH) as f64;
+        on_lanes!(zero => {
+            let (mut sums, mut shares) = (vec![zero; base.len()], Vec::new());
+            for point in &self.points {
+                mix(&gaussians, zero.load_point(point), 1.0, &mut shares);
+                for (sum, &share) in sums.iter_mut().zip(&shares) {
+                    *sum = *sum - (zero.constant(WHOLE) - share).ln();
+                }
+            }
+            let worth = |(sum, part): (&Lanes<_>, &Component)| f64::from(sum.sum()) / count + (f64::from(WHOLE) - part.weight).ln();
+            sums.iter().zip(base).map(worth).collect()
+        })
     }
 
     /// The points of which a component has more than a trace, weighted by its `shares`.
@@ -208,23 +229,12 @@ impl Optimiser<'_> {
     /// Drops a component that the others can make up for.
     pub fn merge(&mut self, network: &mut Network) {
         let cloud = self.cloud(network);
-        let shares = cloud.shares(&network.base);
-        let worth = |(shares, component): (&Vec<Block>, &Component)| {
-            let lost = on_lanes!(zero => {
-                let mut sum = zero;
-                for share in shares {
-                    sum = sum - (zero.constant(1.0 + 1e-4) - zero.load(share)).log();
-                }
-                sum.sum()
-            });
-            f64::from(lost) / self.batch.len() as f64 + (1.0 + 1e-4 - component.weight).ln()
-        };
-        let worths: Vec<f64> = shares.iter().zip(&network.base).map(worth).collect();
-        let blurred =
-            worths.into_iter().map(|worth| worth * (DOUBT * self.rng.random::<f64>()).exp());
+        let blurred = (cloud.worths(&network.base).into_iter())
+            .map(|worth| worth * (DOUBT * self.rng.random::<f64>()).exp());
         let weakest = blurred.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(k, _)| k);
         network.base.remove(weakest);
-        cloud.settle(&mut network.base, ITERATIONS);
+        let iterations = (ITERATIONS * CROWD / network.base.len().max(CROWD)).max(1);
+        cloud.settle(&mut network.base, iterations);
     }
 
     /// Moves the base's components to where the draws are now.

@@ -148,7 +148,7 @@ impl Batch {
         let (runs_to_data, is_scored) =
             (direction == Direction::BaseToData, !self.scores.is_empty());
         let sign = if runs_to_data { -1.0 } else { 1.0 };
-        let (mut traces, mut shares) = (Vec::with_capacity(bends.len()), Vec::new());
+        let (mut traces, mut shares) = (vec![Trace::blank(zero); bends.len()], Vec::new());
         let mut terms = [zero; MAX_TERMS];
         for block in 0..self.blocks() {
             let count = self.given[block].load(placement.inputs, &mut terms).len();
@@ -157,9 +157,8 @@ impl Batch {
                 true => zero.load_point(&self.base[block]),
                 false => whitening.apply(zero.load_point(&self.data[block])),
             };
-            traces.clear();
-            for bend in bends {
-                traces.push(Trace::new(&bend.layer(zero, inputs), &mut z));
+            for (trace, bend) in traces.iter_mut().zip(bends) {
+                trace.record(&bend.layer(zero, inputs), &mut z);
             }
             let (end, side) = match runs_to_data {
                 true => (whitening.undo(z), &mut self.data),

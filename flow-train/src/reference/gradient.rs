@@ -119,11 +119,13 @@ impl<'a, S: Simd> Part<'a, S> {
             *z = self.noise.normal(zero);
             loss = loss + base_log_prob(*z);
         }
-        self.traces.clear();
-        for layer in &self.layers {
+        self.traces.resize(self.layers.len() * self.points.len(), Trace::blank(zero));
+        for (layer, traces) in
+            self.layers.iter().zip(self.traces.chunks_exact_mut(self.points.len()))
+        {
             let layer = layer.lift(zero);
-            for z in &mut self.points {
-                self.traces.push(Trace::new(&layer, z));
+            for (trace, z) in traces.iter_mut().zip(&mut self.points) {
+                trace.record(&layer, z);
             }
         }
         for z in &mut self.points {
