@@ -10,7 +10,10 @@ use crate::source::energy::Landscape;
 use crate::source::formula::exponentiate;
 use crate::survey::Survey;
 
-const SAMPLES: usize = 1 << 15;
+/// The least and the most. It takes many where a few fall over a cliff, and make most of the KL.
+const SAMPLES: [f64; 2] = [32_768.0, 524_288.0];
+/// The standard error that KL(q‖p) may have: these nats, and this share of it.
+const ALLOWED_ERROR: [f64; 2] = [3e-4, 0.04];
 /// Samples that stay in the cache while they are weighed.
 const BATCH: usize = 1 << 10;
 /// A sample with a log weight above this may lie on something that the survey has missed.
@@ -86,15 +89,10 @@ pub(super) struct Weights {
 
 impl Weights {
     pub fn of(model: &Model, landscape: Landscape, survey: &Survey) -> Self {
-        Self::with(model, landscape, survey, SAMPLES)
-    }
-
-    /// From `count` samples, rounded up to whole batches.
-    pub fn with(model: &Model, landscape: Landscape, survey: &Survey, count: usize) -> Self {
         let log_weight = |energy: f64, log_q: f32| -energy - survey.log_z - f64::from(log_q);
         let (mut of_samples, mut heavy, mut heavy_sum) = (Tally::default(), Vec::new(), 0.0);
         let (mut sampler, mut samples) = (model.sampler(u64::MAX), [Sample::default(); BATCH]);
-        for _ in 0..count.div_ceil(BATCH) {
+        while of_samples.wants_more() {
             sampler.fill(&mut samples);
             let points: Vec<_> =
                 samples.iter().map(|s| [s.point.x.into(), s.point.y.into()]).collect();
@@ -169,6 +167,8 @@ struct Tally {
     squares: f64,
     /// Of those up to ten.
     moderate: f64,
+    /// Of the squared logarithms of the faint ones that are not zero.
+    plunges: f64,
 }
 
 impl Tally {
@@ -178,6 +178,7 @@ impl Tally {
         self.void += logs.iter().filter(|log| !log.is_finite()).count() as f64;
         for log in &mut *logs {
             self.logs += if log.is_finite() { *log } else { 0.0 };
+            self.plunges += if (f64::MIN..-LN_10).contains(log) { *log * *log } else { 0.0 };
             // The cap keeps the square finite.
             *log = if log.is_finite() { log.min(300.0) } else { f64::MIN };
         }
@@ -188,6 +189,11 @@ impl Tally {
             self.squares += weight * weight;
             self.moderate += if weight > 10.0 { 0.0 } else { weight };
         }
+    }
+
+    fn wants_more(&self) -> bool {
+        let allowed = ALLOWED_ERROR[0] * self.count + ALLOWED_ERROR[1] * self.logs.abs();
+        self.count < SAMPLES[0] || self.count < SAMPLES[1] && self.plunges.sqrt() > allowed
     }
 
     /// The KL divergence of this side, where the other is not zero, from the other.

@@ -2,11 +2,11 @@ use std::f64::consts::{PI, TAU};
 
 use flow_nostd::FixedFlow;
 use flow_train::{
-    Energy, EnergyReport, Fit, Formula, Model, Options, Quality, Recipe, Target, TrainError,
-    Vector2, train_energy,
+    Energy, EnergyReport, Fit, Formula, Model, Options, Quality, Recipe, Sample, Target,
+    TrainError, Vector2, train_energy,
 };
 
-use crate::{assert_near, share};
+use crate::{assert_near, draw, share};
 
 pub fn fit(energy: &dyn Energy, options: Options) -> Fit<EnergyReport> {
     train_energy(energy, &options, |_| {}).unwrap()
@@ -178,5 +178,22 @@ fn options_past_their_limits_are_refused() {
     ] {
         let result = train_energy(&|x: f64, y: f64| x * x + y * y, &options, |_| {});
         assert!(matches!(result, Err(TrainError::OutOfRange { .. })));
+    }
+}
+
+#[test]
+fn the_report_holds_where_rare_samples_fall_over_a_cliff() {
+    // 0.069 % of a standard normal lies past 3.2, whichever way that is.
+    let log_z = (TAU * (1.0 - 6.87e-4)).ln();
+    for (sin, cos) in (0..12).map(|k| (f64::from(k) / 2.0).sin_cos()) {
+        let energy = |x: f64, y: f64| {
+            (x * x + y * y) / 2.0 + if x * cos + y * sin > 3.2 { 40.0 } else { 0.0 }
+        };
+        let Fit { model, report, .. } =
+            fit(&energy, Options { kl: Some(1.0), ..Options::default() });
+        let excess =
+            |s: &Sample| f64::from(s.log_prob) + energy(s.point.x.into(), s.point.y.into()) + log_z;
+        let kl = draw(&model, 4_000_000).iter().map(excess).sum::<f64>() / 4e6;
+        assert_near(report.kl, kl, 0.2 * kl);
     }
 }
