@@ -31,6 +31,10 @@ class Energy:
         names |= {"atan2": library.arctan2, **self.inputs}
         return eval(self.formula.replace("^", "**"), names)
 
+    def at(self) -> list[str]:
+        """The options that set a model's inputs to this energy's."""
+        return [f"--at={name}={value}" for name, value in self.inputs.items()]
+
     def finite(self, x: Array, y: Array) -> Array:
         with np.errstate(all="ignore"):
             return np.nan_to_num(self(np, x, y), nan=np.inf, posinf=np.inf)
@@ -75,4 +79,15 @@ BUILT_IN = [
         "u4",
         f"(x/4)^8 - logaddexp(-{WAVE})^2/0.32, -{WAVE} + 1.5 + 1.5*tanh((x-1)/0.6))^2/0.245)",
     ),
+]
+EIGHTHS = [(4 * np.cos(k * np.pi / 4), 4 * np.sin(k * np.pi / 4)) for k in range(8)]
+EVERY_TARGET = [
+    *BUILT_IN,
+    Energy("u1", "((hypot(x,y)-2)/0.4)^2/2 - logaddexp(-(x-2)^2/0.72, -(x+2)^2/0.72)"),
+    Energy(
+        "eight-gaussians",
+        "-log(" + "+".join(f"exp(-2*((x-{a})^2+(y-{b})^2))" for a, b in EIGHTHS) + ")",
+    ),
+    Energy("funnel", "y^2/4.5 + x^2*exp(-y)/2 + y/2", scale=(0.05, 5), reach=2000),
+    Energy("banana", "x^2/2 + 2*(y - x^2/2)^2"),
 ]

@@ -28,6 +28,10 @@ class Family:
     # The mass lies this close to the origin.
     reach: float
 
+    def source(self) -> list[str]:
+        given = (f"--given={name}={low}..{high}" for name, (low, high) in self.inputs.items())
+        return ["--energy", self.formula, *given]
+
     def at(self, setting: Setting) -> Energy:
         scale = (self.reach / 10, self.reach / 10)
         return Energy(self.name, self.formula, scale=scale, cells=700, inputs=setting)
@@ -83,11 +87,10 @@ def figures(kls: list[float], seconds: float, size: int) -> list[str]:
 
 
 def ours(family: Family) -> list[str]:
-    given = [f"--given={name}={low}..{high}" for name, (low, high) in family.inputs.items()]
-    seconds = cost("train", "--no-plot", "--energy", family.formula, *given, runs=1).seconds
+    seconds = cost("train", "--no-plot", *family.source(), runs=1).seconds
 
     def draw(setting: Setting) -> Array:
-        return samples(50_000, "--at", ",".join(f"{name}={at}" for name, at in setting.items()))
+        return samples(50_000, *family.at(setting).at())
 
     return figures(family.kls(draw), seconds, (SCRATCH / "flow.bin").stat().st_size)
 

@@ -1,47 +1,39 @@
-"""Many seeds on each built-in target: no NaN, and no lost mode that the report fails to name."""
+"""Many seeds on each built-in target and family: no NaN, and no poor fit that is called good."""
 
-import re
+import itertools
 
 import numpy as np
 
-from energy import samples
-from product import Array, output, row, table, train
+from energy import EVERY_TARGET, Energy, samples
+from families import SEEN_IN_TUNING
+from product import row, table, train
 
 SEEDS = 100
+# The report's own limit for a fit that is not poor.
+POOR = 0.1
 
 
-def shares(x: Array, y: Array) -> Array:
-    """The share of samples in each of eight sectors, each centred on an axis or a diagonal."""
-    sectors = np.round(np.arctan2(y, x) * 4 / np.pi).astype(int) % 8
-    return np.bincount(sectors, minlength=8) / len(x)
+def trial(name: str, source: list[str], energies: list[Energy], count: int) -> None:
+    """A fit is measured by its worst KL over `energies`, from `count` samples of each."""
+    kls, called_good, broken = [], [], 0
+    for seed in range(SEEDS):
+        called_good.append(train(*source, "--seed", seed)["quality"] == "good")
+        drawn = [samples(count, *energy.at()) for energy in energies]
+        broken += not np.isfinite(drawn).all()
+        kls.append(max(energy.kl(*own) for energy, own in zip(energies, drawn, strict=True)))
+    wrong = sum(good and kl > POOR for good, kl in zip(called_good, kls, strict=True))
+    row([name, f"{np.median(kls):.4f}", f"{max(kls):.4f}", broken, sum(called_good), wrong])
 
 
 def main() -> None:
-    header = ["target", "median KL", "worst", "not finite", "lost a mode", "of those, not named"]
+    header = ["target", "median KL", "worst", "not finite", "called good", "of those, poor"]
     table(f"{SEEDS} seeds", header)
-    targets = output("train", "--help").decode().partition("--energy <")[0]
-    for target in re.findall(r"^ +- ([\w-]+): ", targets, re.MULTILINE):
-        reports, sectors, broken = [], [], 0
-        for seed in range(SEEDS):
-            reports.append(train("--target", target, "--seed", seed))
-            drawn = samples(10_000)
-            broken += not np.isfinite(drawn).all()
-            sectors.append(shares(drawn[0], drawn[1]))
-        # A mode is lost where a sector has under half of what the seeds usually give it.
-        usual = np.median(sectors, axis=0)
-        lost = ((np.array(sectors) < usual / 2) & (usual > 0.01)).any(axis=1)
-        unnamed = np.array([report["missed_near"] is None for report in reports])
-        kls = [report["kl"] for report in reports]
-        row(
-            [
-                target,
-                f"{np.median(kls):.4f}",
-                f"{max(kls):.4f}",
-                broken,
-                lost.sum(),
-                (lost & unnamed).sum(),
-            ]
-        )
+    for energy in EVERY_TARGET:
+        trial(energy.name, ["--target", energy.name], [energy], 50_000)
+    for family in SEEN_IN_TUNING:
+        corners = itertools.product(*family.inputs.values())
+        energies = [family.at(dict(zip(family.inputs, at, strict=True))) for at in corners]
+        trial(family.name, family.source(), energies, 20_000)
 
 
 if __name__ == "__main__":
