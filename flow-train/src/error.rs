@@ -96,6 +96,14 @@ pub enum TrainError {
         /// The least that will do.
         needed: usize,
     },
+    /// The base was asked to have so many Gaussians that some would collapse onto single rows.
+    #[error("{rows} rows can hold at most {most} Gaussians; lower --components")]
+    TooFewRowsForComponents {
+        /// The usable rows.
+        rows: usize,
+        /// The most Gaussians that they allow.
+        most: usize,
+    },
     /// An input has one value.
     #[error("input {0:?} is constant, so nothing can depend on it; leave it out of --given")]
     ConstantInput(String),

@@ -3,6 +3,8 @@
 use serde::Serialize;
 
 use crate::model::Model;
+use crate::model::cost::Core;
+use crate::model::draft::Draft;
 
 /// A model, with an account of how well it fits.
 #[derive(Clone, Debug)]
@@ -31,6 +33,29 @@ pub struct Candidate {
     /// The nats between it and the target or, for data, the best model found, as
     /// [`Options::kl`](crate::Options::kl) counts them.
     pub kl: f64,
+}
+
+/// The one of `met` that was `chosen` and those that no cheaper one beats, from the cheapest. The
+/// search knew only what a model of each size usually costs; these are their own prices.
+pub(crate) fn frontier(
+    met: impl Iterator<Item = (Draft, f64)>,
+    chosen: usize,
+    core: Core,
+) -> Vec<Candidate> {
+    let priced = |(k, (draft, kl)): (usize, (Draft, f64))| {
+        let instructions = draft.provisional().ok()?.instructions().on(core);
+        let (layers, components) = (draft.layers.len(), draft.base.len());
+        Some((k == chosen, Candidate { layers, components, instructions, kl: kl.max(0.0) }))
+    };
+    let mut all: Vec<_> = met.enumerate().filter_map(priced).collect();
+    all.sort_by(|(_, a), (_, b)| a.instructions.cmp(&b.instructions).then(a.kl.total_cmp(&b.kl)));
+    let mut best = f64::INFINITY;
+    all.retain(|&(is_chosen, Candidate { kl, .. })| {
+        let is_new_best = kl < best;
+        best = best.min(kl);
+        is_new_best || is_chosen
+    });
+    all.into_iter().map(|(_, candidate)| candidate).collect()
 }
 
 /// How far training has come.

@@ -1,6 +1,7 @@
 //! From a density to an alarm that holds, and from other logs to how well it does.
 
 pub(crate) mod baselines;
+mod calibration;
 pub(crate) mod drift;
 pub(crate) mod evaluation;
 pub(crate) mod monitor;

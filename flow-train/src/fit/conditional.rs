@@ -20,7 +20,7 @@ use crate::report::{Fit, Progress};
 use crate::simd::threads;
 use crate::source::energy::{Energy, Landscape};
 use crate::source::formula::{Formula, FormulaFamily};
-use crate::survey::Survey;
+use crate::survey::{Survey, with_edges};
 
 /// For one to four inputs: the values of each in the grid that a fit is reported on, and the
 /// settings between them that are surveyed besides.
@@ -156,13 +156,17 @@ pub fn train_conditional(
             .and_then(|model| report(&model, reported, 0, 0.0).ok())
             .is_some_and(|report| report.quality == Quality::Good)
     };
+    let targets: Vec<_> =
+        reported.iter().map(|member| (member.landscape(), &member.survey)).collect();
+    let options = &Options { bounds: with_edges(bounds, &targets), ..options.clone() };
     let draft = Known { kind: Kind::Energy, log_density: &log_density, draws, inputs }.learn(
         options,
         &mut tracker,
         is_good,
     )?;
     let seconds = start.elapsed().as_secs_f64();
-    let model = draft.calibrate(options.false_alarm, Some(view))?;
+    let settings: Vec<_> = members.iter().map(|member| member.scaled).collect();
+    let model = draft.calibrate_over(&settings, options.false_alarm, Some(view))?;
     let report = report(&model, reported, tracker.step, seconds)?;
     Ok(tracker.finish(model, report))
 }
@@ -173,15 +177,9 @@ fn report(
     steps: usize,
     seconds: f64,
 ) -> Result<ConditionalReport, TrainError> {
-    let setting = |Member { energy, bounds, survey, .. }: &Member| {
-        let at: Vec<f32> = energy.inputs.iter().map(|&value| value as f32).collect();
-        let report = assess(
-            &model.given(&at)?,
-            Landscape { energy, bounds: *bounds },
-            survey,
-            steps,
-            seconds,
-        );
+    let setting = |member: &Member| {
+        let at: Vec<f32> = member.energy.inputs.iter().map(|&value| value as f32).collect();
+        let report = assess(&model.given(&at)?, member.landscape(), &member.survey, steps, seconds);
         Some(SettingReport { at, report })
     };
     let settings: Option<Vec<_>> = threads::map(members, setting).into_iter().collect();
@@ -239,8 +237,7 @@ impl<'a> Member<'a> {
         bounds: Option<Bounds>,
         is_reported: bool,
     ) -> Result<Self, TrainError> {
-        let values: Vec<f64> =
-            inputs.iter().zip(scaled).map(|(input, at)| input.unscaled(at)).collect();
+        let values: Vec<f64> = Input::values(inputs, &scaled).into_iter().map(f64::from).collect();
         let energy = At { family, formula: family.formula(&values), inputs: values };
         let landscape = Landscape { energy: &energy, bounds };
         let survey = if is_reported { Survey::of(landscape) } else { Survey::coarse(landscape) }
@@ -252,6 +249,10 @@ impl<'a> Member<'a> {
                 TrainError::At { setting: pairs.collect::<Vec<_>>().join(","), cause: cause.into() }
             })?;
         Ok(Self { scaled, energy, bounds, survey })
+    }
+
+    fn landscape(&self) -> Landscape<'_> {
+        Landscape { energy: &self.energy, bounds: self.bounds }
     }
 
     fn draws(&self, setting: usize, count: usize) -> impl Iterator<Item = Draw> {

@@ -9,8 +9,9 @@ use crate::natural::{Divergence, Draw, LogDensity, Network, Rated, Search, outli
 use crate::options::Input;
 use crate::options::{Options, Recipe};
 use crate::reference;
+use crate::report::frontier;
 use crate::source::energy::Landscape;
-use crate::survey::Survey;
+use crate::survey::{Survey, with_edges};
 
 /// The share of KL(p‖q) in the loss. A little keeps light modes from being dropped.
 const ENERGY_COVERAGE: f32 = 0.01;
@@ -64,7 +65,7 @@ pub(super) fn learn(
             .is_ok_and(|model| assess(&model, landscape, survey, 0, 0.0).quality == Quality::Good)
     };
     let bounds = match kind {
-        Kind::Energy => survey.with_edges(landscape, options.bounds),
+        Kind::Energy => with_edges(options.bounds, &[(landscape, survey)]),
         Kind::Picture => options.bounds,
     };
     let options = &Options { bounds, ..options.clone() };
@@ -114,21 +115,16 @@ impl Known<'_> {
         if prefers_planar {
             search.planar();
         }
+        let is_spent = search.steps_left() == Some(0);
         let is_settled = |Rated { loss, network, .. }: &Rated| {
-            *loss <= SURELY_GOOD || *loss <= BARELY_GOOD && is_good(&draft(network))
+            *loss <= SURELY_GOOD || *loss <= BARELY_GOOD && (is_spent || is_good(&draft(network)))
         };
         if !(prefers_planar && is_settled(search.choice())) {
             search.mixed();
         }
         let (smaller, choice) = search.finish();
-        tracker.frontier =
-            smaller.iter().chain([&choice]).map(|rated| rated.candidate(rated.loss)).collect();
-        let mut draft = draft(&choice.network);
-        // The threshold follows the density, so that false alarms do not gather where that is wide.
-        if let Some(motion) = &mut draft.motion {
-            let levels = choice.network.levels(&self.draws);
-            motion.terms.iter_mut().zip(levels).for_each(|(term, level)| term.1 = level);
-        }
-        Ok(draft)
+        let met = smaller.iter().chain([&choice]).map(|rated| (draft(&rated.network), rated.loss));
+        tracker.frontier = frontier(met, smaller.len(), options.core);
+        Ok(draft(&choice.network))
     }
 }

@@ -7,10 +7,13 @@ use crate::error::TrainError;
 use crate::model::draft::Draft;
 use crate::natural::{Network, Rated, Search};
 use crate::options::Options;
+use crate::report::frontier;
 use crate::source::readings::Row;
 
 /// Three quarters of the rows are searched on, up to this many.
 const MOST_ROWS: usize = 1 << 16;
+/// A Gaussian has six parameters, and on fewer rows than this it can collapse onto some of them.
+const ROWS_A_COMPONENT: usize = 10;
 /// Held-out rows can tell two models apart by this many standard errors of their difference.
 const STANDARD_ERRORS: f64 = 1.0;
 /// Few rows can tell little, but a model that is this many nats behind on all of them is worse.
@@ -36,6 +39,10 @@ pub(crate) fn learn(
     options: &Options,
     tracker: &mut Tracker,
 ) -> Result<Learned, TrainError> {
+    let most = rows.len() / ROWS_A_COMPONENT;
+    if options.components > Some(most) {
+        return Err(TrainError::TooFewRowsForComponents { rows: rows.len(), most });
+    }
     let pool = Pool::new(rows, columns, options)?;
     let (fitted, held_out) = rows.split_at((rows.len() * 3).div_ceil(4).min(MOST_ROWS));
     let objective = pool.objective(fitted);
@@ -55,12 +62,13 @@ pub(crate) fn learn(
         None => merits[best] - merits[k] <= MOST_BEHIND && !can_tell(&log_qs[best], &log_qs[k]),
     };
     let chosen = (0..met.len()).find(is_enough).unwrap_or(best);
-    let shown = met.iter().zip(&merits).take(1 + best.max(chosen));
-    tracker.frontier = shown.map(|(rated, merit)| rated.candidate(merits[best] - merit)).collect();
-
-    let (network, draft) = pool.refit(&met[chosen].network, rows);
+    let network = pool.refit(&met[chosen].network, rows);
+    let shown = |k: usize| {
+        (pool.draft(if k == chosen { &network } else { &met[k].network }), merits[best] - merits[k])
+    };
+    tracker.frontier = frontier((0..=best.max(chosen)).map(shown), chosen, options.core);
     Ok(Learned {
-        draft,
+        draft: pool.draft(&network),
         held_out_nll: log_det - mean(log_qs[chosen].iter().copied()),
         gaussian_nll: Regression::of(fitted, columns.inputs).nll(
             held_out,
@@ -77,7 +85,7 @@ pub(crate) fn learn(
 impl Learned {
     /// A quick fit of the same size and layout to other rows.
     pub fn refit(&self, rows: &[Row]) -> Draft {
-        self.pool.refit(&self.network, rows).1
+        self.pool.draft(&self.pool.refit(&self.network, rows))
     }
 }
 

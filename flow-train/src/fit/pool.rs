@@ -99,15 +99,15 @@ impl Pool {
         (draws, self.units.log_det() - stretch / rows.len() as f64)
     }
 
-    /// `network` fitted to `rows`, unless a chip would then refuse it, and its draft.
-    ///
+    /// `network` fitted to `rows`, unless a chip would then refuse it.
+    pub fn refit(&self, network: &Network, rows: &[Row]) -> Network {
+        network.refitted(&self.objective(rows), &self.units, self.seed)
+    }
+
     /// Its threshold stays still as the inputs change. One that follows them evens out the false
     /// alarms, but catches fewer faults where the noise is low.
-    pub fn refit(&self, network: &Network, rows: &[Row]) -> (Network, Draft) {
-        let objective = self.objective(rows);
-        let network = network.refitted(&objective, &self.units, self.seed);
-        let draft = Draft { margins: self.margins, ..network.draft(&self.units, &self.inputs) };
-        (network, draft)
+    pub fn draft(&self, network: &Network) -> Draft {
+        Draft { margins: self.margins, ..network.draft(&self.units, &self.inputs) }
     }
 
     /// A point for each row, of which a share `astray` are strays, and the sum of the

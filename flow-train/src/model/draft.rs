@@ -1,7 +1,7 @@
 //! A flow in `f64`, on its way from a trainer or an importer to a model file.
 
 use flow_nostd::file::{Header, tag};
-use flow_nostd::{Direction, Layer, LoadError, Sample};
+use flow_nostd::{Direction, Layer, LoadError};
 
 use super::{Model, Sections};
 use crate::geometry::{Bounds, Frame, Margins};
@@ -116,22 +116,6 @@ impl Draft {
     /// A model to draw and score with, before its threshold and view are known.
     pub fn provisional(&self) -> Result<Model, LoadError> {
         self.build(f32::MIN, PLAIN_NAMES, Bounds([[0.0, 1.0]; 2]))
-    }
-
-    /// A model that flags a share `false_alarm` of its own samples, and by default shows them.
-    pub fn calibrate(&self, false_alarm: f64, view: Option<Bounds>) -> Result<Model, LoadError> {
-        // Some 400 samples below the threshold place it within 5 %.
-        let count = ((400.0 / false_alarm) as usize).clamp(1 << 14, 1 << 22);
-        let mut samples = vec![Sample::default(); count];
-        Self { motion: None, ..self.clone() }.provisional()?.sampler(0).fill(&mut samples);
-        let view = view.unwrap_or_else(|| {
-            let points = samples[..1 << 13].iter().map(|sample| sample.point.cast().into());
-            Bounds::view_of(&points.collect::<Vec<_>>())
-        });
-        let rank = (false_alarm * count as f64) as usize;
-        let (_, at, _) =
-            samples.select_nth_unstable_by(rank, |a, b| a.log_prob.total_cmp(&b.log_prob));
-        self.build(at.log_prob, PLAIN_NAMES, view)
     }
 }
 

@@ -8,7 +8,6 @@ use super::optimiser::Optimiser;
 use crate::geometry::Frame;
 use crate::model::cost::{Core, instructions};
 use crate::options::Options;
-use crate::report::Candidate;
 
 /// The nats that an energy or a picture may be off by, unless the user says.
 const DEFAULT_KL: f64 = 5e-4;
@@ -38,11 +37,6 @@ impl Rated {
     /// A challenger whose score is not finite never wins.
     pub(super) fn or_better(self, challenger: Self) -> Self {
         if challenger.score < self.score { challenger } else { self }
-    }
-
-    pub fn candidate(&self, kl: f64) -> Candidate {
-        let Size { components, layers } = self.network.size();
-        Candidate { layers, components, instructions: self.cost.round() as u32, kl: kl.max(0.0) }
     }
 }
 

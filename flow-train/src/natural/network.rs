@@ -10,7 +10,7 @@ use super::bend::{Bend, CompiledBend, Restraint};
 use super::objective::{Needs, Objective};
 use super::scores::Batch;
 use super::strata::{Draw, Strata};
-use crate::geometry::{Frame, Placement, Setting, regress, term_count};
+use crate::geometry::{Frame, Placement, Setting};
 use crate::model::draft::{Component, Draft, Motion};
 use crate::options::Input;
 use crate::simd::WIDTH;
@@ -20,10 +20,6 @@ use crate::simd::WIDTH;
 const PLACE_COST: f64 = 8.0;
 /// A Gaussian on this few rows can be as thin as it likes, and gain without limit.
 const TOO_FEW_ROWS: f64 = 4.0;
-/// The draws that show how the log-density changes with the inputs.
-const LEVEL_DRAWS: usize = 1 << 14;
-/// A Gaussian has one draw in a thousand this many nats below the inverse of its frame's area.
-const LOWEST_LEVEL: f64 = 8.7;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Network {
@@ -177,7 +173,8 @@ impl Network {
         let (compiled, blocks, mut batch) =
             (self.compile(), draws.len().div_ceil(WIDTH), Batch::default());
         batch.resize(blocks * WIDTH);
-        Strata::in_order(draws, self.inputs()).next(&mut batch, 0..blocks);
+        Strata::in_order(&draws.iter().collect::<Vec<_>>(), self.inputs())
+            .next(&mut batch, 0..blocks);
         if self.direction == Direction::BaseToData {
             batch.pull_back(&compiled, 0..blocks);
         }
@@ -199,18 +196,6 @@ impl Network {
         Draft { motion, ..self.draft_at(units, &Setting::default()) }
     }
 
-    /// What each term of the inputs but the first adds to the log-density of the target's `draws`.
-    pub fn levels(&self, draws: &[Draw]) -> impl Iterator<Item = f64> {
-        let draws = &draws[..draws.len().min(LEVEL_DRAWS)];
-        let level = |(draw, log_q): (&Draw, f64)| {
-            // A few wild draws must not tilt it.
-            let floor = -self.placement.at(&draw.inputs).log_det() - LOWEST_LEVEL;
-            (draw.inputs, [log_q.max(floor)])
-        };
-        let levels = draws.iter().zip(self.log_densities(draws)).map(level);
-        regress(self.inputs(), term_count(self.inputs()), levels).into_iter().flatten().skip(1)
-    }
-
     /// The plain flow at one setting of the inputs.
     pub(super) fn draft_at(&self, units: &Frame, setting: &Setting) -> Draft {
         let frame = units.after(&self.placement.at(setting));
@@ -220,7 +205,7 @@ impl Network {
         }
     }
 
-    pub(super) fn layers_at(&self, setting: &Setting) -> Vec<Layer<f64>> {
+    fn layers_at(&self, setting: &Setting) -> Vec<Layer<f64>> {
         self.bends.iter().map(|bend| bend.at(self.inputs(), setting)).collect()
     }
 }

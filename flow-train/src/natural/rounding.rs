@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use flow_nostd::{Direction, FixedFlow, MAX_LAYERS, Vector2};
+use flow_nostd::{FixedFlow, MAX_LAYERS, Vector2};
 
 use super::network::Network;
 use crate::geometry::{Frame, Setting};
@@ -41,20 +41,11 @@ impl Network {
         let Ok(fixed) = FixedFlow::<MAX_LAYERS>::from_bytes(model.bytes()) else {
             return f64::INFINITY;
         };
-        let (frame, layers) = (self.placement.at(setting), self.layers_at(setting));
         let excess = |k: usize| {
             let (sin, cos) = (TAU * GOLDEN_TURN * k as f64).sin_cos();
             let radius = SIGMAS * (k as f64 / PROBES as f64).sqrt();
-            let base = Vector2::from(
-                self.base[k % self.base.len()].frame.apply([radius * cos, radius * sin]),
-            );
-            let moved = match self.direction {
-                Direction::BaseToData => layers.iter().fold(base, |z, layer| layer.forward(z).0),
-                Direction::DataToBase => {
-                    layers.iter().rev().fold(base, |z, layer| layer.inverse(z).0)
-                }
-            };
-            let point = Vector2::from(frame.apply(moved.into())).cast::<f32>();
+            let base = self.base[k % self.base.len()].frame.apply([radius * cos, radius * sin]);
+            let (point, _) = model.flow().push(Vector2::from(base).cast::<f32>());
             let exact = model.flow().pull(point.cast::<f64>()).1;
             let [float, fixed] = [model.flow().log_prob(point), fixed.log_prob(point)]
                 .map(|got| (f64::from(got) - exact).abs());

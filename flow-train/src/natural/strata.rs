@@ -10,6 +10,8 @@ use crate::simd::{Block, GOLDEN_TURN, WIDTH};
 
 /// Finer strata than this would outnumber the points of any batch.
 const MOST_LEAVES: usize = 4096;
+/// Fewer keys than this are in order before another thread would wake.
+const LEAST_SHARED: usize = 2048;
 
 /// A point of a target, in standard units.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,21 +44,21 @@ impl Strata {
         let turn = (GOLDEN_TURN * 2f64.powi(32)) as u32;
         let mut places: Vec<u32> = (0..count as u32).collect();
         places.sort_unstable_by_key(|place| place.wrapping_mul(turn));
-        let mut ordered = vec![Draw::default(); count];
+        let mut ordered = vec![&draws[0]; count];
         places
             .into_iter()
             .zip(keys)
-            .for_each(|(place, key)| ordered[place as usize] = draws[key.1 as usize]);
+            .for_each(|(place, key)| ordered[place as usize] = &draws[key.1 as usize]);
         Self::in_order(&ordered, inputs)
     }
 
     /// The draws as they come, with zeros to fill the last block.
-    pub(super) fn in_order(draws: &[Draw], inputs: usize) -> Self {
-        fn column(draws: &[Draw], value: impl Fn(&Draw) -> f64) -> Block {
-            Block(std::array::from_fn(|lane| draws.get(lane).map_or(0.0, &value) as f32))
+    pub(super) fn in_order(draws: &[&Draw], inputs: usize) -> Self {
+        fn column(draws: &[&Draw], value: impl Fn(&Draw) -> f64) -> Block {
+            Block(std::array::from_fn(|lane| draws.get(lane).copied().map_or(0.0, &value) as f32))
         }
-        let point = |draws: &[Draw]| [0, 1].map(|axis| column(draws, |draw| draw.point[axis]));
-        let given = |draws: &[Draw]| Given {
+        let point = |draws: &[&Draw]| [0, 1].map(|axis| column(draws, |draw| draw.point[axis]));
+        let given = |draws: &[&Draw]| Given {
             inputs: std::array::from_fn(|k| column(draws, |draw| draw.inputs[k])),
             setting: column(draws, |draw| draw.setting as f64),
         };
@@ -98,6 +100,11 @@ fn gather_neighbours(keys: &mut [Key], axes: usize, leaf: usize) {
     let middle = keys.len() / 2;
     keys.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
     let (low, high) = keys.split_at_mut(middle);
-    gather_neighbours(low, axes, leaf);
-    gather_neighbours(high, axes, leaf);
+    let gather = |half: &mut [Key]| gather_neighbours(half, axes, leaf);
+    if middle < LEAST_SHARED {
+        gather(low);
+        gather(high);
+    } else {
+        rayon_core::join(|| gather(low), || gather(high));
+    }
 }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use crate::geometry::MAX_INPUTS;
+use crate::geometry::{MAX_INPUTS, Setting};
 use crate::source::formula::Formula;
 
 /// A model's input, and the range that it is trained over.
@@ -60,10 +60,13 @@ impl Input {
         (2.0 * value - low - high) / (high - low)
     }
 
-    /// The inverse of [`scaled`](Self::scaled).
-    pub(crate) fn unscaled(&self, scaled: f64) -> f64 {
-        let [low, high] = self.range.map(f64::from);
-        ((1.0 - scaled) * low + (1.0 + scaled) * high) / 2.0
+    /// The values of `inputs` whose [`scaled`](Self::scaled) ones are `setting`.
+    pub(crate) fn values(inputs: &[Self], setting: &Setting) -> Vec<f32> {
+        let value = |(input, scaled): (&Self, &f64)| {
+            let [low, high] = input.range.map(f64::from);
+            (((1.0 - scaled) * low + (1.0 + scaled) * high) / 2.0) as f32
+        };
+        inputs.iter().zip(setting).map(value).collect()
     }
 }
 

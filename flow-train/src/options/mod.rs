@@ -88,8 +88,12 @@ impl Options {
         if self.recipe == Recipe::Reference && asks_for_size {
             return Err(TrainError::ReferenceHasOneSize);
         }
-        self.components
-            .map_or(Ok(()), |components| within("components", components, 1..=self.layers))?;
+        if let Some(components) = self.components {
+            within("components", components, Self::LAYERS)?;
+            if components > self.layers {
+                return Err(TrainError::TooManyComponents { components, places: self.layers });
+            }
+        }
         within("false_alarm", self.false_alarm, Self::FALSE_ALARM)
     }
 }

@@ -14,47 +14,53 @@ const LINES: usize = 64;
 /// Enough to tell that place to the last digit of an `f32`, even where it is zero.
 const BISECTIONS: usize = 200;
 
-impl Survey {
-    /// `bounds`, drawn in to any such edges.
-    pub fn with_edges(&self, landscape: Landscape, bounds: Option<Bounds>) -> Option<Bounds> {
-        let [all, crowd] = [0.0, CROWD].map(|tail| Bounds::of_bulk(&self.draws, tail));
-        let mut found = bounds;
-        for (axis, side) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+/// `bounds`, drawn in to any such edge that matters to one of `targets`, and is the same for all.
+pub(crate) fn with_edges(
+    mut bounds: Option<Bounds>,
+    targets: &[(Landscape, &Survey)],
+) -> Option<Bounds> {
+    let extents =
+        |(_, survey): &(_, &Survey)| [0.0, CROWD].map(|tail| Bounds::of_bulk(&survey.draws, tail));
+    let extents: Vec<_> = targets.iter().map(extents).collect();
+    for (axis, side) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+        let bracket = |[all, crowd]: &[Bounds; 2]| {
             let outwards =
                 if side == 0 { -NEAR } else { NEAR } * (crowd.0[axis][1] - crowd.0[axis][0]);
-            let beyond = crowd.0[axis][side] + outwards;
-            if (beyond - all.0[axis][side]) * outwards > 0.0
-                && let Some(edge) = self.edge(landscape, axis, [all.0[axis][side], beyond])
-            {
-                found.get_or_insert(Bounds([[f64::NEG_INFINITY, f64::INFINITY]; 2])).0[axis]
-                    [side] = edge;
-            }
-        }
-        found
-    }
-
-    /// The place between `inside` and `outside` at which the density stops on every line, if any.
-    fn edge(
-        &self,
-        landscape: Landscape,
-        axis: usize,
-        [mut inside, mut outside]: [f64; 2],
-    ) -> Option<f64> {
-        let mut points = self.draws[..LINES].to_vec();
-        let mut has_mass = |at: f64| {
-            points.iter_mut().for_each(|point| point[axis] = at);
-            let finite =
-                landscape.evaluate(&points).into_iter().filter(|energy| energy.is_finite()).count();
-            [0, LINES].contains(&finite).then_some(finite > 0)
+            let (last, beyond) = (all.0[axis][side], crowd.0[axis][side] + outwards);
+            ((beyond - last) * outwards > 0.0).then_some([last, beyond])
         };
-        if has_mass(outside)? || !has_mass(inside)? {
-            return None;
+        if let Some(edge) =
+            extents.iter().filter_map(bracket).find_map(|ends| edge(targets, axis, ends))
+        {
+            bounds.get_or_insert(Bounds([[f64::NEG_INFINITY, f64::INFINITY]; 2])).0[axis][side] =
+                edge;
         }
-        for _ in 0..BISECTIONS {
-            let middle = inside.midpoint(outside);
-            *(if has_mass(middle)? { &mut inside } else { &mut outside }) = middle;
-        }
-        // Adding zero leaves no sign on it.
-        Some(f64::from(inside as f32 + 0.0))
     }
+    bounds
+}
+
+/// The place between `inside` and `outside` at which the density stops on every line, if any.
+fn edge(
+    targets: &[(Landscape, &Survey)],
+    axis: usize,
+    [mut inside, mut outside]: [f64; 2],
+) -> Option<f64> {
+    let has_mass = |at: f64| {
+        let energies = |(landscape, survey): &(Landscape, &Survey)| {
+            let mut points = survey.draws[..LINES].to_vec();
+            points.iter_mut().for_each(|point| point[axis] = at);
+            landscape.evaluate(&points)
+        };
+        let mut verdicts = targets.iter().flat_map(energies).map(f64::is_finite);
+        verdicts.next().filter(|&first| verdicts.all(|other| other == first))
+    };
+    if has_mass(outside)? || !has_mass(inside)? {
+        return None;
+    }
+    for _ in 0..BISECTIONS {
+        let middle = inside.midpoint(outside);
+        *(if has_mass(middle)? { &mut inside } else { &mut outside }) = middle;
+    }
+    // Adding zero leaves no sign on it.
+    Some(f64::from(inside as f32 + 0.0))
 }

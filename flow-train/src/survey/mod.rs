@@ -12,6 +12,7 @@ mod mesh;
 mod modes;
 mod nelder_mead;
 
+pub(crate) use edges::with_edges;
 use mesh::Stop;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;

@@ -99,7 +99,7 @@ fn the_report_shows_the_price_and_the_cheaper_models() {
     assert!(text(&output.stderr).contains("no model of 6 places came within --kl"));
     let mixture = folder.succeed("train --components 4 --layers 4 --steps 20 --no-plot");
     assert!(mixture.contains("Wrote flow.bin (4 Gaussians, "), "{mixture}");
-    folder.fail("train --components 17", 1, "components must be from 1 to 16");
+    folder.fail("train --components 17", 1, "there are only 16; raise --layers");
 }
 
 #[test]

@@ -109,3 +109,38 @@ fn rows_without_a_density_are_refused() {
     assert!(matches!(refusal(100, |a, b| [1e12 + a, b]), TrainError::BeyondF32 { .. }));
     assert!(matches!(refusal(100, |a, b| [1e200 * a, 1e-200 * b]), TrainError::BeyondF32 { .. }));
 }
+
+#[test]
+fn a_refusal_names_the_option_that_caused_it() {
+    let refusal = |input: fn(f64) -> f64, options: Options| {
+        let mut readings = Readings::given(["pressure", "strain"], &["load"]);
+        rows(500, 1, banana).into_iter().for_each(|row| readings.push_given(row, &[input(row[0])]));
+        train_data(&readings, &options, |_| {}).unwrap_err()
+    };
+    assert_eq!(refusal(|_| 1.0, Options::default()), TrainError::ConstantInput("load".into()));
+    let outside = Options { bounds: "0,1,0,1".parse().ok(), ..Options::default() };
+    assert_eq!(refusal(f64::sin, outside), TrainError::TooFewWithinBounds { found: 0, needed: 20 });
+    let crowded = |layers| Options { layers, components: Some(200), ..Options::default() };
+    assert_eq!(
+        refusal(f64::sin, crowded(16)),
+        TrainError::TooManyComponents { components: 200, places: 16 }
+    );
+    assert_eq!(
+        refusal(f64::sin, crowded(256)),
+        TrainError::TooFewRowsForComponents { rows: 500, most: 50 }
+    );
+}
+
+#[test]
+fn a_long_log_keeps_what_its_threshold_needs_from_all_along_it() {
+    for (false_alarm, kept) in [(0.01, 131_072), (0.005, 200_000), (1e-4, 300_000)] {
+        let mut readings = Readings::new(["time", "strain"]).enough_for(false_alarm);
+        readings.extend((0..300_000).map(|k| [f64::from(k), 0.0]));
+        assert_eq!((readings.len(), readings.kept().len()), (300_000, kept));
+        assert_near(
+            readings.kept().iter().map(|row| row[0]).sum::<f64>() / kept as f64,
+            150_000.0,
+            1000.0,
+        );
+    }
+}

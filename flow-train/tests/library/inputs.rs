@@ -7,7 +7,7 @@ use flow_train::{
 };
 
 use crate::energies::kl_on_a_grid;
-use crate::{assert_near, draw};
+use crate::{assert_near, draw, share};
 
 fn inputs(texts: &[&str]) -> Vec<Input> {
     texts.iter().map(|text| text.parse().unwrap()).collect()
@@ -80,4 +80,30 @@ fn what_cannot_be_fitted_is_refused_with_its_cause() {
     }
     assert_eq!("r=2..1".parse::<Input>(), Err(InputError::Range("r".into())));
     assert_eq!("r=1e9..1e9+1".parse::<Input>(), Err(InputError::BeyondF32("r".into())));
+}
+
+#[test]
+fn a_flat_density_is_not_all_flagged_at_any_setting() {
+    let disc = |x: f64, y: f64, at: &[f64]| if x.hypot(y) < at[0] { 0.0 } else { f64::INFINITY };
+    let options = Options { steps: Some(200), ..Options::default() };
+    let model = train_conditional(&disc, &inputs(&["r=1..3"]), &options, |_| {}).unwrap().model;
+    for r in [1.0, 1.4, 2.1, 2.9, 3.0] {
+        let plain = model.given(&[r]).unwrap();
+        let flagged = share(&plain, |x, y| plain.flow().is_anomaly([x as f32, y as f32].into()));
+        assert!((0.001..0.03).contains(&flagged), "{flagged} at {r}");
+    }
+}
+
+#[test]
+fn an_edge_becomes_a_bound_only_if_it_stays_still() {
+    let fit = |text: &str| {
+        let (family, options) = (
+            FormulaFamily::parse(text, &["m"]).unwrap(),
+            Options { steps: Some(100), ..Options::default() },
+        );
+        train_conditional(&family, &inputs(&["m=0..6"]), &options, |_| {}).unwrap().model
+    };
+    let still = fit("(x - m)^2 + y^2 + 1e-9*sqrt(x)");
+    assert_eq!(still.bounds().map(|bounds| bounds.x()), Some([0.0, f64::INFINITY]));
+    assert_eq!(fit("(x - m)^2 + y^2 + 1e-9*sqrt(x - m)").bounds(), None);
 }

@@ -68,7 +68,7 @@ impl<'a, 't> Search<'a, 't> {
         (self.frontier.under(choice.cost), choice)
     }
 
-    fn steps_left(&self) -> Option<usize> {
+    pub fn steps_left(&self) -> Option<usize> {
         self.last_step.map(|last| last - self.tracker.step)
     }
 

@@ -75,7 +75,9 @@ impl Readings {
         retain(&mut rows, &mut values, &|row| pairs().all(|(k, value)| row.column(k) != value))?;
 
         let is_within = |row: &Row| bounds.is_none_or(|bounds| bounds.contains(row.point));
-        let mut outliers = retain(&mut rows, &mut values, &is_within)?;
+        let mut outliers = retain(&mut rows, &mut values, &is_within).map_err(|_| {
+            TrainError::TooFewWithinBounds { found: rows.len(), needed: Self::LEAST }
+        })?;
         let wild: Vec<_> = values.iter().map(Values::wild).collect();
         outliers += retain(&mut rows, &mut values, &|row| {
             let is_wild = |k: usize| wild[k].iter().any(|&[a, b]| (a..=b).contains(&row.column(k)));
@@ -83,7 +85,9 @@ impl Readings {
         })?;
 
         if let Some(k) = values.iter().position(Values::is_constant) {
-            return Err(TrainError::ConstantColumn(names[k].clone()));
+            let refusal =
+                if k < 2 { TrainError::ConstantColumn } else { TrainError::ConstantInput };
+            return Err(refusal(names[k].clone()));
         }
         if is_collinear(&rows, &values) {
             return Err(TrainError::Collinear);
