@@ -220,6 +220,13 @@ fn files_that_were_joined_may_differ_in_width() {
 }
 
 #[test]
+fn a_short_table_of_whole_numbers_may_come_before_a_long_one() {
+    let file = format!("Temp,Flow\n21,3\nFlow,Temp\n{}", "4,19\n".repeat(500));
+    let (_, rows) = read(file, &preferring("Temp", "Flow")).unwrap();
+    assert_eq!((rows.len(), rows[0], rows[500]), (501, [21.0, 3.0], [19.0, 4.0]));
+}
+
+#[test]
 fn flaws_are_counted_with_their_first_line() {
     let file = "a,b\r\nERR,2\r\n1,2\r\n\r\n3,MM\r\n,\r\nDOOR OPEN\r\n#DIV/0!,4\r\n3,5,4\r\n5,6\r\n5,6\r\n7,∞";
     let mut table = Table::new(file.as_bytes(), &Columns::Readings).unwrap();
@@ -294,6 +301,24 @@ fn a_selection_gives_inputs_a_label_and_text() {
     let expected = [[1, 3, 2, 1, 3, 0], [4, 6, 5, 0, 6, 1], [4, 6, 5, 0, 6, 0]];
     assert_eq!(rows.numbers().collect::<Vec<_>>(), expected.map(|row| row.map(f64::from)));
     assert_eq!(rows.texts(1), ["8:01"]);
+}
+
+#[test]
+fn a_label_of_words_is_understood_or_refused() {
+    let read = |labels: [&str; 4]| {
+        let rows = labels.map(|label| format!("1.5,2,{label}\n"));
+        let file = format!("a,b,fault\n{}", rows.concat());
+        let selection = Selection { label: Some("fault".into()), ..Selection::default() };
+        let (mut table, mut rows) = (Table::select(file.as_bytes(), &selection)?, Rows::default());
+        table.read(&mut rows)?;
+        let faults: Vec<_> = rows.numbers().map(|row| row[2]).collect();
+        Ok::<_, TableError>((faults, table.flaws().iter().map(ToString::to_string).collect()))
+    };
+    let warning = "1 row taken as faulty, since \"fault\" has text; the first is line 5: \"leak\"";
+    let expected = (vec![0.0, 0.0, 1.0, 1.0], vec![warning.to_owned()]);
+    assert_eq!(read(["no", "No", "YES", "leak"]).unwrap(), expected);
+    let refusal = read(["good", "good", "good", "leak"]).unwrap_err();
+    assert!(matches!(refusal, TableError::WordyLabel { line: 2, .. }), "{refusal}");
 }
 
 /// Gives a line at a time, and counts them.

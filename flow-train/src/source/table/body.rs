@@ -4,12 +4,16 @@ use super::column::Column;
 use super::error::{Flaw, FlawKind, TableError};
 use super::header;
 use super::layout::Layout;
-use super::names::{are_units, has_any, is_failure, likeness};
+use super::names::{Likeness, NameSet, are_units, has_any, is_failure, likeness};
 use super::number::{Cell, parse_plain};
 use super::records::{Dialect, Fields};
 use super::selection::Found;
 use super::shape::{Line, Verdict};
 use super::text::{decoded, name_of};
+
+const TRUTHS: [&str; 2] = ["false", "true"];
+/// Only a label takes these, since among readings "no" may mean that there is none.
+const ANSWERS: [&str; 2] = ["no", "yes"];
 
 /// Some rows of a table.
 #[derive(Clone, Debug, Default)]
@@ -87,6 +91,9 @@ impl Tally {
                 FlawKind::Text(column) => {
                     return Err(TableError::NotANumber { line, column, text });
                 }
+                FlawKind::Label(column) => {
+                    return Err(TableError::WordyLabel { line, column, text });
+                }
                 FlawKind::Garbled(found) => {
                     return Err(TableError::WideRow { line, found, expected });
                 }
@@ -116,7 +123,7 @@ pub(super) struct Body {
     /// The lines up to this one may still show that the layout was a bad guess.
     pub on_trial_until: u64,
     /// What a header further down might hold.
-    known_names: Vec<String>,
+    known_names: NameSet,
 }
 
 impl Body {
@@ -127,8 +134,8 @@ impl Body {
         shape.numeric.extend(chosen.filter(|&field| field < shape.width));
         shape.numeric.sort_unstable();
         shape.numeric.dedup();
-        let own = layout.columns.iter().filter_map(|column| column.name.clone());
-        let known_names = own.chain(wanted.iter().cloned()).filter(|n| !n.is_empty()).collect();
+        let own = layout.columns.iter().filter_map(|column| column.name.as_ref());
+        let known_names = NameSet::of(own.chain(wanted));
         let top = layout.above.last().map_or(0, |line| line.number);
         Self { layout, found, is_labelled, top, on_trial_until: 0, known_names }
     }
@@ -251,10 +258,11 @@ impl Body {
         if self.is_labelled {
             let is_fault = self.found.label.as_ref().is_some_and(|(column, name)| {
                 let bytes = fields.get(column.field);
-                let value = parse_plain(bytes, None).or_else(|| truth(bytes));
+                let value = parse_plain(bytes, None)
+                    .or_else(|| truth(bytes, TRUTHS).or(truth(bytes, ANSWERS)));
                 match value.map_or_else(|| Cell::read(bytes), Cell::from) {
                     Cell::Text => {
-                        tally.note(FlawKind::Text(name.clone()), number, || name_of(bytes));
+                        tally.note(FlawKind::Label(name.clone()), number, || name_of(bytes));
                         true
                     }
                     cell => cell.value().is_some_and(|value| value != 0.0),
@@ -274,16 +282,14 @@ impl Body {
             return false;
         }
         let shape = &self.layout.shape;
-        let is_among =
-            |names: &[String], name: &str| names.iter().any(|n| likeness(n, name).is_some());
         let is_stray_number = |(cell, field): (&Cell, &[u8])| {
-            cell.is_number() && !self.known_names.iter().any(|name| name.as_bytes() == field)
+            cell.is_number() && self.known_names.likeness(&decoded(field)) != Some(Likeness::Same)
         };
         if line.cells.iter().zip(line.fields.iter()).any(is_stray_number) {
             return false;
         }
         let names = header::names(line, shape);
-        let known = names.iter().filter(|name| is_among(&self.known_names, name)).count();
+        let known = names.iter().filter(|name| self.known_names.likeness(name).is_some()).count();
         // Between spaces or in a comment, a sentence may well mention a column or two.
         if shape.is_spaced || line.fields.is_comment() {
             return 2 * known > names.len() && known > 1 && line.numbers() < known;
@@ -309,9 +315,10 @@ impl Body {
             && shape.numeric.iter().all(|&field| is_capital(field) == is_capital(shape.span() - 1))
             && !are_units(&names);
         let readings = &self.found.numbers[..self.found.readings];
+        let is_named = |reading: &str| names.iter().any(|name| likeness(name, reading).is_some());
         is_foreign
             || names.len() > 1 && 2 * known >= names.len() && line.numbers() < known
-            || readings.iter().all(|(_, name)| is_among(&names, name))
+            || readings.iter().all(|(_, name)| is_named(name))
     }
 
     /// `None` for text.
@@ -329,13 +336,13 @@ impl Body {
             }
             (Cell::Ambiguous { value, .. }, _) => Some(value),
             (Cell::Missing, _) => Some(f64::NAN),
-            (Cell::Text, _) => truth(bytes),
+            (Cell::Text, _) => truth(bytes, TRUTHS),
         })
     }
 }
 
-fn truth(bytes: &[u8]) -> Option<f64> {
-    let place =
-        ["false", "true"].iter().position(|word| bytes.eq_ignore_ascii_case(word.as_bytes()));
+/// 0 or 1, for the first of `words` or the second.
+fn truth(bytes: &[u8], words: [&str; 2]) -> Option<f64> {
+    let place = words.iter().position(|word| bytes.eq_ignore_ascii_case(word.as_bytes()));
     place.map(|place| place as f64)
 }

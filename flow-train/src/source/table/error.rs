@@ -53,6 +53,18 @@ pub enum TableError {
         /// The cell.
         text: String,
     },
+    /// Most of the label is text, so that may well mean "normal".
+    #[error(
+        "line {line}: the label {column:?} is mostly words, such as {text:?}, which do not show what is a fault; mark normal rows with 0, false, no or nothing"
+    )]
+    WordyLabel {
+        /// The first line with text.
+        line: u64,
+        /// The label's name.
+        column: String,
+        /// The cell.
+        text: String,
+    },
     /// A comma could be either mark.
     #[error(
         "line {line}: the comma in {text:?} could mark decimals or thousands; save the file with decimal points and no thousands marks"
@@ -125,6 +137,8 @@ pub struct Flaw {
 pub enum FlawKind {
     /// Text stands in the column of this name, and was taken for a missing value.
     Text(String),
+    /// Text stands in the label of this name, and was taken for a fault.
+    Label(String),
     /// A row has this many fields, which do not fit the columns. All its values are missing.
     Garbled(usize),
     /// A line is no row at all, and was skipped.
@@ -140,6 +154,9 @@ impl fmt::Display for Flaw {
         match kind {
             FlawKind::Text(column) => {
                 write!(f, "{count} missing value{s} where {column:?} has text")
+            }
+            FlawKind::Label(column) => {
+                write!(f, "{count} row{s} taken as faulty, since {column:?} has text")
             }
             FlawKind::Garbled(_) => {
                 write!(f, "{count} row{s} with too many or too few fields, taken as missing")

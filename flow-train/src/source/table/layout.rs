@@ -33,8 +33,9 @@ impl Layout {
     /// in the file. A line with one of the `wanted` names is likely to be the header.
     pub fn of(head: &[u8], lines_before: u64, wanted: &[String]) -> Result<Self, TableError> {
         let mut fault = None;
-        let mut split = |dialect: Dialect| split(head, dialect, lines_before, wanted, &mut fault);
+        let mut split = |dialect: Dialect| split(head, dialect, lines_before, &mut fault);
         let (dialect, mut lines) = choose_dialect(head, &mut split);
+        lines.truncate(next_table(&lines, wanted).unwrap_or(usize::MAX));
         let shape = Shape::of(&lines, &dialect).filter(|shape| !shape.numeric.is_empty());
         let is_binary = head.iter().filter(|&&byte| byte == GAP).count() > 2 * lines.len().max(1);
         let mut shape = match shape {
@@ -129,34 +130,39 @@ fn usual_names(lines: &[Vec<String>]) -> Vec<String> {
     counts.into_iter().map(|(name, _)| name.clone()).collect()
 }
 
-/// The first lines, up to where another table starts. A fault that stops them is left in `fault`.
+/// The first lines. A fault that stops them is left in `fault`.
 fn split(
     mut head: &[u8],
     dialect: Dialect,
     lines_before: u64,
-    wanted: &[String],
     fault: &mut Option<TableError>,
 ) -> Vec<Line> {
     let (mut records, mut lines) = (Records::new(dialect, lines_before), Vec::new());
-    let (mut header, mut has_rows) = (None, false);
     while lines.len() < LOOKED_AT
         && records.advance(&mut head, true).map_err(|error| *fault = Some(error)) == Ok(true)
     {
-        let line = Line::new(records.line, &records.fields);
+        lines.push(Line::new(records.line, &records.fields));
+    }
+    lines
+}
+
+/// Where among `lines` another table starts, with the `wanted` names under another header.
+fn next_table(lines: &[Line], wanted: &[String]) -> Option<usize> {
+    let (mut header, mut has_rows) = (None, false);
+    for (k, line) in lines.iter().enumerate() {
         if line.numbers() == 0 && line.texts() > 1 {
             let names: Vec<String> = line.fields.iter().map(name_of).collect();
             if wanted.iter().filter(|&name| has_any(&names, std::slice::from_ref(name))).count() > 1
             {
                 if has_rows && header.as_ref() != Some(&names) {
-                    break;
+                    return Some(k);
                 }
                 header = Some(names);
             }
         }
         has_rows |= header.is_some() && line.weight() == 1.0;
-        lines.push(line);
     }
-    lines
+    None
 }
 
 /// Where the rows start among `lines`.

@@ -1,5 +1,7 @@
 //! Names of columns: how they are listed, and when two are the same.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::records::{Dialect, Records};
 use super::text::name_of;
 
@@ -44,6 +46,29 @@ pub(super) fn likeness(a: &str, b: &str) -> Option<Likeness> {
 fn without_unit(name: &str) -> (&str, &str) {
     let unit = name.rfind(['(', '[']).filter(|_| name.ends_with([')', ']']));
     unit.map_or((name, ""), |at| (name[..at].trim_end(), &name[at..]))
+}
+
+/// Names filed by their stems, so that a look-up takes no longer in a wide table.
+pub(super) struct NameSet(BTreeMap<String, BTreeSet<String>>);
+
+impl NameSet {
+    pub fn of<'a>(names: impl Iterator<Item = &'a String>) -> Self {
+        let mut stems: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for name in names.filter(|name| !name.is_empty()) {
+            stems.entry(stem(name)).or_default().insert(name.clone());
+        }
+        Self(stems)
+    }
+
+    /// That of the most alike of them to `name`.
+    pub fn likeness(&self, name: &str) -> Option<Likeness> {
+        self.0.get(&stem(name))?.iter().filter_map(|known| likeness(known, name)).max()
+    }
+}
+
+/// What any two names that are alike have in common.
+fn stem(name: &str) -> String {
+    without_unit(&name.to_lowercase()).0.into()
 }
 
 /// Whether any of `names` is one of `wanted`. A position is no name.

@@ -35,7 +35,7 @@ impl<R: Read> Text<R> {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             count => self.has_ended = count? == 0,
         }
-        if memchr::memchr(0, &self.bytes[old..]).is_some() {
+        if memchr::memchr2(0, GAP, &self.bytes[old..]).is_some() {
             self.bytes[old..].iter_mut().filter(|byte| **byte == 0).for_each(|byte| *byte = GAP);
             self.bytes.dedup_by(|a, b| [*a, *b] == [GAP; 2]);
         }
