@@ -137,15 +137,6 @@ impl Model {
 
     /// The same for a file of your user's. If it succeeds, [`sampler`](Self::sampler) and
     /// [`log_probs`](Self::log_probs) will too.
-    ///
-    /// ```
-    /// use flow_train::{LoadError, Model};
-    /// # let bytes = include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/../flow-nostd/tests/models/rings.bin"));
-    /// let rings = Model::from_bytes(bytes)?;
-    /// assert_eq!(rings.try_flow().err(), Some(LoadError::NeedsInputs));
-    /// assert!(rings.at_middle().is_some_and(|ring| ring.try_flow().is_ok()));
-    /// # Ok::<(), LoadError>(())
-    /// ```
     pub fn try_flow(&self) -> Result<&Flow<MAX_LAYERS>, LoadError> {
         match &self.runner {
             Runner::Plain(flow) => Ok(flow),
@@ -190,8 +181,8 @@ impl Model {
 
     /// The box that holds every sample, if there is one. An open side is infinite.
     pub fn bounds(&self) -> Option<Bounds> {
-        let edge = |edge: f32| f64::from(if edge.abs() == f32::MAX { edge * 2.0 } else { edge });
-        Some(Bounds(self.margins()?.map(|[low, high, ..]| [edge(low), edge(high)])))
+        let open = |edge: f32| if edge == f32::MAX { f64::INFINITY } else { edge.into() };
+        Some(Bounds(self.margins()?.map(|[low, high, ..]| [-open(-low), open(high)])))
     }
 
     /// For each axis, the edges and then the widths of their margins.

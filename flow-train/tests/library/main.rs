@@ -4,6 +4,7 @@ mod alarms;
 mod batches;
 mod data;
 mod energies;
+mod files;
 mod formulas;
 mod import;
 mod inputs;
