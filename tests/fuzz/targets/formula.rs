@@ -6,9 +6,10 @@ use flow_train::{Condition, Formula, FormulaError, FormulaFamily};
 
 const POINT: [f64; 2] = [0.3, -2.0];
 
+// Each check compiles the text several times, so its length picks one.
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let outcomes = [check_formula(text), check_family(text), check_condition(text)];
-    for error in outcomes.into_iter().filter_map(Result::err) {
+    let check = [check_formula, check_family, check_condition, check_region][text.len() % 4];
+    if let Err(error) = check(text) {
         assert!(error.position <= text.chars().count() && error.to_string().ends_with('^'));
     }
 });
@@ -29,15 +30,15 @@ fn check_formula(text: &str) -> Result<(), FormulaError> {
 /// A point's value does not depend on the others in its batch.
 fn check_family(text: &str) -> Result<(), FormulaError> {
     let family = FormulaFamily::parse(text, &["a", "e", "min"])?;
-    let (mut points, mut inputs) = ([[f64::NAN, 1e300]; 70], [[0.0; 4]; 70]);
-    (points[67], inputs[67]) = (POINT, [1.5, 0.0, -4.0, 0.0]);
-    let alone = family.evaluate(&points[67..68], &inputs[67..68])[0];
-    assert!(is_same(family.evaluate(&points, &inputs)[67], alone));
-    family.given(&inputs[67]).at(POINT[0], POINT[1]);
+    let (mut points, mut inputs) = ([[f64::NAN, 1e300]; 10], [[0.0; 4]; 10]);
+    (points[9], inputs[9]) = (POINT, [1.5, 0.0, -4.0, 0.0]);
+    let alone = family.evaluate(&points[9..], &inputs[9..])[0];
+    assert!(is_same(family.evaluate(&points, &inputs)[9], alone));
+    family.given(&inputs[9]).at(POINT[0], POINT[1]);
     Ok(())
 }
 
-/// `not` turns a verdict round and leaves an open one open, and a region is in or out.
+/// `not` turns a verdict round and leaves an open one open.
 fn check_condition(text: &str) -> Result<(), FormulaError> {
     let value = |row: usize, name: usize| [0.3, -2.0, 0.0, f64::NAN][(row + name) % 4];
     let condition: Condition = text.parse()?;
@@ -45,7 +46,18 @@ fn check_condition(text: &str) -> Result<(), FormulaError> {
         let mut pairs = condition.holds(4, value).into_iter().zip(opposite.holds(4, value));
         assert!(pairs.all(|(verdict, opposite)| verdict.map(|holds| !holds) == opposite));
     }
-    let region = "1".parse::<Formula>()?.within(&condition)?;
-    assert!([1.0, f64::INFINITY].contains(&region.at(POINT[0], POINT[1])));
+    Ok(())
+}
+
+/// A point is in a region or out of it, with inputs or without, and never in its opposite too.
+fn check_region(text: &str) -> Result<(), FormulaError> {
+    let (condition, flat) = (text.parse()?, FormulaFamily::parse("1", &["r"])?);
+    let energy = |region: &FormulaFamily| region.evaluate(&[POINT], &[[2.0; 4]])[0];
+    let region = flat.within(&condition)?;
+    let values = [energy(&region), region.given(&[2.0]).at(POINT[0], POINT[1])];
+    assert!(values.iter().all(|value| [1.0, f64::INFINITY].contains(value)));
+    if let Ok(opposite) = format!("not ({text})").parse() {
+        assert!(values[0] + energy(&flat.within(&opposite)?) == f64::INFINITY);
+    }
     Ok(())
 }

@@ -1,22 +1,55 @@
 //! Any file with a valid checksum is refused, or gives flows that never answer NaN, keep to their
 //! bounds, and exist all over their inputs' range.
+//!
+//! The input is a model file, whose checksum is mended here. Its own last bytes choose the rest.
 
 #![no_main]
+
+use std::hint::black_box;
 
 use crc::{CRC_32_ISO_HDLC, Crc};
 use flow_nostd::file::{self, Header, Section, tag};
 use flow_nostd::{Affine, Arithmetic, BorrowedFlow, Direction, Family, Fixed, Float};
-use flow_nostd::{MAX_INPUTS, MAX_LAYERS, Vector2, Weights};
-use flow_train::{Model, Sample, export};
+use flow_nostd::{ConditionalFlow, FixedConditionalFlow, FixedFlow, Flow};
+use flow_nostd::{MAX_INPUTS, Vector2, Weights};
+use flow_train::{Evaluation, Model, Monitor, Rows, Sample, Table, export};
+
+const CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
+/// More places reach no other code, and only slow the search.
+const PLACES: usize = 16;
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let Some((checked, &last)) = input.split_last_chunk() else { return };
+    let file = match checked {
+        [b'F', b'L', b'O', b'W', ..] => [checked, &CRC.checksum(checked).to_le_bytes()].concat(),
+        _ => well_formed(checked).unwrap_or_default(),
+    };
+    let point = Vector2::new(number(&[last[0], last[1]]), number(&[last[2], last[3]]));
+    let bits = u32::from_le_bytes(last);
+    let model = Model::from_bytes(&file).ok();
+    exercise::<Float>(&file, model.as_ref(), point, bits);
+    exercise::<Fixed>(&file, model.as_ref(), point, bits);
+    // The rest costs far more than the above, so each input gets one part of it.
+    match (CRC.checksum(input) % 16, model) {
+        (0, _) => compare_loaders(&file, point),
+        (1, Some(model)) => sample_and_score(&model, point, bits),
+        (2, Some(model)) => evaluate(&model, point),
+        (3, Some(model)) => export(&model),
+        (4, Some(model)) => _ = black_box((model.instructions(), model.fixed_point())),
+        _ => {}
+    }
+});
+
+/// A number of any size.
+fn number(&[digits, power]: &[u8; 2]) -> f32 {
+    f32::from(digits as i8) / 64.0 * 2f32.powi((power as i8).into())
+}
 
 /// A file whose fields all have the right lengths, which raw bytes seldom make. The first three
 /// bytes give its shape, and each two after them a number.
 fn well_formed(bytes: &[u8]) -> Option<Vec<u8>> {
     let (&[first, second, flags], rest) = bytes.split_first_chunk()?;
     let (depth, gaussians, n) = (first as usize % 4, second as usize % 4, flags as usize % 5);
-    let number = |&[digits, power]: &[u8; 2]| {
-        f32::from(digits as i8) / 64.0 * 2f32.powi((power as i8).into())
-    };
     let mut numbers = rest.as_chunks().0.iter().map(number).chain(std::iter::repeat(0.25));
     let mut take = |count| numbers.by_ref().take(count).collect::<Vec<_>>();
 
@@ -49,14 +82,15 @@ fn exercise<A: Arithmetic>(file: &[u8], model: Option<&Model>, point: Vector2<f3
         let bounds = model.and_then(Model::bounds);
         assert!(bounds.is_none_or(|bounds| bounds.contains(drawn.point.cast().into())));
         assert!(flow.log_prob(point).is_finite() && flow.to_data(point).log_prob.is_finite());
-        std::hint::black_box(flow.to_base(point));
+        assert!(!flow.to_base(point).iter().any(|z| z.is_infinite()));
+        assert!(flow.is_anomaly(Vector2::new(point.x, f32::NAN)));
+        black_box((flow.to_base(drawn.point), flow.alarm().update(true)));
     };
-    let (mut room, mut places) =
-        ([A::Layer::default(); MAX_LAYERS], [A::Layer::default(); MAX_LAYERS]);
+    let (mut room, mut places) = ([A::Layer::default(); PLACES], [A::Layer::default(); PLACES]);
     if let Ok(flow) = BorrowedFlow::from_bytes_in(file, &mut room) {
         check(flow);
     }
-    let mut slopes = [A::Slope::default(); MAX_LAYERS * MAX_INPUTS];
+    let mut slopes = [A::Slope::default(); PLACES * MAX_INPUTS];
     if let Ok(family) = Family::<A>::load(file, &mut places, &mut slopes) {
         let end = |(i, range): (usize, std::ops::RangeInclusive<f32>)| {
             if bits >> i & 1 == 0 { *range.start() } else { *range.end() }
@@ -66,16 +100,48 @@ fn exercise<A: Arithmetic>(file: &[u8], model: Option<&Model>, point: Vector2<f3
     }
 }
 
-fn exercise_host(model: &Model, point: Vector2<f32>, bits: u32) {
-    if let Some(model) = model.at_middle() {
-        let mut samples = [Sample::default(); 4];
-        model.sampler(bits.into()).fill(&mut samples);
-        assert!(
-            samples.iter().all(|s| !s.log_prob.is_nan() && s.point.iter().all(|x| !x.is_nan()))
-        );
-        assert!(!model.log_probs(&[point])[0].is_nan());
+/// The compiler's loaders and the chip's give the same flow, or none.
+fn compare_loaders(file: &[u8], point: Vector2<f32>) {
+    macro_rules! compare {
+        ($kind:ty, $score:expr) => {
+            let [embedded, loaded] = [<$kind>::embed(file), <$kind>::from_bytes(file).ok()];
+            assert_eq!(embedded.map($score), loaded.map($score));
+        };
     }
-    // The names are in the comments at the top, and nowhere else.
+    compare!(Flow<PLACES>, |flow| flow.log_prob(point));
+    compare!(FixedFlow<PLACES>, |flow| flow.log_prob(point));
+    compare!(ConditionalFlow<PLACES, 1>, |all| Some(all.given([point.x])?.log_prob(point)));
+    compare!(FixedConditionalFlow<PLACES, 2>, |all| Some(all.given(point.into())?.log_prob(point)));
+    assert!(file::decode(file, |_| Ok(())).is_err() || file::shape(file).is_ok());
+}
+
+fn sample_and_score(model: &Model, point: Vector2<f32>, bits: u32) {
+    let Some(model) = model.at_middle() else { return };
+    let mut samples = [Sample::default(); 4];
+    model.sampler(bits.into()).fill(&mut samples);
+    for Sample { point, log_prob } in samples {
+        assert!(!log_prob.is_nan() && point.iter().all(|x| !x.is_nan()));
+        assert!(model.bounds().is_none_or(|bounds| bounds.contains(point.cast().into())));
+    }
+    assert!(!model.log_probs(&[point])[0].is_nan());
+}
+
+/// This reads what the model keeps of its log.
+fn evaluate(model: &Model, point: Vector2<f32>) {
+    let middles: Vec<_> =
+        model.inputs().iter().map(|input| Some(input.range[0].midpoint(input.range[1]))).collect();
+    let (monitor, log) = (Monitor::at(model, &middles), format!("0,0\n{},{}\n", point.x, point.y));
+    let (mut evaluation, mut rows) = (Evaluation::new(monitor.clone()), Rows::default());
+    if let Ok(mut table) = Table::select(log.as_bytes(), &monitor.selection())
+        && table.read(&mut rows).is_ok()
+    {
+        assert_eq!(evaluation.add(&rows, |_| false).len(), rows.len());
+        black_box(evaluation.report());
+    }
+}
+
+/// The names are in the comments at the top, and nowhere else.
+fn export(model: &Model) {
     for source in [export::c(model, "fuzz"), export::rust(model, "fuzz")] {
         let mut lines = source.split(['\n', '\r']);
         let mut banner = lines.by_ref().take(2 + model.inputs().len());
@@ -83,15 +149,3 @@ fn exercise_host(model: &Model, point: Vector2<f32>, bits: u32) {
         assert!(lines.all(str::is_ascii));
     }
 }
-
-libfuzzer_sys::fuzz_target!(|input: ([f32; 2], u32, bool, &[u8])| {
-    let (point, bits, old, body) = (Vector2::from(input.0), input.1, input.2, input.3);
-    let mut raw = [if old { b"FLOW\x01" } else { b"FLOW\x02" }, body].concat();
-    raw.extend(Crc::<u32>::new(&CRC_32_ISO_HDLC).checksum(&raw).to_le_bytes());
-    for file in [Some(raw), well_formed(body)].into_iter().flatten() {
-        let model = Model::from_bytes(&file).ok();
-        exercise::<Float>(&file, model.as_ref(), point, bits);
-        exercise::<Fixed>(&file, model.as_ref(), point, bits);
-        model.inspect(|model| exercise_host(model, point, bits));
-    }
-});
