@@ -25,7 +25,8 @@ pub fn summary(model: &Model, frontier: &[Candidate], core: Core) -> String {
             format!("{} cost", core_name(core))
         );
         let stride = frontier.len().div_ceil(ROWS);
-        for (k, (one, is_chosen)) in priced(model, frontier, core).into_iter().enumerate() {
+        for (k, one) in frontier.iter().enumerate() {
+            let is_chosen = is_chosen(one, model);
             if is_chosen || (frontier.len() - 1 - k).is_multiple_of(stride) {
                 let Candidate { layers, components, instructions, kl, .. } = one;
                 let mark = if is_chosen { "  this one" } else { "" };
@@ -37,17 +38,9 @@ pub fn summary(model: &Model, frontier: &[Candidate], core: Core) -> String {
     text
 }
 
-/// Each of the frontier, and whether it is the model. That one gets the model's own estimate, which
-/// allows for how its Gaussians overlap, and for its margins.
-pub fn priced(model: &Model, frontier: &[Candidate], core: Core) -> Vec<(Candidate, bool)> {
-    let price = |mut one: Candidate| {
-        let is_chosen = (one.layers, one.components) == (model.layers().len(), model.components());
-        if is_chosen {
-            one.instructions = model.instructions().on(core);
-        }
-        (one, is_chosen)
-    };
-    frontier.iter().copied().map(price).collect()
+/// Whether `one` of the frontier is the model.
+pub fn is_chosen(one: &Candidate, model: &Model) -> bool {
+    (one.layers, one.components) == (model.layers().len(), model.components())
 }
 
 /// What the model does in closed form, which is what is priced.

@@ -7,7 +7,7 @@ use plotters::prelude::*;
 use super::axis::Axis;
 use super::canvas::{Area, legend, panel};
 use super::panels::{ALARM, INK};
-use crate::price::{core_name, priced};
+use crate::price::{core_name, is_chosen};
 
 /// Draws the frontier in the lower half of `area`, if there is one. Returns what is left of it.
 pub fn beneath<'a, Report>(
@@ -24,9 +24,8 @@ pub fn beneath<'a, Report>(
 }
 
 pub fn draw<Report>(area: &Area, fit: &Fit<Report>, core: Core, name: &str) -> Result<()> {
-    let models = priced(&fit.model, &fit.frontier, core);
     let (costs, kls): (Vec<f64>, Vec<f64>) =
-        models.iter().map(|(one, _)| (f64::from(one.instructions), one.kl.min(1e4))).unzip();
+        fit.frontier.iter().map(|one| (f64::from(one.instructions), one.kl.min(1e4))).unzip();
     let Some(dearest) = costs.iter().copied().reduce(f64::max) else { return Ok(()) };
     let cost =
         Axis::linear(&format!("instructions on an {}", core_name(core)), [0.0, 1.1 * dearest]);
@@ -35,8 +34,8 @@ pub fn draw<Report>(area: &Area, fit: &Fit<Report>, core: Core, name: &str) -> R
     legend(area, &[(ALARM, "this model"), (INK, "others")])?;
     let points: Vec<_> = costs.into_iter().zip(heights).collect();
     plane.draw(&PathElement::new(&points[..], INK.mix(0.4)))?;
-    for (point, (_, is_chosen)) in points.into_iter().zip(models) {
-        let (radius, colour) = if is_chosen { (5, ALARM) } else { (3, INK) };
+    for (point, one) in points.into_iter().zip(&fit.frontier) {
+        let (radius, colour) = if is_chosen(one, &fit.model) { (5, ALARM) } else { (3, INK) };
         plane.draw(&Circle::new(point, radius, colour.filled()))?;
     }
     Ok(())
