@@ -12,6 +12,8 @@ use crate::source::formula::{Program, exponentiate};
 
 /// The most times that news of a hidden ridge passes from cell to cell.
 const MAX_RELAYS: usize = 100;
+/// Within the range of `f64`, no pole with a finite integral takes an energy this low.
+const ABYSS: f64 = -1e4;
 
 /// Why a mesh does not cover its target.
 pub(super) enum Stop {
@@ -120,6 +122,14 @@ impl<'a> Mesh<'a> {
         let enough = self.effort.spill;
         loop {
             let total = self.refine(max_cells)?;
+            if total == 0.0 {
+                // Even the smallest cells have no node that comes near the mode's density.
+                let refusal =
+                    if self.floor < ABYSS { TrainError::Pole } else { TrainError::TooFine };
+                let mut place = [self.modes[0].at];
+                self.chart.shift(self.landscape, &mut place, 1.0);
+                return Err(Stop::Refused(refusal(place[0])));
+            }
             let spills = [0, 1].map(|axis| {
                 let is_outer = |cell: &&Cell| {
                     (cell.centre()[axis] - self.centre[axis]).abs() > self.reach[axis] / 2.0

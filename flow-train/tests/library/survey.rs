@@ -171,3 +171,20 @@ fn an_energy_with_no_mass_is_refused() {
 fn a_target_finer_than_f32_is_refused() {
     assert!(matches!(survey(&formula("(x-1e9)^2+y^2"), None), Err(TrainError::BeyondF32 { .. })));
 }
+
+#[test]
+fn an_energy_that_plunges_is_refused_at_its_pole() {
+    for (text, at) in
+        [("3/x", 0.0), ("8/y/x", 0.0), ("-0.01/hypot(x,y)", 0.0), ("-1e-9/hypot(x-2,y)", 2.0)]
+    {
+        for bounds in [None, Some("-3,3,-3,3")] {
+            let refusal = survey(&formula(&format!("x^2 + y^2 + {text}")), bounds).unwrap_err();
+            let is_there =
+                |[x, y]: [f64; 2]| (x - at).abs() < 1e-6 || text == "8/y/x" && y.abs() < 1e-6;
+            assert!(
+                matches!(refusal, TrainError::Pole(place) if is_there(place)),
+                "{text}: {refusal}"
+            );
+        }
+    }
+}
