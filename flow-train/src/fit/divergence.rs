@@ -25,9 +25,7 @@ pub(super) enum Kind {
     Picture,
 }
 
-/// A flow whose loss is under this is good, with no closer look.
-const SURELY_GOOD: f64 = 0.004;
-/// One whose loss is over this could be called good only by the luck of the report's samples.
+/// A flow whose loss is over this could be called good only by the luck of the report's samples.
 const BARELY_GOOD: f64 = 0.015;
 
 /// A target whose normalised density is known, at each of some settings of its inputs.
@@ -117,7 +115,7 @@ impl Known<'_> {
         }
         let is_spent = search.steps_left() == Some(0);
         let is_settled = |Rated { loss, network, .. }: &Rated| {
-            *loss <= SURELY_GOOD || *loss <= BARELY_GOOD && (is_spent || is_good(&draft(network)))
+            *loss <= BARELY_GOOD && (is_spent || is_good(&draft(network)))
         };
         if !(prefers_planar && is_settled(search.choice())) {
             search.mixed();

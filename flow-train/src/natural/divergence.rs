@@ -31,6 +31,8 @@ const WALL: f32 = 10.0;
 const CAP: f32 = 25.0;
 /// The pull of a target's point halves where q is this many nats below p: it may be out of reach.
 const PATIENCE: f32 = 7.0;
+/// The loss forgives what lies beyond that. KL(p‖q) itself counts up to this, which keeps it finite.
+const ABYSS: f32 = 1e4;
 
 /// The target's log-density at points in the user's units, each at the setting of that number.
 pub(crate) type LogDensity<'a> = &'a (dyn Fn(&[[f64; 2]], &[usize]) -> Vec<f64> + Sync);
@@ -134,7 +136,7 @@ impl Objective for Divergence<'_> {
         let coverage = self.coverage + (1.0 - self.coverage) * heat;
         let cap = CAP / coverage;
         on_lanes!(zero => {
-            let (one, mut reverse_kl, mut forward_kl, mut squares) = (zero.constant(1.0), zero, zero, zero);
+            let (one, [mut reverse_kl, mut forward_kl, mut forgiven, mut squares]) = (zero.constant(1.0), [zero; 4]);
             let (forward, reverse) = (zero.constant(coverage), zero.constant(1.0 - coverage));
             let (mut terms, mut scratch) = ([zero; MAX_TERMS], Vec::new());
             for (k, log_p) in log_p.iter().enumerate() {
@@ -153,6 +155,7 @@ impl Objective for Divergence<'_> {
                 let term = of_q * excess + of_p - of_q;
                 (reverse_kl, squares) = (reverse_kl + term, term.mul_add(term, squares));
                 forward_kl = forward_kl + (of_p * shortfall + of_q - of_p);
+                forgiven = of_p.mul_add((-excess).min(zero.constant(ABYSS)) - shortfall, forgiven);
                 batch.pulls[k] = (reverse * of_q * excess + forward * (of_q - of_p * fade)).block();
                 // KL(q‖p) curves more steeply where the flow puts mass that should not be there.
                 let stiffness = one + excess.max(zero);
@@ -160,7 +163,7 @@ impl Objective for Divergence<'_> {
             }
             Loss {
                 total: (reverse * reverse_kl + forward * forward_kl).sum().into(),
-                forward: forward_kl.sum().into(),
+                forward: (forward_kl + forgiven).sum().into(),
                 error: squares.sum().sqrt().into(),
             }
         })

@@ -184,3 +184,14 @@ fn the_reference_recipe_refuses_to_choose_a_size() {
         assert_eq!(result.unwrap_err(), flow_train::TrainError::ReferenceHasOneSize);
     }
 }
+
+#[test]
+fn a_far_mode_with_a_thousandth_of_the_mass_is_kept() {
+    let energy = |x: f64, y: f64| {
+        x * x / 2.0 - ((-y * y / 2.0).exp() + 0.001 * (-(y - 25.0).powi(2) / 2.0).exp()).ln()
+    };
+    for kl in [None, Some(0.01)] {
+        let model = fit(&energy, Options { kl, ..Options::default() }).model;
+        assert_near(share(&model, |_, y| y > 20.0), 0.001, 0.0006);
+    }
+}
