@@ -108,8 +108,8 @@ impl Known<'_> {
         let draft = |network: &Network| Draft { margins, ..network.draft(&units, self.inputs) };
 
         let mut search = Search::new(&objective, units, options, tracker);
-        let prefers_planar =
-            self.kind == Kind::Energy && options.kl.is_none() && options.components.is_none();
+        let may_be_planar = self.kind == Kind::Energy && options.components.is_none();
+        let prefers_planar = may_be_planar && options.kl.is_none();
         if prefers_planar {
             search.planar();
         }
@@ -119,6 +119,11 @@ impl Known<'_> {
         };
         if !(prefers_planar && is_settled(search.choice())) {
             search.mixed();
+        }
+        // That search gives layers alone only a quick try. A thin curve may need more.
+        let is_short = options.kl > Some(0.0) && !search.choice().meets_goal;
+        if may_be_planar && is_short && options.steps.is_none() {
+            search.planar();
         }
         let (smaller, choice) = search.finish();
         let met = smaller.iter().chain([&choice]).map(|rated| (draft(&rated.network), rated.loss));

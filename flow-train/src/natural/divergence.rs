@@ -164,6 +164,7 @@ impl Objective for Divergence<'_> {
             Loss {
                 total: (reverse * reverse_kl + forward * forward_kl).sum().into(),
                 forward: (forward_kl + forgiven).sum().into(),
+                forgiven: (forward * forgiven).sum().into(),
                 error: squares.sum().sqrt().into(),
             }
         })

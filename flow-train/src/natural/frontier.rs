@@ -94,7 +94,7 @@ impl Goal {
 
     pub fn rate_on(&self, batches: usize, optimiser: &mut Optimiser, network: Network) -> Rated {
         let mut judge = |batches: usize| optimiser.judge(&network, batches * self.needs.batch);
-        let is_enough = |Loss { total, forward, error }: Loss, errors: f64| {
+        let is_enough = |Loss { total, forward, error, .. }: Loss, errors: f64| {
             self.loss.is_some_and(|goal| {
                 total + errors * error <= goal && forward <= FORWARD_KL.max(FORWARD_FACTOR * goal)
             })
@@ -103,7 +103,8 @@ impl Goal {
         if is_enough(loss, 0.0) && batches < VERDICT_BATCHES {
             loss = judge(VERDICT_BATCHES);
         }
-        let score = (loss.total + network.penalty(self.needs, &self.units)).min(f64::INFINITY);
+        let score = (loss.total + loss.forgiven + network.penalty(self.needs, &self.units))
+            .min(f64::INFINITY);
         let (cost, meets_goal) =
             (self.cost_of(network.size()), is_enough(loss, STANDARD_ERRORS) && score.is_finite());
         Rated { network, loss: loss.total, score, cost, meets_goal }

@@ -70,7 +70,7 @@ impl Objective for Likelihood {
             }
             sum.sum()
         });
-        Loss { total: f64::from(-total * share), forward: 0.0, error: 0.0 }
+        Loss { total: f64::from(-total * share), forward: 0.0, forgiven: 0.0, error: 0.0 }
     }
 
     fn damping(&self, _: f64) -> f64 {

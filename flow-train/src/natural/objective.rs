@@ -36,6 +36,8 @@ pub(crate) struct Loss {
     pub total: f64,
     /// KL(p‖q) where that is known, and otherwise zero.
     pub forward: f64,
+    /// What `total` leaves out of its share of that, for points that no step could reach.
+    pub forgiven: f64,
     /// The standard error of KL(q‖p), likewise.
     pub error: f64,
 }
