@@ -12,6 +12,9 @@ const OPERATIONS: [&str; 6] = ["sample", "draw", "log_prob", "to_data", "to_base
 /// The rivals are compared at this KL.
 const KL: f64 = 0.005;
 const CORES_WITH_C: [Core; 2] = [Core::M4f, Core::M0];
+const PLACES: [usize; 4] = [1, 16, 64, 256];
+/// The Rust benchmark holds the file and several flows in a micro:bit's RAM.
+const MOST_IN_RUST: usize = 64;
 
 /// A model, and what the benchmark firmware printed for it on each core.
 struct Run {
@@ -51,6 +54,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     models(&runs);
     runs.iter().take(2).for_each(operations);
     sizes(&runs[0]);
+    if paths.is_empty() {
+        by_places();
+    }
     Ok(())
 }
 
@@ -141,6 +147,32 @@ fn sizes(run: &Run) {
         let (flash, _) = flash_and_ram(&Workshop::new(&[]).build(core, "footprint"));
         let stack = run.count(core, "all", "stack").worst;
         row([format!("{core:?}").to_uppercase(), flash.to_string(), stack.to_string()]);
+    }
+}
+
+/// Models of the split ring that use every place, for layers alone and for Gaussians alone.
+fn by_places() {
+    table(
+        "`sample` / `log_prob` by places",
+        &["layers, Gaussians", "M4F", "from C", "M0", "from C"],
+    );
+    let layered = PLACES.map(|places| (places, 1)).into_iter();
+    for (layers, components) in layered.chain(PLACES[1..].iter().map(|&places| (places, places))) {
+        let options =
+            Options { layers, components: Some(components), kl: Some(0.0), ..Options::default() };
+        let model = of_target("split-ring", &options);
+        let workshop = Workshop::new(model.bytes());
+        let pair = |lines: Vec<String>, subject: &str| {
+            ["sample", "log_prob"]
+                .map(|name| count(&lines, subject, name).mean.to_string())
+                .join(" / ")
+        };
+        let cells = CORES_WITH_C.into_iter().flat_map(|core| {
+            let rust = (layers <= MOST_IN_RUST)
+                .then(|| pair(workshop.run(core, "benchmark"), core.flow()));
+            [rust.unwrap_or_default(), pair(workshop.run_c(core, "benchmark"), "C")]
+        });
+        row([shape(&model)].into_iter().chain(cells));
     }
 }
 
