@@ -9,7 +9,7 @@ use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::energies::{fit, fit_formula, kl_on_a_grid};
-use crate::{assert_near, draw};
+use crate::{assert_near, draw, share};
 
 fn within(kl: f64) -> Options {
     Options { kl: Some(kl), ..Options::default() }
