@@ -192,6 +192,8 @@ fn a_far_mode_with_a_thousandth_of_the_mass_is_kept() {
     };
     for kl in [None, Some(0.01)] {
         let model = fit(&energy, Options { kl, ..Options::default() }).model;
-        assert_near(share(&model, |_, y| y > 20.0), 0.001, 0.0006);
+        // Half or twice the weight costs under 0.0004 nats, which is within the default's goal.
+        let weight = share(&model, |_, y| y > 20.0);
+        assert!((0.0005..0.002).contains(&weight), "{weight}");
     }
 }

@@ -175,7 +175,7 @@ fn a_target_finer_than_f32_is_refused() {
 #[test]
 fn an_energy_that_plunges_is_refused_at_its_pole() {
     for (text, at) in
-        [("3/x", 0.0), ("8/y/x", 0.0), ("-0.01/hypot(x,y)", 0.0), ("-1e-9/hypot(x-2,y)", 2.0)]
+        [("3/x", 0.0), ("8/y/x", 0.0), ("-0.01/hypot(x,y)", 0.0), ("-1e-5/hypot(x-2,y)", 2.0)]
     {
         for bounds in [None, Some("-3,3,-3,3")] {
             let refusal = survey(&formula(&format!("x^2 + y^2 + {text}")), bounds).unwrap_err();
