@@ -257,6 +257,18 @@ fn empty_rows_keep_their_place_unless_they_end_the_table() {
 }
 
 #[test]
+fn a_later_header_may_have_a_line_break_in_a_name() {
+    let first = "a,b\n1.5,2\n3.5,7\n\n\"b\n(V)\",a\n";
+    assert_eq!(rows(first), [[1.5, 2.0], [3.5, 7.0]]);
+
+    let file = format!("{first}4,5.5\nERR,6\n9,1\n");
+    let mut table = Table::new(file.as_bytes(), &Columns::Readings).unwrap();
+    let a: Vec<_> = table.by_ref().map(|row| row.unwrap()[0]).collect();
+    assert_eq!(a, [1.5, 3.5, 5.5, 6.0, 1.0]);
+    assert_eq!(table.flaws().iter().map(|flaw| flaw.line).collect::<Vec<_>>(), [8]);
+}
+
+#[test]
 fn columns_chosen_by_position_are_followed_by_name_into_later_tables() {
     let selection = Selection {
         columns: "1,2".parse().unwrap(),

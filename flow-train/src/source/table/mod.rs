@@ -189,9 +189,9 @@ impl<R: Read> Table<R> {
                 };
                 match change {
                     None => self.start = self.at,
-                    Some(change) if may_wait => self.start_again(change, *line)?,
+                    Some(change) if may_wait => self.start_again(change)?,
                     Some(_) => {
-                        self.rewind(*line);
+                        self.rewind();
                         break;
                     }
                 }
@@ -217,18 +217,19 @@ impl<R: Read> Table<R> {
         self.at -= std::mem::take(&mut self.start);
     }
 
-    /// Goes back to the start of the record that was just parsed, which is on `line`.
-    fn rewind(&mut self, line: u64) {
+    /// Goes back to the start of the record that was just parsed.
+    fn rewind(&mut self) {
         let blank = self.text.bytes[self.start..].iter().take_while(|b| b.is_ascii_whitespace());
         let blank_lines = blank.enumerate().filter(|(_, byte)| b"\r\n".contains(byte)).last();
         self.start += blank_lines.map_or(0, |(last, _)| last + 1);
         self.at = self.start;
-        self.records = Records::new(self.body.layout.dialect.clone(), line - 1);
+        self.records = Records::new(self.body.layout.dialect.clone(), self.records.first_line - 1);
     }
 
-    /// Reads on from `line` as from the top of a table with the same columns.
-    fn start_again(&mut self, change: Change, line: u64) -> Result<(), TableError> {
-        self.rewind(line);
+    /// Reads on from the record that was just parsed, as from the top of a table with the same columns.
+    fn start_again(&mut self, change: Change) -> Result<(), TableError> {
+        let Records { first_line: line, line: last_line, .. } = self.records;
+        self.rewind();
         self.drop_read_text();
         self.padding.skip(&mut self.tally);
         if change == Change::Header && self.body.layout.shape.named > 0 {
@@ -245,7 +246,7 @@ impl<R: Read> Table<R> {
         }
         self.body.on_trial_until = 0;
         if change == Change::Header {
-            self.body.top = self.body.top.max(line);
+            self.body.top = self.body.top.max(last_line);
         }
         self.records = Records::new(self.body.layout.dialect.clone(), line - 1);
         Ok(())

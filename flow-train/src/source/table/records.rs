@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use csv_core::ReadRecordResult;
-use memchr::memchr3;
+use memchr::{memchr_iter, memchr3};
 
 use super::error::TableError;
 use super::number::Cell;
@@ -85,6 +85,8 @@ pub(super) struct Records {
     pub fields: Fields,
     /// The line on which `fields` ends, counted from 1.
     pub line: u64,
+    /// The line on which it starts, which is earlier if a quoted field holds a line break.
+    pub first_line: u64,
     lines_before: u64,
 }
 
@@ -109,6 +111,7 @@ impl Records {
             separator,
             fields,
             line: lines_before,
+            first_line: lines_before,
             lines_before,
         }
     }
@@ -185,8 +188,13 @@ impl Records {
         let previous = self.line;
         let counted = self.lines_before + self.parser.line() - u64::from(ends_line);
         self.line = counted.max(previous + 1);
-        if self.line > previous + 1 && has_swallowed_rows(&bytes[..length], &self.dialect) {
-            return Err(TableError::OpenQuote { line: previous + 1 });
+        self.first_line = previous + 1;
+        if self.line > self.first_line {
+            if has_swallowed_rows(&bytes[..length], &self.dialect) {
+                return Err(TableError::OpenQuote { line: self.first_line });
+            }
+            let breaks = memchr_iter(b'\n', &bytes[..length]).count() as u64;
+            self.first_line = self.first_line.max(self.line.saturating_sub(breaks));
         }
         let is_blank = bytes[..length].trim_ascii().is_empty();
         match &self.dialect {
