@@ -257,15 +257,17 @@ fn empty_rows_keep_their_place_unless_they_end_the_table() {
 }
 
 #[test]
-fn a_later_header_may_have_a_line_break_in_a_name() {
-    let first = "a,b\n1.5,2\n3.5,7\n\n\"b\n(V)\",a\n";
-    assert_eq!(rows(first), [[1.5, 2.0], [3.5, 7.0]]);
+fn a_later_header_is_read_once_however_its_three_lines_are_filled() {
+    for header in ["\n\"b\n(V)\",a", "\"\"\n\"\"\nb,a", " \r\n\r\nb,a\r"] {
+        let first = format!("a,b\n1.5,2\n3.5,7\n{header}\n");
+        assert_eq!(rows(&first), [[1.5, 2.0], [3.5, 7.0]]);
 
-    let file = format!("{first}4,5.5\nERR,6\n9,1\n");
-    let mut table = Table::new(file.as_bytes(), &Columns::Readings).unwrap();
-    let a: Vec<_> = table.by_ref().map(|row| row.unwrap()[0]).collect();
-    assert_eq!(a, [1.5, 3.5, 5.5, 6.0, 1.0]);
-    assert_eq!(table.flaws().iter().map(|flaw| flaw.line).collect::<Vec<_>>(), [8]);
+        let file = format!("{first}4,5.5\nERR,6\n9,1\n");
+        let mut table = Table::new(file.as_bytes(), &Columns::Readings).unwrap();
+        let a: Vec<_> = table.by_ref().map(|row| row.unwrap()[0]).collect();
+        assert_eq!(a, [1.5, 3.5, 5.5, 6.0, 1.0]);
+        assert_eq!(table.flaws().iter().map(|flaw| flaw.line).collect::<Vec<_>>(), [8]);
+    }
 }
 
 #[test]
@@ -402,6 +404,8 @@ fn faults_name_their_line_or_cause() {
     ] {
         assert!(refusal(file).contains(cause), "{file:?}: {}", refusal(file));
     }
+    // A no-break space from Windows is text, but no name.
+    assert!(refusal(b"\xa0\n21.5\n22\n").contains("only one column"));
     let error = read("a,b\n1,2\n3,ERR\n5,ERR\n", &"a,b".parse().unwrap()).unwrap_err();
     assert!(error.to_string().contains("line 3: \"ERR\" in column \"b\""), "{error}");
     assert!(

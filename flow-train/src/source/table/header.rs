@@ -55,7 +55,7 @@ impl Header {
         let is_setting = line.numbers() == 1 && line.texts() == 1
             || names.iter().any(|name| name.starts_with('=') || name.ends_with([':', '=']));
         let covers = names.len() + 1 >= shape.span()
-            && (names.len() >= 2 || shape.width == 1)
+            && names.len() >= shape.width.min(2)
             && shape.numeric.iter().all(is_named)
             && (line.texts() > 0 || is_numbered(line));
         let fits = covers && !is_setting || names.len() >= 2 && has_any(&names, wanted);

@@ -51,8 +51,7 @@ const BATCH: usize = 4096;
 /// ```
 pub struct Table<R> {
     text: Text<R>,
-    /// Where in the text the next record starts, and how far the parser has come.
-    start: usize,
+    /// How far in the text the parser has come.
     at: usize,
     records: Records,
     body: Body,
@@ -87,7 +86,6 @@ impl<R: Read> Table<R> {
         let body = settle(&mut text, 0, selection, is_live)?;
         Ok(Self {
             text,
-            start: 0,
             at: 0,
             records: Records::new(body.layout.dialect.clone(), 0),
             body,
@@ -188,7 +186,7 @@ impl<R: Read> Table<R> {
                     self.body.take(fields, *line, self.padding.behind(rows), &mut self.tally)?
                 };
                 match change {
-                    None => self.start = self.at,
+                    None => {}
                     Some(change) if may_wait => self.start_again(change)?,
                     Some(_) => {
                         self.rewind();
@@ -200,9 +198,6 @@ impl<R: Read> Table<R> {
                 self.padding.skip(&mut self.tally);
                 self.tally.check(self.body.layout.shape.width)?;
             } else if may_wait {
-                if !self.records.is_inside {
-                    self.start = self.at;
-                }
                 self.drop_read_text();
                 self.text.extend()?;
             } else {
@@ -213,16 +208,14 @@ impl<R: Read> Table<R> {
     }
 
     fn drop_read_text(&mut self) {
-        self.text.bytes.drain(..self.start);
-        self.at -= std::mem::take(&mut self.start);
+        self.text.bytes.drain(..self.at - self.records.taken);
+        self.at = self.records.taken;
     }
 
     /// Goes back to the start of the record that was just parsed.
     fn rewind(&mut self) {
-        let blank = self.text.bytes[self.start..].iter().take_while(|b| b.is_ascii_whitespace());
-        let blank_lines = blank.enumerate().filter(|(_, byte)| b"\r\n".contains(byte)).last();
-        self.start += blank_lines.map_or(0, |(last, _)| last + 1);
-        self.at = self.start;
+        self.at -= self.records.taken;
+        self.at += self.text.bytes[self.at..].iter().take_while(|b| b"\r\n".contains(b)).count();
         self.records = Records::new(self.body.layout.dialect.clone(), self.records.first_line - 1);
     }
 

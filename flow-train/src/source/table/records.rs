@@ -80,7 +80,9 @@ pub(super) struct Records {
     /// The bytes and the ends of the record so far.
     filled: (usize, usize),
     /// Whether the parser has been handed only part of a record.
-    pub is_inside: bool,
+    is_inside: bool,
+    /// The bytes of text taken since the record before, even if that was blank.
+    pub taken: usize,
     separator: u8,
     pub fields: Fields,
     /// The line on which `fields` ends, counted from 1.
@@ -108,6 +110,7 @@ impl Records {
             ends,
             filled,
             is_inside,
+            taken: 0,
             separator,
             fields,
             line: lines_before,
@@ -119,6 +122,9 @@ impl Records {
     /// Takes the next record that is not blank from the front of `text`, if all of it is there.
     pub fn advance(&mut self, text: &mut &[u8], is_last: bool) -> Result<bool, TableError> {
         while is_last || !text.is_empty() {
+            if !self.is_inside {
+                self.taken = 0;
+            }
             if let Some(ends_line) = self.split_plain(text) {
                 if self.complete(ends_line)? {
                     return Ok(true);
@@ -132,7 +138,7 @@ impl Records {
                 &mut self.ends[ends..],
             );
             let ends_line = text[..read].last() == Some(&b'\n');
-            *text = &text[read..];
+            self.pass(text, read);
             self.is_inside = result != ReadRecordResult::Record;
             self.filled = (bytes + new_bytes, ends + new_ends);
             if self.filled.0 + self.filled.1 > MAX_RECORD {
@@ -175,8 +181,12 @@ impl Records {
         let ends_line = rest[end] == b'\n';
         let feeds = before.iter().filter(|&&byte| byte == b'\n').count() + usize::from(ends_line);
         self.parser.set_line(self.parser.line() + feeds as u64);
-        *text = &rest[end + 1..];
+        self.pass(text, breaks + end + 1);
         Some(ends_line)
+    }
+
+    fn pass(&mut self, text: &mut &[u8], count: usize) {
+        (*text, self.taken) = (&text[count..], self.taken + count);
     }
 
     /// Finishes the record that was split, and tells whether it holds anything.
