@@ -32,6 +32,9 @@ const CROWD: usize = 32;
 const INERTIA: f64 = 1.0;
 /// In one iteration a variance shrinks to no less than this share, which `f32` sums can resolve.
 const LEAST_VARIANCE: f64 = 1e-3;
+/// An energy's draws come round again, so a spare component would close in on one or two, a little
+/// at each iteration. To shrink it needs this many for each component of the base, or the most here.
+const TO_SHRINK: [f64; 2] = [0.25, 40.0];
 
 /// Fresh seeds are chosen among this many points for each, and each is the best of this many.
 const SEEDS_EACH: usize = 16;
@@ -41,6 +44,8 @@ const SEED_TRIALS: usize = 5;
 struct Cloud {
     points: Vec<[Block; 2]>,
     masses: Vec<Block>,
+    /// A component with less mass than this does not shrink.
+    to_shrink: f64,
 }
 
 impl Cloud {
@@ -65,7 +70,8 @@ impl Cloud {
                 for (moment, sum) in moments.iter_mut().zip(sums) {
                     *moment = sum.sum().into();
                 }
-                component.match_moments(moments);
+                let least = if moments[0] < self.to_shrink { 1.0 } else { LEAST_VARIANCE };
+                component.match_moments(moments, least);
             }
             total.sum()
         });
@@ -114,7 +120,7 @@ impl Cloud {
 
     /// The points of which a component has more than a trace, weighted by its `shares`.
     fn part(&self, shares: &[Block]) -> Self {
-        let (mut part, mut count) = (Self { points: Vec::new(), masses: Vec::new() }, 0);
+        let (mut part, mut count) = (Self { points: Vec::new(), masses: Vec::new(), ..*self }, 0);
         for ([x, y], shares) in self.points.iter().zip(shares) {
             for k in (0..WIDTH).filter(|&k| shares.0[k] > 0.01) {
                 let (block, lane) = (count / WIDTH, count % WIDTH);
@@ -134,13 +140,13 @@ impl Cloud {
 
 impl Component {
     /// Takes the weight and shape of points with these sums of 1, x, y, x², xy and y², in its own
-    /// white units.
-    fn match_moments(&mut self, [mass, x, y, xx, xy, yy]: [f64; 6]) {
+    /// white units, in which no variance falls below `least`.
+    fn match_moments(&mut self, [mass, x, y, xx, xy, yy]: [f64; 6], least: f64) {
         let [x, y, xx, xy, yy] =
             [x, y, xx + INERTIA, xy, yy + INERTIA].map(|sum| sum / (mass + INERTIA));
-        let width = (xx - x * x).max(LEAST_VARIANCE).sqrt();
+        let width = (xx - x * x).max(least).sqrt();
         let shear = (xy - x * y) / width;
-        let height = (yy - y * y - shear * shear).max(LEAST_VARIANCE).sqrt();
+        let height = (yy - y * y - shear * shear).max(least).sqrt();
         if (width * height * shear).is_finite() {
             *self = Self {
                 weight: mass.max(LIGHTEST),
@@ -251,7 +257,10 @@ impl Optimiser<'_> {
         let blocks = self.batch.blocks();
         self.objective.draws().next(&mut self.batch, 0..blocks);
         self.batch.pull_back(&network.compile(), 0..blocks);
-        Cloud { points: self.batch.base.clone(), masses: vec![Block([1.0; WIDTH]); blocks] }
+        let (points, masses) = (self.batch.base.clone(), vec![Block([1.0; WIDTH]); blocks]);
+        // Rows are blurred afresh each time, and a few of them can be a state.
+        let each = if self.objective.needs().rows.is_finite() { 0.0 } else { TO_SHRINK[0] };
+        Cloud { points, masses, to_shrink: TO_SHRINK[1].min(each * network.base.len() as f64) }
     }
 
     /// A random start for the two parts of a Gaussian: side by side, or a narrow one within it.

@@ -186,6 +186,17 @@ fn the_reference_recipe_refuses_to_choose_a_size() {
 }
 
 #[test]
+fn no_gaussian_of_a_crowd_collapses_onto_a_draw() {
+    let energy = |x: f64, y: f64| x * x / 2.0 + 2.0 * (y - x * x).powi(2);
+    for (count, kl) in [(32, 0.002), (256, 0.05)] {
+        let fit =
+            fit(&energy, Options { layers: count, components: Some(count), ..Options::default() });
+        assert!(fit.report.kl < kl, "{count}: {}", fit.report.kl);
+        assert_eq!((fit.model.components(), fit.model.fixed_point()), (count, Ok(())));
+    }
+}
+
+#[test]
 fn a_far_mode_with_a_thousandth_of_the_mass_is_kept() {
     let energy = |x: f64, y: f64| {
         x * x / 2.0 - ((-y * y / 2.0).exp() + 0.001 * (-(y - 25.0).powi(2) / 2.0).exp()).ln()
