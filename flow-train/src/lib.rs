@@ -8,6 +8,7 @@ mod geometry;
 mod model;
 mod natural;
 mod options;
+mod order;
 mod reference;
 mod report;
 mod simd;

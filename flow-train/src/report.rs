@@ -5,6 +5,7 @@ use serde::Serialize;
 use crate::model::Model;
 use crate::model::cost::Core;
 use crate::model::draft::Draft;
+use crate::order;
 
 /// A model, with an account of how well it fits.
 #[derive(Clone, Debug)]
@@ -48,7 +49,8 @@ pub(crate) fn frontier(
         Some((k == chosen, Candidate { layers, components, instructions, kl: kl.max(0.0) }))
     };
     let mut all: Vec<_> = met.enumerate().filter_map(priced).collect();
-    all.sort_by(|(_, a), (_, b)| a.instructions.cmp(&b.instructions).then(a.kl.total_cmp(&b.kl)));
+    order::sort_by_key(&mut all, |(_, candidate)| candidate.kl);
+    order::sort_by_key(&mut all, |(_, candidate)| f64::from(candidate.instructions));
     let mut best = f64::INFINITY;
     all.retain(|&(is_chosen, Candidate { kl, .. })| {
         let is_new_best = kl < best;

@@ -8,6 +8,7 @@ use super::regression::Regression;
 use super::threshold::{Detector, Log};
 use crate::error::TrainError;
 use crate::options::Input;
+use crate::order;
 use crate::source::readings::Row;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,8 +60,8 @@ impl Limits {
         let deviations = (-2.0 * false_alarm.ln()).sqrt();
         Self([0, 1].map(|k| {
             let mut values: Vec<f64> = rows.iter().map(|row| row.point[k]).collect();
-            let [low, high] = [tail, rows.len() - 1 - tail]
-                .map(|rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1);
+            let [low, high] =
+                [tail, rows.len() - 1 - tail].map(|rank| order::select(&mut values, rank));
             [low.midpoint(high), (high - low + steps[k]) / 2.0 / deviations]
         }))
     }

@@ -3,6 +3,7 @@
 use super::regression::Regression;
 use super::threshold::{Log, Threshold};
 use crate::options::Input;
+use crate::order;
 use crate::source::readings::Row;
 use crate::source::readings::clean::reach;
 
@@ -66,7 +67,7 @@ fn rows_beyond(log: &Log, input: usize) -> usize {
 /// The greatest Kolmogorov–Smirnov statistic between a block's values and those of the others.
 fn shift(log: &Log, value: impl Fn(&Row) -> f64) -> f64 {
     let mut values: Vec<(f64, usize)> = log.rows.iter().map(value).zip(0..).collect();
-    values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    order::sort_by_key(&mut values, |&(value, _)| value);
     let statistic = |block: std::ops::Range<usize>| {
         let [own, others] = [block.len(), values.len() - block.len()].map(|count| count as f64);
         let (mut lead, mut greatest) = (0.0, 0.0f64);

@@ -15,6 +15,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 use super::regression::Regression;
 use crate::error::TrainError;
 use crate::options::Input;
+use crate::order;
 use crate::simd::threads;
 use crate::source::readings::{MOST_FITTED, Row};
 
@@ -118,7 +119,7 @@ impl<'a> Log<'a> {
         let own_level = level(&mut whole.scores(self.rows), false_alarm);
         let mut caught = whole.scores(&self.faults);
         caught.retain(|&score| score < own_level);
-        caught.sort_unstable_by(f64::total_cmp);
+        order::sort(&mut caught);
         let within = |Limit { nats, kept }| {
             let last = caught.get((kept * caught.len() as f64) as usize);
             needed.min(last.map_or(nats, |score| own_level - score).clamp(ALWAYS, nats))
@@ -144,10 +145,10 @@ pub(crate) fn is_extrapolated(rows: usize, share: f64) -> bool {
 fn level(scores: &mut [f64], share: f64) -> f64 {
     // A fresh row falls below the kth lowest of n with probability k/(n + 1).
     let rank = share * (scores.len() + 1) as f64;
-    let (lower, above, _) = scores.select_nth_unstable_by(rank as usize, f64::total_cmp);
-    match lower.iter().copied().reduce(f64::max) {
-        Some(below) => below + rank.fract() * (*above - below),
+    let above = order::select(scores, rank as usize);
+    match scores[..rank as usize].iter().copied().reduce(f64::max) {
+        Some(below) => below + rank.fract() * (above - below),
         // Below a Gaussian's lowest, the share falls by a factor e with each nat.
-        None => *above + rank.ln(),
+        None => above + rank.ln(),
     }
 }

@@ -12,6 +12,7 @@ use crate::geometry::{Bounds, Frame, Margins, Placement, Setting};
 use crate::model::draft::Draft;
 use crate::natural::{Draw, Likelihood, Network, outline};
 use crate::options::{Input, Options};
+use crate::order;
 use crate::source::readings::Row;
 
 /// Few rows are repeated, each time with fresh noise: this often, but to a number within the limits.
@@ -157,10 +158,10 @@ fn standard_units(points: &[[f64; 2]], rows: &[Row]) -> Frame {
 /// The blur for a coordinate with these `values`: well under the width that holds a typical eighth of
 /// them, and within the limits.
 fn blur(mut values: Vec<f64>) -> f64 {
-    values.sort_unstable_by(f64::total_cmp);
+    order::sort(&mut values);
     let mut widths: Vec<f64> =
         values.iter().zip(&values[values.len() / 8..]).map(|(low, high)| high - low).collect();
     // The widest quarter leaves out the gaps between a few clusters, but not what lies beside a spike.
     let rank = widths.len() * 2 / 3;
-    (0.1 * *widths.select_nth_unstable_by(rank, f64::total_cmp).1).clamp(BLUR[0], BLUR[1])
+    (0.1 * order::select(&mut widths, rank)).clamp(BLUR[0], BLUR[1])
 }

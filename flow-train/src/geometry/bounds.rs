@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
+use crate::order;
 use crate::source::formula::Formula;
 
 /// A box with sides along the axes. A side at infinity leaves it open.
@@ -71,8 +72,7 @@ impl Bounds {
         Self([0, 1].map(|axis| {
             let mut values: Vec<f64> = points.iter().map(|point| point[axis]).collect();
             let skipped = (tail * values.len() as f64) as usize;
-            [skipped, values.len() - 1 - skipped]
-                .map(|rank| *values.select_nth_unstable_by(rank, f64::total_cmp).1)
+            [skipped, values.len() - 1 - skipped].map(|rank| order::select(&mut values, rank))
         }))
     }
 

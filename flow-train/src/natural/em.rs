@@ -16,6 +16,7 @@ use super::network::Network;
 use super::optimiser::Optimiser;
 use crate::geometry::Frame;
 use crate::model::draft::Component;
+use crate::order;
 use crate::simd::{Block, Lanes, WIDTH, on_lanes};
 
 /// The draws that a base is fitted to: this many for each component, within these numbers of batches.
@@ -173,7 +174,7 @@ impl Optimiser<'_> {
             let mut halves = self.halves(&whole[0].frame, &part);
             trials.push((part.settle(&mut halves, TRIAL_ITERATIONS) - before, k, halves));
         }
-        trials.sort_by(|a, b| b.0.total_cmp(&a.0));
+        order::sort_by_key(&mut trials, |(gain, ..)| -gain);
         let mut done = Vec::new();
         for (_, k, halves) in trials {
             if done.len() < count && !done.contains(&k) {

@@ -8,6 +8,7 @@ use super::optimiser::Optimiser;
 use crate::geometry::Frame;
 use crate::model::cost::{Core, instructions};
 use crate::options::Options;
+use crate::order;
 
 /// The nats that an energy or a picture may be off by, unless the user says.
 const DEFAULT_KL: f64 = 5e-4;
@@ -156,7 +157,8 @@ impl Frontier {
             true => self.goal.places - rated.network.size().places(),
             false => usize::MAX,
         };
-        all.sort_by(|a, b| spare(a).cmp(&spare(b)).then(a.score.total_cmp(&b.score)));
+        order::sort_by_key(&mut all, |rated| rated.score);
+        order::sort_by_key(&mut all, |rated| spare(rated) as f64);
         all
     }
 
@@ -167,7 +169,7 @@ impl Frontier {
 
     /// The networks under `cost` that no cheaper one beats, cheapest first.
     pub fn under(mut self, cost: f64) -> Vec<Rated> {
-        self.met.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        order::sort_by_key(&mut self.met, |rated| rated.cost);
         let mut best = f64::INFINITY;
         self.met.retain(|rated| {
             let is_new_best = rated.cost < cost && rated.score < best;

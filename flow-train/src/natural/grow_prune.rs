@@ -12,6 +12,7 @@ use super::bend::Bend;
 use super::cholesky::Cholesky;
 use super::network::{Active, Network};
 use super::optimiser::{Optimiser, Stage};
+use crate::order;
 use crate::simd::{Block, WIDTH};
 
 /// The batch that layers are ranked on.
@@ -44,7 +45,7 @@ impl Optimiser<'_> {
         self.objective.draw(&network.compile(), &mut self.rng, &mut self.batch);
         let mut candidates: Vec<Newcomer> =
             (0..CANDIDATES + count).map(|_| self.candidate(network)).collect();
-        candidates.sort_by_key(|&(depth, _)| depth);
+        order::sort_by_key(&mut candidates, |&(depth, _)| depth as f64);
 
         let (crowded, layers) = network.with(&candidates);
         let (_, gradient) = self.probe(&crowded, &Active { layers, ..Active::default() }, heat);
@@ -155,11 +156,11 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 
 /// The `count` candidates with the highest marks, still in order.
 fn best(candidates: &[Newcomer], marks: impl Iterator<Item = f64>, count: usize) -> Vec<Newcomer> {
-    let mut ranked: Vec<(usize, f64)> = marks.enumerate().collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let negated: Vec<f64> = marks.map(|mark| -mark).collect();
+    let mut ranked = order::argsort(&negated);
     ranked.truncate(count);
-    ranked.sort_by_key(|&(k, _)| k);
-    ranked.into_iter().map(|(k, _)| candidates[k]).collect()
+    ranked.sort_unstable();
+    ranked.into_iter().map(|k| candidates[k]).collect()
 }
 
 impl Network {

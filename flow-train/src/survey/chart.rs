@@ -1,6 +1,7 @@
 //! Coordinates in which a thin target is easier to integrate. Each keeps areas.
 
 use crate::geometry::Bounds;
+use crate::order;
 use crate::source::energy::Landscape;
 
 /// A search for a valley's floor narrows its bracket at most this many times, to the last bit.
@@ -34,7 +35,7 @@ impl Chart {
             Self::Sheared(slope) => points.iter_mut().for_each(|[x, y]| *y += sign * slope * *x),
             Self::Valley { axis, from, width } => {
                 let mut lines: Vec<f64> = points.iter().map(|point| point[1 - axis]).collect();
-                lines.sort_by(f64::total_cmp);
+                order::sort(&mut lines);
                 lines.dedup();
                 let floors: Vec<f64> =
                     lines.iter().map(|&line| floor(landscape, axis, line, from, width)).collect();

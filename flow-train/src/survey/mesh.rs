@@ -7,6 +7,7 @@ use super::nelder_mead::Vertex;
 use super::{Effort, HORIZON, Patch, spread};
 use crate::error::TrainError;
 use crate::geometry::{Bounds, Frame};
+use crate::order;
 use crate::source::energy::Landscape;
 use crate::source::formula::{Program, exponentiate};
 
@@ -164,7 +165,7 @@ impl<'a> Mesh<'a> {
         self.chart.shift(self.landscape, &mut places, -1.0);
         lows = places.into_iter().zip(energies).collect();
         for _ in 0..MAX_RELAYS {
-            lows.sort_by(|a, b| a.0[0].total_cmp(&b.0[0]));
+            order::sort_by_key(&mut lows, |(place, _)| place[0]);
             let before = self.cells.len();
             for cell in &mut self.cells {
                 let [from, to] = cell.area.x();

@@ -4,6 +4,7 @@ use super::HORIZON;
 use super::nelder_mead::{self, Triangle, Vertex};
 use crate::error::TrainError;
 use crate::geometry::Bounds;
+use crate::order;
 use crate::source::energy::Landscape;
 use crate::source::formula::Formula;
 
@@ -90,7 +91,7 @@ fn first_axis(landscape: Landscape, axis: usize) -> Vec<f64> {
         (false, false) => {}
     }
     values.retain(|value| (from..=to).contains(value));
-    values.sort_by(f64::total_cmp);
+    order::sort(&mut values);
     values.dedup();
     values
 }
@@ -147,13 +148,13 @@ fn explore(landscape: Landscape, axes: &[Vec<f64>; 2], modes: &mut Vec<Mode>) {
 /// Adds the bottoms below `starts` to `modes`.
 fn descend(landscape: Landscape, starts: &[Triangle], modes: &mut Vec<Mode>) {
     let mut bottoms = nelder_mead::descend(landscape, starts, SETTLED);
-    bottoms.sort_by(|a, b| a.1.total_cmp(&b.1));
+    order::sort_by_key(&mut bottoms, |&(_, energy)| energy);
     for bottom in bottoms {
         if is_new(bottom, modes) {
             modes.push(measure(landscape, bottom));
         }
     }
-    modes.sort_by(|a, b| b.log_mass().total_cmp(&a.log_mass()));
+    order::sort_by_key(modes, |mode| -mode.log_mass());
     let heaviest = modes.first().map_or(0.0, Mode::log_mass);
     modes.retain(|mode| mode.log_mass() >= heaviest - NEGLIGIBLE);
 }
@@ -181,7 +182,7 @@ fn dips(landscape: Landscape, [xs, ys]: &[Vec<f64>; 2]) -> Vec<Triangle> {
             }
         }
     }
-    dips.sort_by(|a, b| a.0.total_cmp(&b.0));
+    order::sort_by_key(&mut dips, |&(energy, _)| energy);
     dips.into_iter().take(MAX_DESCENTS).map(|(_, triangle)| triangle).collect()
 }
 

@@ -16,7 +16,7 @@ pub(super) fn descend(landscape: Landscape, starts: &[Triangle], tolerance: f64)
     let mut lowest = Vec::new();
     for round in 1..=MAX_ROUNDS {
         triangles.retain_mut(|triangle| {
-            triangle.sort_by(|a, b| a.1.total_cmp(&b.1));
+            sort_by_energy(triangle);
             let going = triangle[2].1 - triangle[0].1 > tolerance && round < MAX_ROUNDS;
             lowest.extend((!going).then_some(triangle[0]));
             going
@@ -56,5 +56,14 @@ fn choose([best, middle, worst]: [Vertex; 3], trials: [Vertex; 5]) -> [Vertex; 3
         [best, middle, contracted]
     } else {
         [best, near_middle, near_worst]
+    }
+}
+
+/// Puts the lowest vertex first and the highest last.
+fn sort_by_energy(triangle: &mut [Vertex; 3]) {
+    for k in [0, 1, 0] {
+        if triangle[k].1.total_cmp(&triangle[k + 1].1).is_gt() {
+            triangle.swap(k, k + 1);
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Formula;
 use super::program::{Builder, Node, Op, Program, Slot};
+use crate::order;
 
 impl Program {
     /// Whether one part can show through another, as a narrow term of a sum does. If none can,
@@ -40,7 +41,8 @@ impl Program {
             }
         }
         parts.retain(|&(slot, _)| matches!(self.nodes[slot], Node::Apply(..)));
-        parts.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        order::sort_by_key(&mut parts, |&(_, sign)| sign);
+        order::sort_by_key(&mut parts, |&(slot, _)| slot as f64);
         parts.dedup();
         let (builder, slots) = self.with_margins();
         let clue = |(slot, sign): (Slot, f64)| Formula(builder.finish(slots[slot]).times(sign));

@@ -3,6 +3,8 @@
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use crate::order;
+
 /// Says which items to keep, and remembers the order in which they came.
 #[derive(Clone, Debug)]
 pub(crate) struct Reservoir {
@@ -35,9 +37,8 @@ impl Reservoir {
 
     /// The slots, from the earliest item to the latest.
     pub fn in_order(&self) -> Vec<usize> {
-        let mut slots: Vec<usize> = (0..self.arrivals.len()).collect();
-        slots.sort_unstable_by_key(|&slot| self.arrivals[slot]);
-        slots
+        let arrivals: Vec<f64> = self.arrivals.iter().map(|&arrival| arrival as f64).collect();
+        order::argsort(&arrivals)
     }
 }
 

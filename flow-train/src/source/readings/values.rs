@@ -1,5 +1,7 @@
 //! What the values of one column show: error codes, wild readings, and rounding or levels.
 
+use crate::order;
+
 /// A value's neighbours are this many usual gaps away, if it stands alone.
 const ALONE: f64 = 10.0;
 /// So many different values make a column continuous.
@@ -20,7 +22,7 @@ pub(crate) struct Values(Vec<(f64, usize)>);
 impl Values {
     pub fn of(values: impl Iterator<Item = f64>) -> Self {
         let mut values: Vec<f64> = values.collect();
-        values.sort_unstable_by(f64::total_cmp);
+        order::sort(&mut values);
         Self(values.chunk_by(|a, b| a == b).map(|same| (same[0], same.len())).collect())
     }
 
@@ -133,5 +135,5 @@ fn ranked(values: &[(f64, usize)], rank: usize) -> f64 {
 
 fn median(mut values: Vec<f64>) -> Option<f64> {
     let middle = values.len().checked_sub(1)? / 2;
-    Some(*values.select_nth_unstable_by(middle, f64::total_cmp).1)
+    Some(order::select(&mut values, middle))
 }
