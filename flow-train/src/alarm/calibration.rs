@@ -5,7 +5,8 @@ use flow_nostd::{LoadError, Sample};
 use crate::geometry::{Bounds, MAX_TERMS, Setting, regress, term_count, terms};
 use crate::model::Model;
 use crate::model::draft::{Draft, PLAIN_NAMES};
-use crate::options::Input;
+use crate::model::parts::Notes;
+use crate::options::{Input, Options};
 
 /// So many samples below a threshold place it within 5 %.
 const FLAGGED: f64 = 400.0;
@@ -17,20 +18,20 @@ const SAMPLES: [usize; 2] = [1 << 13, 1 << 22];
 const UNEVEN: f64 = 2.0;
 
 impl Draft {
-    /// A model that flags a share `false_alarm` of its own samples, and by default shows them.
-    pub fn calibrate(&self, false_alarm: f64, view: Option<Bounds>) -> Result<Model, LoadError> {
-        self.calibrate_over(&[Setting::default()], false_alarm, view)
+    /// A model that flags the options' share of its own samples, and by default shows them.
+    pub fn calibrate(&self, options: &Options, view: Option<Bounds>) -> Result<Model, LoadError> {
+        self.calibrate_over(&[Setting::default()], options, view)
     }
 
     /// The same, with about that share flagged at each of `settings`.
     pub fn calibrate_over(
         &self,
         settings: &[Setting],
-        false_alarm: f64,
+        options: &Options,
         view: Option<Bounds>,
     ) -> Result<Model, LoadError> {
         let (whole, mut draft) = (self.provisional()?, self.clone());
-        let inputs = whole.inputs();
+        let (inputs, false_alarm) = (whole.inputs(), options.false_alarm);
         let count =
             (((FLAGGED / false_alarm) as usize).min(SAMPLES[1]) / settings.len()).max(SAMPLES[0]);
         let (mut samples, mut scores) = (vec![Sample::default(); count], Vec::<Vec<f32>>::new());
@@ -62,7 +63,9 @@ impl Draft {
             let points = samples[..SAMPLES[0]].iter().map(|sample| sample.point.cast().into());
             Bounds::view_of(&points.collect::<Vec<_>>())
         });
-        draft.build(quantile(&mut scores.concat(), false_alarm).min(highest), PLAIN_NAMES, view)
+        let threshold = quantile(&mut scores.concat(), false_alarm).min(highest);
+        let notes = Notes { persistence: options.persist, ..Notes::default() };
+        draft.build(threshold, PLAIN_NAMES, view, notes)
     }
 }
 

@@ -1,7 +1,6 @@
 //! How an alarm does on other logs, beside the baselines.
 
 use flow_nostd::Alarm;
-use flow_nostd::file::tag;
 use serde::Serialize;
 
 use super::baselines::Baselines;
@@ -83,7 +82,7 @@ impl<'a> Evaluation<'a> {
         let (sounded, delays) = ([0; 2], Vec::new());
         let tally = Tally { alarm, sounds: false, sounded, false_episodes: 0, delays, caught: 0 };
         Self {
-            baselines: monitor.model.note(tag::BASELINES),
+            baselines: monitor.model.parts().notes.baselines.clone(),
             monitor,
             tallies: [tally.clone(), tally.clone(), tally],
             judged: [0; 2],

@@ -5,7 +5,6 @@ mod calibration;
 pub(crate) mod drift;
 pub(crate) mod evaluation;
 pub(crate) mod monitor;
-mod notes;
 pub(crate) mod ranking;
 pub(crate) mod regression;
 pub(crate) mod threshold;

@@ -1,10 +1,9 @@
 //! Judging the rows of a log in order, as a chip would.
 
-use flow_nostd::file::tag;
 use flow_nostd::{Alarm, Vector2};
 
 use crate::model::{Model, RowScore};
-use crate::source::table::{Columns, Positions, Rows, Selection};
+use crate::source::table::{Columns, Rows, Selection};
 
 /// What a model makes of a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -64,7 +63,7 @@ impl<'a> Monitor<'a> {
     pub fn selection(&self) -> Selection {
         let is_read = |input: usize| self.fixed.get(input).is_none_or(Option::is_none);
         let inputs = self.model.inputs().iter().enumerate().filter(|&(k, _)| is_read(k));
-        let positions: Option<Positions> = self.model.note(tag::POSITIONS);
+        let positions = self.model.parts().notes.positions.clone();
         Selection {
             columns: Columns::Preferring(self.model.names().map(String::from)),
             inputs: inputs.map(|(_, input)| input.name.clone()).collect(),

@@ -166,7 +166,7 @@ pub fn train_conditional(
     )?;
     let seconds = start.elapsed().as_secs_f64();
     let settings: Vec<_> = members.iter().map(|member| member.scaled).collect();
-    let model = draft.calibrate_over(&settings, options.false_alarm, Some(view))?;
+    let model = draft.calibrate_over(&settings, options, Some(view))?;
     let report = report(&model, reported, tracker.step, seconds)?;
     Ok(tracker.finish(model, report))
 }

@@ -3,7 +3,6 @@
 use std::time::Instant;
 
 use flow_nostd::Vector2;
-use flow_nostd::file::tag;
 use serde::Serialize;
 
 use super::likelihood::{Learned, learn};
@@ -14,6 +13,7 @@ use crate::alarm::drift::Drift;
 use crate::alarm::threshold::{Detector, Log, is_extrapolated};
 use crate::error::TrainError;
 use crate::geometry::Bounds;
+use crate::model::parts::Notes;
 use crate::model::{Model, RowScore};
 use crate::options::{Options, Recipe};
 use crate::report::{Fit, Progress};
@@ -94,8 +94,8 @@ fn fit(
     let (shuffled, columns) = (log.without(&(0..0)), Columns { names, steps, inputs: &inputs });
     let view = view_of(&shuffled, steps);
     let calibrate = |learned: &Learned| {
-        let refit = |rows: &[Row]| Ok(learned.refit(rows).build(0.0, names, view)?);
-        log.threshold(&learned.draft.build(0.0, names, view)?, refit, options.false_alarm)
+        let refit = |rows: &[Row]| Ok(learned.refit(rows).provisional()?);
+        log.threshold(&learned.draft.provisional()?, refit, options.false_alarm)
     };
     let mut learned = learn(&shuffled, columns, options, &mut tracker)?;
     // The same rows are held out again, so that the difference has little noise.
@@ -122,9 +122,14 @@ fn fit(
         tracker.step += second.step;
     }
     let baselines = Baselines::of(&log, steps, &inputs, options.false_alarm)?;
-    let model = (learned.draft.build(threshold.level as f32, names, view)?)
-        .with_note(tag::MISSING, missing.iter().any(|own| !own.is_empty()).then_some(&missing))?
-        .with_note(tag::BASELINES, Some(&baselines))?;
+    let notes = Notes {
+        persistence: options.persist,
+        positions: readings.positions.clone(),
+        missing,
+        baselines: Some(baselines),
+        ..Notes::default()
+    };
+    let model = learned.draft.build(threshold.level as f32, names, view, notes)?;
 
     let name =
         |&k: &usize| names.get(k).map_or_else(|| inputs[k - 2].name.clone(), |&own| own.into());

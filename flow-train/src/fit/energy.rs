@@ -88,7 +88,7 @@ fn fit(
     let start = Instant::now();
     let draft = learn(landscape, survey, kind, options, &mut tracker)?;
     let seconds = start.elapsed().as_secs_f64();
-    let model = draft.calibrate(options.false_alarm, Some(view))?;
+    let model = draft.calibrate(options, Some(view))?;
     let weights = Weights::of(&model, landscape, survey);
     let report = weights.report(survey, tracker.step, seconds);
     Ok((tracker.finish(model, report), weights))

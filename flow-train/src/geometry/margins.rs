@@ -78,7 +78,7 @@ impl Margins {
     }
 
     /// As the model file has them.
-    pub fn numbers(&self) -> impl Iterator<Item = f64> {
-        self.0.into_iter().flat_map(|[low, high]| [low.edge, high.edge, -low.reach, high.reach])
+    pub fn numbers(&self) -> [[f64; 4]; 2] {
+        self.0.map(|[low, high]| [low.edge, high.edge, -low.reach, high.reach])
     }
 }

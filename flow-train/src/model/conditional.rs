@@ -1,9 +1,9 @@
 //! Models with inputs.
 
-use flow_nostd::file::{Contents, Header, tag};
 use flow_nostd::{BorrowedFlow, Family, Float, LoadError, Place, Vector2};
 
-use crate::model::Model;
+use super::parts::{Conditioning, Parts};
+use super::{Model, Runner};
 use crate::options::Input;
 use crate::simd::threads;
 
@@ -33,26 +33,14 @@ pub(super) struct Conditional {
     family: Family<Float>,
     places: Vec<Place>,
     slopes: Vec<[f32; 4]>,
-    inputs: Vec<Input>,
 }
 
 impl Conditional {
-    pub fn new(bytes: &[u8], contents: &Contents) -> Result<Self, LoadError> {
-        let mut places = vec![Place::default(); contents.places()];
-        let mut slopes = vec![[0.0; 4]; contents.depth() * contents.inputs];
+    pub fn new(bytes: &[u8], parts: &Parts) -> Result<Self, LoadError> {
+        let mut places = vec![Place::default(); parts.layers.len() + parts.gaussians.len()];
+        let mut slopes = vec![[0.0; 4]; parts.conditioning.slopes.len()];
         let family = Family::load(bytes, &mut places, &mut slopes)?;
-        let names: Vec<String> = match contents.sections().find(|part| part.tag == tag::INPUT_NAMES)
-        {
-            Some(part) => postcard::from_bytes(part.bytes).map_err(|_| LoadError::Damaged)?,
-            None => (1..=contents.inputs).map(|number| format!("input{number}")).collect(),
-        };
-        if names.len() != contents.inputs {
-            return Err(LoadError::Damaged);
-        }
-        let inputs = names.into_iter().zip(family.ranges());
-        let inputs =
-            inputs.map(|(name, range)| Input { name, range: range.into_inner().into() }).collect();
-        Ok(Self { family, places, slopes, inputs })
+        Ok(Self { family, places, slopes })
     }
 
     fn given<'a>(&self, inputs: &[f32], room: &'a mut [Place]) -> Option<BorrowedFlow<'a, Float>> {
@@ -63,21 +51,28 @@ impl Conditional {
 impl Model {
     /// What the model depends on, in order. Most models have no inputs.
     pub fn inputs(&self) -> &[Input] {
-        self.conditional().map_or(&[], |conditional| &conditional.inputs)
+        &self.parts().conditioning.inputs
     }
 
     /// The model, with no inputs, that this one is at these values. `None` unless there is a value
     /// for each input, and it is within that input's range.
     pub fn given(&self, inputs: &[f32]) -> Option<Self> {
-        let Some(conditional) = self.conditional() else {
+        let Runner::Conditional(conditional) = &self.0.runner else {
             return inputs.is_empty().then(|| self.clone());
         };
         let mut room = conditional.places.clone();
         let flow = conditional.given(inputs, &mut room)?;
-        let header = Header { affine: flow.affine(), threshold: flow.threshold(), ..self.header() };
-        let mut sections = self.sections.clone();
-        sections.retain(|tag, _| ![tag::INPUTS, tag::INPUT_NAMES].contains(tag));
-        Self::assemble(&header, &flow.layers().collect::<Vec<_>>(), &sections).ok()
+        let mut parts = Parts {
+            affine: flow.affine(),
+            threshold: flow.threshold(),
+            layers: flow.layers().collect(),
+            conditioning: Conditioning::default(),
+            ..self.parts().clone()
+        };
+        // The baselines follow the inputs too, and are of no use without them.
+        parts.notes.baselines = None;
+        parts.notes.missing.truncate(2);
+        Self::new(parts.simplified()).ok()
     }
 
     /// The model [`given`](Self::given) the middle of each input's range.
@@ -87,15 +82,14 @@ impl Model {
     }
 
     /// Scores each of `points` given its own inputs, which follow each other in `inputs`, row by
-    /// row. A row has no score if one of its inputs is NaN or outside its range.
-    ///
-    /// # Panics
-    ///
-    /// Unless `inputs` holds a value of each of the model's inputs for each point.
+    /// row. A row has no score if one of its inputs is NaN or outside its range, and none has unless
+    /// `inputs` holds just a value of each input for each point.
     pub fn score_rows(&self, points: &[Vector2<f32>], inputs: &[f32]) -> Vec<Option<RowScore>> {
         let count = self.inputs().len();
-        assert_eq!(inputs.len(), points.len() * count, "each point needs {count} inputs");
-        let Some(conditional) = self.conditional() else {
+        if inputs.len() != points.len() * count {
+            return vec![None; points.len()];
+        }
+        let Runner::Conditional(conditional) = &self.0.runner else {
             let threshold = self.flow().threshold();
             let score = |log_prob| Some(RowScore { log_prob, threshold });
             return self.log_probs(points).into_iter().map(score).collect();

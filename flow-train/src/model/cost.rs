@@ -144,7 +144,7 @@ impl Work {
     }
 
     fn margins(model: &Model) -> Option<f64> {
-        let axes = model.margins()?;
+        let axes = model.parts().margins?;
         let mut samples = vec![Sample::default(); Self::POINTS];
         model.at_middle()?.sampler(0).fill(&mut samples);
         let coordinates = samples.iter().flat_map(|sample| sample.point.iter().zip(axes));

@@ -1,9 +1,9 @@
 //! A flow in `f64`, on its way from a trainer or an importer to a model file.
 
-use flow_nostd::file::{Header, tag};
-use flow_nostd::{Direction, Layer, LoadError};
+use flow_nostd::{Direction, Gaussian, Layer, LoadError};
 
-use super::{Model, Sections};
+use super::Model;
+use super::parts::{Conditioning, Notes, Parts};
 use crate::geometry::{Bounds, Frame, Margins};
 use crate::options::Input;
 
@@ -34,6 +34,11 @@ pub(crate) struct Component {
 
 impl Component {
     pub const STANDARD: Self = Self { weight: 1.0, frame: Frame::IDENTITY };
+
+    fn gaussian(&self) -> Gaussian {
+        let Self { weight, frame: Frame { matrix: m, offset } } = *self;
+        Gaussian::new(narrowed([weight, offset.x, offset.y, m.m11, m.m22, m.m21 / m.m11]))
+    }
 }
 
 /// What the inputs do to a flow.
@@ -70,57 +75,50 @@ impl Draft {
         threshold: f32,
         names: [&str; 2],
         view: Bounds,
+        notes: Notes,
     ) -> Result<Model, LoadError> {
         let [[x0, x1], [y0, y1]] = view.0;
-        let header = Header {
+        let mixture = if self.base.len() > 1 { &self.base[..] } else { &[] };
+        let parts = Parts {
             direction: self.direction,
             affine: self.frame.rounded(),
             threshold,
-            names: names.map(str::as_bytes),
-            view: [x0, x1, y0, y1].map(|edge| edge as f32),
+            names: names.map(|name| name.as_bytes().to_vec()),
+            view: narrowed([x0, x1, y0, y1]),
+            layers: self.layers.iter().map(rounded).collect(),
+            gaussians: mixture.iter().map(Component::gaussian).collect(),
+            margins: self.margins.map(|margins| margins.numbers().map(narrowed)),
+            conditioning: self.conditioning(),
+            notes,
         };
-        let layers: Vec<_> = self.layers.iter().map(rounded).collect();
-        Model::assemble(&header, &layers, &self.sections())
+        Model::new(parts.simplified())
     }
 
-    fn sections(&self) -> Sections {
-        let mut sections = Sections::new();
-        if self.base.len() > 1 {
-            let numbers = self.base.iter().flat_map(
-                |&Component { weight, frame: Frame { matrix, offset } }| {
-                    [weight, offset.x, offset.y, matrix.m11, matrix.m22, matrix.m21 / matrix.m11]
-                },
-            );
-            sections.insert(tag::BASE, floats(numbers).collect());
+    fn conditioning(&self) -> Conditioning {
+        let Some(Motion { inputs, at_ends, terms }) = &self.motion else {
+            return Conditioning::default();
+        };
+        let terms = terms.iter().map(|&([a, b, c, d, e], threshold)| [a, b, c, d, e, threshold]);
+        let slopes = self.layers.iter().enumerate().flat_map(|(k, centre)| {
+            at_ends.iter().map(move |end| {
+                narrowed([end[k].u.x - centre.u.x, end[k].u.y - centre.u.y, end[k].b - centre.b])
+            })
+        });
+        Conditioning {
+            inputs: inputs.clone(),
+            terms: terms.map(narrowed).collect(),
+            slopes: slopes.collect(),
         }
-        if let Some(margins) = self.margins {
-            sections.insert(tag::BOUNDS, floats(margins.numbers()).collect());
-        }
-        if let Some(Motion { inputs, at_ends, terms }) = &self.motion {
-            let ranges = inputs.iter().flat_map(|input| input.range.map(f64::from));
-            let terms =
-                terms.iter().flat_map(|&(frame, threshold)| frame.into_iter().chain([threshold]));
-            let slopes = self.layers.iter().enumerate().flat_map(|(k, centre)| {
-                at_ends.iter().flat_map(move |end| {
-                    [end[k].u.x - centre.u.x, end[k].u.y - centre.u.y, end[k].b - centre.b]
-                })
-            });
-            let numbers = floats(ranges.chain(terms).chain(slopes));
-            sections.insert(tag::INPUTS, [inputs.len() as u8].into_iter().chain(numbers).collect());
-            let names: Vec<&str> = inputs.iter().map(|input| input.name.as_str()).collect();
-            sections.insert(tag::INPUT_NAMES, postcard::to_allocvec(&names).unwrap_or_default());
-        }
-        sections
     }
 
     /// A model to draw and score with, before its threshold and view are known.
     pub fn provisional(&self) -> Result<Model, LoadError> {
-        self.build(f32::MIN, PLAIN_NAMES, Bounds([[0.0, 1.0]; 2]))
+        self.build(f32::MIN, PLAIN_NAMES, Bounds([[0.0, 1.0]; 2]), Notes::default())
     }
 }
 
-fn floats(numbers: impl Iterator<Item = f64>) -> impl Iterator<Item = u8> {
-    numbers.flat_map(|number| (number as f32).to_le_bytes())
+fn narrowed<const N: usize>(numbers: [f64; N]) -> [f32; N] {
+    numbers.map(|number| number as f32)
 }
 
 /// The layer in `f32`, with u moved along w if rounding could otherwise carry c past −1.

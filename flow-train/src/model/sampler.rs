@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use flow_nostd::{Flow, MAX_LAYERS, Sample, Vector2};
+use flow_nostd::{Sample, Vector2};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -17,9 +17,8 @@ const LEAST_SHARED: usize = 12;
 
 /// A stream of samples from a model. A seed gives one stream, however it is cut into batches.
 #[derive(Clone, Debug)]
-pub struct Sampler<'a> {
-    flow: &'a Flow<MAX_LAYERS>,
-    is_mixture: bool,
+pub struct Sampler {
+    model: Model,
     /// The next page's.
     seed: u64,
     /// Drawn with the last batch, but not yet handed out.
@@ -37,15 +36,10 @@ impl Model {
     /// assert!((model.flow().log_prob(samples[0].point) - samples[0].log_prob).abs() < 1e-3);
     /// # Ok::<(), flow_train::TrainError>(())
     /// ```
-    pub fn sampler(&self, seed: u64) -> Sampler<'_> {
+    pub fn sampler(&self, seed: u64) -> Sampler {
         // Scrambled, so that the streams of seeds 1 and 2 are not one stream a page apart.
         let seed = Xoshiro256PlusPlus::seed_from_u64(seed).next_u64();
-        Sampler {
-            flow: self.flow(),
-            is_mixture: self.components() > 1,
-            seed,
-            spare: VecDeque::new(),
-        }
+        Sampler { model: self.clone(), seed, spare: VecDeque::new() }
     }
 
     /// The log-density at each of `points`. Like [`flow`](Self::flow), it panics if the model has
@@ -78,7 +72,7 @@ impl Model {
     }
 }
 
-impl Sampler<'_> {
+impl Sampler {
     /// Fills `samples` with the next draws. Some thousands or more are shared among all cores.
     pub fn fill(&mut self, samples: &mut [Sample]) {
         let (first, rest) = samples.split_at_mut(self.spare.len().min(samples.len()));
@@ -102,11 +96,11 @@ impl Sampler<'_> {
     }
 
     fn draw_page(&self, seed: u64, page: &mut [Sample; PAGE]) {
-        let (flow, mut noise, mut choices) =
-            (self.flow, Noise::new(seed), Xoshiro256PlusPlus::seed_from_u64(!seed));
+        let (flow, is_mixture) = (self.model.flow(), self.model.components() > 1);
+        let (mut noise, mut choices) = (Noise::new(seed), Xoshiro256PlusPlus::seed_from_u64(!seed));
         on_lanes!(zero => for chunk in page.as_chunks_mut::<WIDTH>().0 {
             let mut base = noise.normal(zero);
-            if self.is_mixture {
+            if is_mixture {
                 let [mut x, mut y] = [base.x.block(), base.y.block()];
                 for (x, y) in x.0.iter_mut().zip(&mut y.0) {
                     [*x, *y] = flow.base_point(choices.next_u32(), Vector2::new(*x, *y)).into();

@@ -41,6 +41,8 @@ pub struct Options {
     pub bounds: Option<Bounds>,
     /// The share of ordinary points that the anomaly threshold flags.
     pub false_alarm: f64,
+    /// The successive anomalies that make an alarm.
+    pub persist: u16,
 }
 
 /// A training procedure.
@@ -66,6 +68,7 @@ impl Default for Options {
             recipe: Recipe::Default,
             bounds: None,
             false_alarm: 0.01,
+            persist: 1,
         }
     }
 }
@@ -94,6 +97,7 @@ impl Options {
                 return Err(TrainError::TooManyComponents { components, places: self.layers });
             }
         }
+        within("persist", self.persist, 1..=u16::MAX)?;
         within("false_alarm", self.false_alarm, Self::FALSE_ALARM)
     }
 }

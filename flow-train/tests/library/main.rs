@@ -13,6 +13,7 @@ mod pictures;
 mod released;
 mod survey;
 mod tables;
+mod version_2;
 
 use flow_train::{Model, Sample};
 

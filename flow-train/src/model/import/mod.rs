@@ -11,6 +11,7 @@ use crate::error::TrainError;
 use crate::model::Model;
 use crate::model::draft::Draft;
 use crate::options::Options;
+use crate::order;
 
 /// A match leaves no point further off than this, in nats. Rounding to `f32` costs a hundredth of
 /// it, and a wrong convention a hundred times as much.
@@ -146,8 +147,7 @@ impl Agreement {
         let log_probs = model.log_probs(&points).into_iter().map(f64::from);
         let mut gaps: Vec<f64> =
             rows.iter().zip(log_probs).map(|(row, ours)| row[2] - ours).collect();
-        gaps.sort_by(f64::total_cmp);
-        let offset = gaps[gaps.len() / 2];
+        let offset = order::select(&mut gaps, rows.len() / 2);
         let errors = gaps.iter().map(|gap| (gap - offset).abs());
         Self { offset, error: errors.max_by(f64::total_cmp).unwrap_or(f64::NAN) }
     }
@@ -169,7 +169,8 @@ impl Agreement {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn import(file: &[u8], evidence: Evidence, false_alarm: f64) -> Result<Imported, ImportError> {
-    Options { false_alarm, ..Options::default() }.check()?;
+    let options = Options { false_alarm, ..Options::default() };
+    options.check()?;
     let weights = StateDict::read(file)?;
     // Only points can show that a skipped number is a module without weights, and no lost layer.
     let gap = weights.gap.clone().map(ImportError::Missing);
@@ -181,7 +182,7 @@ pub fn import(file: &[u8], evidence: Evidence, false_alarm: f64) -> Result<Impor
             Err(error) => return Err(error),
         },
     };
-    let model = draft(&weights, convention)?.calibrate(false_alarm, None)?;
+    let model = draft(&weights, convention)?.calibrate(&options, None)?;
     Ok(Imported { model, convention, agreement })
 }
 
@@ -202,7 +203,8 @@ fn identify(
 ) -> Result<(Convention, Agreement), ImportError> {
     let mut rows: Vec<_> =
         rows.iter().copied().filter(|row| row.iter().all(|v| v.is_finite())).collect();
-    rows.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
+    order::sort_by_key(&mut rows, |row| row[1]);
+    order::sort_by_key(&mut rows, |row| row[0]);
     rows.dedup();
     if rows.len() < MIN_POINTS {
         return Err(ImportError::TooFewPoints);
@@ -212,7 +214,7 @@ fn identify(
         .filter_map(|convention| Some((convention, read_as(convention).ok()?)))
         .map(|(convention, model)| (convention, Agreement::of(&model, &rows), model))
         .collect();
-    readings.sort_by(|a, b| a.1.error.total_cmp(&b.1.error));
+    order::sort_by_key(&mut readings, |(_, agreement, _)| agreement.error);
     let [(closest, agreement, model), others @ ..] = &readings[..] else {
         return Err(read_as(Convention::default()).expect_err("no convention gave a model"));
     };

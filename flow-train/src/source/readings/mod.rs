@@ -8,6 +8,8 @@ pub(crate) mod values;
 use reservoir::{Reservoir, put};
 pub(crate) use row::Row;
 
+use crate::source::table::Positions;
+
 /// A few hundred parameters have nothing to learn from more rows than this.
 pub(crate) const MOST_FITTED: usize = 1 << 17;
 /// So many rows below a threshold place it within a few per cent.
@@ -22,6 +24,8 @@ pub struct Readings {
     input_names: Vec<String>,
     /// `None` if they are to be guessed.
     missing: Option<Vec<f64>>,
+    /// Where the columns stood in their table, for the model to remember.
+    pub(crate) positions: Option<Positions>,
     reservoir: Reservoir,
     kept: Vec<[f64; 2]>,
     inputs: Vec<f64>,
@@ -44,6 +48,7 @@ impl Readings {
             names: names.map(String::from),
             input_names: inputs.iter().map(|&name| name.into()).collect(),
             missing: None,
+            positions: None,
             reservoir: Reservoir::new(Self::CAPACITY),
             kept: Vec::new(),
             inputs: Vec::new(),

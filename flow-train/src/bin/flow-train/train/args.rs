@@ -98,6 +98,7 @@ impl Train {
             recipe,
             bounds,
             false_alarm: self.output.false_alarm,
+            persist: self.output.persist,
         }
     }
 }

@@ -44,8 +44,6 @@ pub fn run(args: &Train) -> Result<()> {
         _ => log::fit(args, wants_plot)?,
     };
 
-    outcome.model = outcome.model.with_persistence(args.output.persist)?;
-
     // Both are written out before either replaces anything.
     let staged_model = out.stage(outcome.model.bytes())?;
     if let Some((plot, png)) = plot.as_ref().zip(outcome.plot.as_ref()) {
