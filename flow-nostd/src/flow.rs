@@ -4,9 +4,9 @@ use bytemuck::Zeroable;
 use nalgebra::Vector2;
 use rand_core::Rng;
 
-use crate::alarm::Alarm;
 use crate::engine::{Engine, Plan};
 use crate::error::LoadError;
+use crate::monitor::Alarm;
 
 /// A point with its log-density, both in the user's units.
 ///

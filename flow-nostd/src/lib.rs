@@ -2,7 +2,6 @@
 #![no_std]
 
 mod affine;
-mod alarm;
 mod base;
 mod bounds;
 mod chain;
@@ -17,9 +16,9 @@ mod flow;
 mod layer;
 mod load;
 mod math;
+mod monitor;
 
 pub use affine::Affine;
-pub use alarm::Alarm;
 pub use chain::Direction;
 pub use conditional::{ConditionalFlow, FixedConditionalFlow, GenericConditionalFlow};
 pub use error::LoadError;
@@ -28,6 +27,7 @@ pub use fixed::{Fixed, FixedFlow};
 pub use float::{Float, Flow};
 pub use flow::{Arithmetic, BorrowedFlow, GenericFlow, Sample};
 pub use layer::{Layer, Weights};
+pub use monitor::{Alarm, Monitor, Policy, Score, Scorer, State, Verdict};
 pub use nalgebra::Vector2;
 // What flow-train, the C library and the benchmarks build on. None of it is promised to other programs.
 #[doc(hidden)]

@@ -11,10 +11,10 @@ use core::ops::RangeInclusive;
 use bytemuck::{Zeroable, zeroed};
 
 use self::inputs::{Inputs, Scaled};
-use crate::alarm::Alarm;
 use crate::engine::{Plan, above_least};
 use crate::error::LoadError;
 use crate::flow::{Arithmetic, BorrowedFlow, GenericFlow};
+use crate::monitor::Alarm;
 use crate::{Fixed, Float, file};
 
 /// A family of [`Flow`](crate::Flow)s with `N` places, one for each value of `I` inputs.

@@ -78,6 +78,17 @@ impl<'a> Contents<'a> {
         core::iter::from_fn(move || rest.section())
     }
 
+    /// The contents of the section with this tag.
+    pub const fn section(&self, tag: u8) -> Option<&'a [u8]> {
+        let mut rest = Reader::new(self.sections);
+        while let Some(section) = rest.section() {
+            if section.tag == tag {
+                return Some(section.bytes);
+            }
+        }
+        None
+    }
+
     /// As [`read`], in place of [`empty`](Self::empty) contents, which spares a chip's stack.
     #[inline(never)]
     pub(crate) const fn parse(&mut self, bytes: &'a [u8]) -> Result<(), LoadError> {

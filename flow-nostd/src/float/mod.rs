@@ -3,7 +3,7 @@
 mod mixture;
 mod units;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, zeroed};
 use nalgebra::Vector2;
 
 use self::mixture::Component;
@@ -17,7 +17,7 @@ use crate::bounds::Curves;
 use crate::chain::{Chain, Direction, Traveller};
 use crate::conditional::Family;
 use crate::conditional::moving::Moving;
-use crate::engine::Engine;
+use crate::engine::{Engine, Plan};
 use crate::error::{LoadError, attempt};
 use crate::extent::Extent;
 use crate::file::Contents;
@@ -53,6 +53,24 @@ pub struct Float {
     log_det: f32,
     /// How many determinants can be multiplied before their logarithm must be taken.
     run: usize,
+}
+
+impl<const N: usize> Flow<N> {
+    /// A flow with no model. Every point scores `f32::MIN` and is an anomaly, and samples are NaN.
+    ///
+    /// ```
+    /// use flow_nostd::{Flow, Vector2};
+    /// let flow = Flow::<0>::EMPTY;
+    /// assert!(flow.is_anomaly(Vector2::zeros()) && flow.log_prob(Vector2::zeros()) == f32::MIN);
+    /// assert!(flow.sample_with(|| 7).point.x.is_nan() && flow.sample_with(|| 7).log_prob == f32::MIN);
+    /// ```
+    pub const EMPTY: Self = {
+        // NaN in the affine map reaches every point and every density.
+        let matrix = [[f32::NAN; 2]; 2];
+        let units = Units { affine: Affine { matrix, offset: [f32::NAN; 2] }, inverse: matrix };
+        let engine = Float { units, log_det: f32::NAN, run: 1 };
+        Self { plan: Plan { engine, ..zeroed() }, places: [zeroed(); N] }
+    };
 }
 
 /// The flow on any kind of number, SIMD lanes included. The base here is the mixture itself, if

@@ -7,6 +7,7 @@ mod file;
 mod layer;
 mod mixture;
 mod models;
+mod monitor;
 mod reference;
 mod robustness;
 
