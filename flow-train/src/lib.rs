@@ -34,5 +34,6 @@ pub use source::picture::{Picture, PictureError};
 pub use source::readings::Readings;
 pub use source::readings::clean::ErrorCode;
 pub use source::table::{
-    Columns, Flaw, FlawKind, Positions, Rows, Selection, Table, TableError, split_names,
+    Array, Arrays, Columns, Flaw, FlawKind, NoReading, Positions, Rows, Selection, Table,
+    TableError, split_names,
 };

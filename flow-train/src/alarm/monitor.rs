@@ -65,9 +65,9 @@ impl<'a> Monitor<'a> {
         let inputs = self.model.inputs().iter().enumerate().filter(|&(k, _)| is_read(k));
         let positions = self.model.parts().notes.positions.clone();
         Selection {
-            columns: Columns::Preferring(self.model.names().map(String::from)),
+            columns: Columns::Preferring(self.model.names().map(String::from).into()),
             inputs: inputs.map(|(_, input)| input.name.clone()).collect(),
-            positions: positions.map(|positions| positions.with_inputs(is_read)),
+            positions: positions.map(|positions| positions.with_inputs(2, is_read)),
             ..Selection::default()
         }
     }

@@ -1,6 +1,6 @@
 use std::io::{self, Read};
 
-use flow_train::{Columns, FlawKind, Rows, Selection, Table, TableError};
+use flow_train::{Array, Arrays, Columns, FlawKind, NoReading, Rows, Selection, Table, TableError};
 
 const ROWS: [[f64; 2]; 3] = [[21.5, -3.0], [1234.25, 0.125], [19.0, 40.5]];
 
@@ -21,7 +21,7 @@ fn refusal(file: impl AsRef<[u8]>) -> String {
 }
 
 fn preferring(a: &str, b: &str) -> Columns {
-    Columns::Preferring([a.into(), b.into()])
+    Columns::Preferring(vec![a.into(), b.into()])
 }
 
 macro_rules! spellings {
@@ -176,7 +176,7 @@ fn positions_are_remembered_for_a_table_like_the_first() {
     let first = |earlier: &str, columns: &str, later: &str| {
         let earlier = Table::new(earlier.as_bytes(), &columns.parse().unwrap()).unwrap();
         let selection = Selection {
-            columns: Columns::Preferring(earlier.names().map(String::from)),
+            columns: Columns::Preferring(earlier.readings()),
             positions: Some(earlier.positions().clone()),
             ..Selection::default()
         };
@@ -417,4 +417,83 @@ fn faults_name_their_line_or_cause() {
 fn a_long_file_is_read_past_what_was_looked_at() {
     let got = rows(&format!("a;b\n{}3,5;4\n", "1;2\n".repeat(100_000)));
     assert_eq!((got.len(), got[100_000]), (100_001, [3.5, 4.0]));
+}
+
+/// Every row's numbers, with `None` for a missing one.
+fn numbers(table: &mut Table<impl Read>) -> Result<Vec<Vec<Option<f64>>>, TableError> {
+    let (mut rows, mut all) = (Rows::default(), Vec::new());
+    let known = |value: &f64| Some(*value).filter(|value| !value.is_nan());
+    while table.read(&mut rows)? {
+        all.extend(rows.numbers().map(|row| row.iter().map(known).collect()));
+    }
+    Ok(all)
+}
+
+fn choosing(columns: &str) -> Selection {
+    Selection { columns: columns.parse().unwrap(), ..Selection::default() }
+}
+
+#[test]
+fn any_number_of_columns_is_chosen() {
+    let file = "id,time,a,b,c\n1,10,5,6,7\n2,25,4,9,1\n3,31,8,2,3\n";
+    for (columns, names) in [("b", "b"), ("4", "b"), ("c,3,b", "cab"), ("all", "abc")] {
+        let table = Table::select(file.as_bytes(), &choosing(columns)).unwrap();
+        assert_eq!(table.readings().concat(), names);
+    }
+    let table = Table::select(file.as_bytes(), &choosing("all")).unwrap();
+    let left_out = [("id".into(), NoReading::Index), ("time".into(), NoReading::Clock)];
+    assert_eq!(table.left_out(), left_out);
+    let one = Table::select(&b"time,a\n1,5\n2,3\n"[..], &choosing("all")).unwrap();
+    assert_eq!(one.readings(), ["a"]);
+    for (columns, cause) in [("a,,b".into(), "give names"), (["a"; 65].join(","), "at most 64")] {
+        assert!(columns.parse::<Columns>().unwrap_err().to_string().contains(cause));
+    }
+}
+
+#[test]
+fn a_model_of_three_columns_finds_them_by_name_or_position() {
+    let first = |earlier: &str, later: &str| {
+        let sequel = Table::select(earlier.as_bytes(), &choosing("4,1,2")).unwrap().sequel();
+        let rows = numbers(&mut Table::select(later.as_bytes(), &sequel).ok()?).ok()?;
+        rows[0].iter().copied().collect::<Option<Vec<f64>>>()
+    };
+    let (named, nameless) = ("a,b,c,d\n9,9,9,9\n", "9,9,9,9\n");
+    for (earlier, later) in [
+        (named, "b,d,a\n3,1,2\n"),
+        (named, "2,3,0,1\n"),
+        (named, "1,2,3\n"),
+        (nameless, "p,q,r,s\n2,3,0,1\n"),
+    ] {
+        assert_eq!(first(earlier, later), Some(vec![1.0, 2.0, 3.0]), "{later:?}");
+    }
+    assert_eq!(first(named, "a,b,c\n1,2,3\n"), None);
+    assert_eq!(first(nameless, "5,1,2,3,4\n"), None);
+}
+
+#[test]
+fn arrays_are_read_as_a_file_is() {
+    let texts = |texts: [&str; 4]| Array::Texts(texts.map(String::from).into());
+    let columns = vec![
+        ("index".into(), Array::Numbers(vec![0.0, 1.0, 2.0, 3.0])),
+        ("when".into(), texts(["8:00", "8:01", "8:02", "8:03"])),
+        ("a".into(), Array::Numbers(vec![1.5, f64::NAN, f64::INFINITY, 1.234])),
+        ("b".into(), texts(["7", "ERR", "", "2.5"])),
+        ("fault".into(), texts(["no", "yes", "", "leak"])),
+    ];
+    let file = "index,when,a,b,fault\n0,8:00,1.5,7,no\n1,8:01,,ERR,yes\n2,8:02,inf,,\n3,8:03,1.234,2.5,leak\n";
+    let selection = Selection { label: Some("fault".into()), ..choosing("all") };
+    let arrays = Arrays::named(columns).unwrap();
+    let tables =
+        [Table::of_arrays(&arrays, &selection), Table::select(file.as_bytes(), &selection)];
+    let [from_arrays, from_file] = tables.map(|table| {
+        let mut table = table.unwrap();
+        let rows = numbers(&mut table).unwrap();
+        let flaws: Vec<_> = table.flaws().iter().map(|flaw| flaw.kind.clone()).collect();
+        (rows, flaws, table.left_out().to_vec(), table.sequel())
+    });
+    assert_eq!(from_arrays, from_file);
+    assert_eq!(from_arrays.0[3], [1.234, 2.5, 1.0].map(Some));
+
+    let ragged = Arrays::unnamed(vec![Array::Numbers(vec![1.0]), Array::Numbers(vec![])]);
+    assert_eq!(ragged.unwrap_err().to_string(), "column 2 has 0 rows, and the first has 1");
 }

@@ -48,8 +48,8 @@ fn selection(choice: usize) -> Selection {
     match choice % 5 {
         0 => plain(Columns::Readings),
         1 => plain(Columns::Chosen(names("2", "1"))),
-        2 => plain(Columns::Preferring(names("a", "b"))),
-        3 => full(Columns::Preferring(names("a", "b"))),
+        2 => plain(Columns::Preferring(names("a", "b").into())),
+        3 => full(Columns::Preferring(names("a", "b").into())),
         _ => Selection { others: Vec::new(), ..full(Columns::Every) },
     }
 }

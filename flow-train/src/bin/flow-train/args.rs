@@ -95,6 +95,8 @@ impl Finding {
     pub fn monitor<'a>(&self, model: &'a Model) -> anyhow::Result<(Monitor<'a>, Selection)> {
         let monitor = Monitor::at(model, &self.at.values(model)?);
         let mut selection = monitor.selection();
+        let is_pair = matches!(self.columns, None | Some(Columns::Chosen(_)));
+        ensure!(is_pair, "--columns must name two columns, as the model has");
         selection.columns = self.columns.clone().unwrap_or(selection.columns);
         if !self.given.is_empty() {
             let given = all_names(&self.given);
@@ -104,7 +106,7 @@ impl Finding {
                 "--given must name a column for each of {needed:?}"
             );
             selection.inputs = given;
-            selection.positions = selection.positions.map(|known| known.with_inputs(|_| false));
+            selection.positions = selection.positions.map(|known| known.with_inputs(2, |_| false));
         }
         Ok((monitor, selection))
     }

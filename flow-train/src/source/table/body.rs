@@ -2,12 +2,12 @@
 
 use super::column::Column;
 use super::error::{Flaw, FlawKind, TableError};
+use super::finder::Found;
 use super::header;
 use super::layout::Layout;
 use super::names::{Likeness, NameSet, are_units, has_any, is_failure, likeness};
 use super::number::{Cell, parse_plain};
 use super::records::{Dialect, Fields};
-use super::selection::Found;
 use super::shape::{Line, Verdict};
 use super::text::{decoded, name_of};
 

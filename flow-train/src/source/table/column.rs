@@ -1,6 +1,7 @@
 //! What a column holds.
 
 use super::number::Cell;
+use super::selection::NoReading;
 
 #[derive(Clone, Debug)]
 pub(super) struct Column {
@@ -60,6 +61,14 @@ impl Column {
         let is_likely =
             LIKELY.contains(&first_word) || name.contains("time") || name.contains("date");
         SURE.contains(&name.as_str()) || is_likely && self.is_ordered()
+    }
+
+    /// What this is, if it is numbers but no readings.
+    pub fn no_reading(&self) -> Option<NoReading> {
+        let counts = self.values.windows(2).all(|pair| pair[1] - pair[0] == 1.0);
+        let kind = if counts { NoReading::Index } else { NoReading::Clock };
+        (self.is_numeric() && (self.is_named_as_index() || self.runs_like_an_index()))
+            .then_some(kind)
     }
 
     fn is_ordered(&self) -> bool {

@@ -112,9 +112,30 @@ pub enum TableError {
     /// One column was chosen twice.
     #[error("two of the chosen columns are the same one")]
     SameColumn,
-    /// A choice of columns does not name two.
-    #[error("give two names or positions, as in Light,CO2 or 2,3, and quote a name with a comma")]
-    NotTwoColumns,
+    /// A choice of columns has a gap in it.
+    #[error("give names or positions, as in Light,CO2 or 2,3, and quote a name with a comma")]
+    EmptyName,
+    /// So many columns were chosen, which is past the limit.
+    #[error("{0} columns are too many; choose at most {most}", most = super::Columns::MOST)]
+    TooManyColumns(usize),
+    /// The table has another number of readings than a model, and no names to tell them by.
+    #[error("{wanted} columns are needed, and those with readings are {columns}; give --columns")]
+    OtherColumns {
+        /// How many the model has.
+        wanted: usize,
+        /// What there is.
+        columns: String,
+    },
+    /// Arrays differ in length.
+    #[error("column {column} has {found} rows, and the first has {expected}")]
+    Ragged {
+        /// Its position, from 1.
+        column: usize,
+        /// Its length.
+        found: usize,
+        /// That of the first.
+        expected: usize,
+    },
 }
 
 /// Something wrong that did not stop the reading.

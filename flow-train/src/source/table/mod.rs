@@ -4,9 +4,11 @@
 //! `shape` of a row and the `header`, in which `selection` finds the columns. Then `body`
 //! streams the rows.
 
+mod arrays;
 mod body;
 mod column;
 mod error;
+mod finder;
 mod header;
 mod layout;
 mod names;
@@ -20,16 +22,17 @@ mod text;
 
 use std::io::Read;
 
+pub use arrays::{Array, Arrays};
 pub use body::Rows;
 use body::{Body, Change, Tally};
 pub use error::{Flaw, FlawKind, TableError};
+use finder::Finder;
 use header::TELLING;
 use layout::Layout;
 pub use names::split_names;
 use padding::Padding;
 use records::Records;
-use selection::Finder;
-pub use selection::{Columns, Positions, Selection};
+pub use selection::{Columns, NoReading, Positions, Selection};
 use text::Text;
 
 /// The header and the first rows must lie within this many bytes.
@@ -72,17 +75,21 @@ impl<R: Read> Table<R> {
 
     /// Looks at the start of the table, and finds any number of columns.
     pub fn select(source: R, selection: &Selection) -> Result<Self, TableError> {
-        Self::open(source, selection, false)
+        Self::open(Text::new(source), selection, false)
     }
 
     /// Like [`select`](Self::select), for a source that is still being written. It waits for no
     /// more rows than it needs to find the columns, and [`read`](Self::read) for no more than one.
     pub fn follow(source: R, selection: &Selection) -> Result<Self, TableError> {
-        Self::open(source, selection, true)
+        Self::open(Text::new(source), selection, true)
     }
 
-    fn open(source: R, selection: &Selection, is_live: bool) -> Result<Self, TableError> {
-        let mut text = Text::new(source);
+    /// Like [`select`](Self::select), for columns in memory. `R` may be any reader.
+    pub fn of_arrays(arrays: &Arrays, selection: &Selection) -> Result<Self, TableError> {
+        Self::open(Text::whole(arrays.to_text()), selection, false)
+    }
+
+    fn open(mut text: Text<R>, selection: &Selection, is_live: bool) -> Result<Self, TableError> {
         let body = settle(&mut text, 0, selection, is_live)?;
         Ok(Self {
             text,
@@ -98,9 +105,10 @@ impl<R: Read> Table<R> {
         })
     }
 
-    /// The names of the two columns, or x and y if the table gives none.
+    /// The names of the first two readings, or x and y if the table gives none.
     pub fn names(&self) -> [&str; 2] {
-        [0, 1].map(|k| self.body.found.numbers[k].1.as_str())
+        let readings = &self.body.found.numbers[..self.body.found.readings];
+        [0, 1].map(|k| readings.get(k).map_or("", |(_, name)| name))
     }
 
     /// The name of each of the readings.
@@ -114,6 +122,11 @@ impl<R: Read> Table<R> {
         self.body.found.names(first..first + self.selection.inputs.len())
     }
 
+    /// The columns of numbers that [`Columns::Every`] or [`Columns::Readings`] passed over, and why.
+    pub fn left_out(&self) -> &[(String, NoReading)] {
+        &self.body.found.left_out
+    }
+
     /// Where the readings and the inputs stand.
     pub fn positions(&self) -> &Positions {
         &self.body.found.positions
@@ -123,8 +136,7 @@ impl<R: Read> Table<R> {
     pub fn sequel(&self) -> Selection {
         let mut selection = self.selection.clone();
         if !matches!(selection.columns, Columns::Preferring(_)) {
-            let readings = self.readings().try_into();
-            selection.columns = readings.map_or_else(Columns::These, Columns::Preferring);
+            selection.columns = Columns::Preferring(self.readings());
             selection.inputs = self.inputs();
             selection.positions = Some(self.positions().clone());
         }
@@ -232,7 +244,10 @@ impl<R: Read> Table<R> {
         let other = |cause| TableError::OtherTable { line, cause: Box::new(cause) };
         match settle(&mut self.text, line - 1, &self.selection, self.is_live) {
             Ok(body) if body.found.readings == self.body.found.readings => self.body = body,
-            Ok(_) => return Err(other(TableError::NotTwoColumns)),
+            Ok(_) => {
+                let (wanted, columns) = (self.body.found.readings, self.list_columns());
+                return Err(other(TableError::OtherColumns { wanted, columns }));
+            }
             // A header with nothing under it.
             Err(TableError::NoRows) if self.text.has_ended => {}
             Err(cause) => return Err(other(cause)),
@@ -262,7 +277,12 @@ fn settle<R: Read>(
             let layout = Layout::of(head, lines_before, &wanted);
             let is_sure = is_all || layout.as_ref().is_ok_and(|layout| layout.rows >= TELLING);
             let body = layout.and_then(|layout| {
-                let found = selection.find(&layout)?;
+                let is_guess = !matches!(selection.columns, Columns::Chosen(_) | Columns::These(_));
+                if layout.may_be_one_column && is_guess && selection.positions.is_none() {
+                    let hint = "with decimal commas; if they are two, give --columns 1,2";
+                    return Err(TableError::OneColumn(hint.into()));
+                }
+                let found = Finder(&layout.columns).find(selection)?;
                 Ok(Body::new(layout, found, selection.label.is_some(), &wanted))
             });
             match body {
@@ -286,6 +306,7 @@ impl<R: Read> Iterator for Table<R> {
         let mut row = std::mem::take(&mut self.row);
         let result = self.read_up_to(1, &mut row);
         self.row = row;
-        result.map(|_| self.row.numbers().next().map(|row| [row[0], row[1]])).transpose()
+        let pair = |row: &[f64]| [0, 1].map(|k| row.get(k).copied().unwrap_or(f64::NAN));
+        result.map(|_| self.row.numbers().next().map(pair)).transpose()
     }
 }

@@ -12,7 +12,7 @@ pub(super) const GAP: u8 = 0x0c;
 const MAX_NAME: usize = 80;
 
 pub(super) struct Text<R> {
-    source: DecodeReaderBytes<R, Vec<u8>>,
+    source: Option<DecodeReaderBytes<R, Vec<u8>>>,
     /// What has been read and not yet dropped.
     pub bytes: Vec<u8>,
     pub has_ended: bool,
@@ -22,14 +22,19 @@ impl<R: Read> Text<R> {
     pub fn new(source: R) -> Self {
         let source =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
-        Self { source, bytes: Vec::new(), has_ended: false }
+        Self { source: Some(source), bytes: Vec::new(), has_ended: false }
+    }
+
+    pub fn whole(text: String) -> Self {
+        Self { source: None, bytes: text.into_bytes(), has_ended: true }
     }
 
     /// Adds whatever the source has ready, and waits only if that is nothing.
     pub fn extend(&mut self) -> io::Result<()> {
+        let Some(source) = &mut self.source else { return Ok(()) };
         let old = self.bytes.len();
         self.bytes.resize(old + PIECE, 0);
-        let count = self.source.read(&mut self.bytes[old..]);
+        let count = source.read(&mut self.bytes[old..]);
         self.bytes.truncate(old + count.as_ref().map_or(0, |&count| count));
         match count {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}

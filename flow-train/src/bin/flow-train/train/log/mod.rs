@@ -49,6 +49,7 @@ impl FromStr for Missing {
 pub(super) fn fit(args: &Train, wants_plot: bool) -> Result<Outcome> {
     let Log { columns, label, missing } = &args.log;
     let missing = missing.as_ref().map(|missing| &missing.0[..]);
+    ensure!(matches!(columns, None | Some(Columns::Chosen(_))), "--columns must name two columns");
     let inputs = all_names(&args.given);
     ensure!(inputs.len() <= Input::MOST, "--given takes at most {} columns", Input::MOST);
     if let Some(range) = inputs.iter().find(|input| input.parse::<Input>().is_ok()) {
