@@ -1,7 +1,7 @@
 //! Whether a log drifts too much for any threshold, and which columns do.
 
 use super::regression::Regression;
-use super::threshold::{Log, Threshold};
+use super::threshold::{Folds, Threshold};
 use crate::options::Input;
 use crate::order;
 use crate::source::readings::Row;
@@ -27,11 +27,11 @@ pub(crate) struct Drift {
 }
 
 impl Drift {
-    pub fn of(log: &Log, inputs: &[Input], threshold: &Threshold, false_alarm: f64) -> Self {
-        let count = log.rows.len() as f64;
+    pub fn of(folds: &Folds, inputs: &[Input], threshold: &Threshold, false_alarm: f64) -> Self {
+        let count = folds.rows.len() as f64;
         let odds = |share: f64| share / (1.0 - share);
         let beyond: Vec<f64> =
-            (0..inputs.len()).map(|k| rows_beyond(log, k) as f64 / count).collect();
+            (0..inputs.len()).map(|k| rows_beyond(folds, k) as f64 / count).collect();
         let leaves_range =
             |&k: &usize| odds(beyond[k]) > WORSE * odds(false_alarm) && beyond[k] * count > 3.0;
 
@@ -39,9 +39,9 @@ impl Drift {
         let factor = if threshold.holds { FAR_WORSE } else { WORSE };
         if odds(threshold.unlowered) > factor * odds(false_alarm) {
             // What the inputs explain is no drift.
-            let regression = Regression::of(&log.without(&(0..0)), inputs);
-            let shifts = [0, 1].map(|k| shift(log, |row| regression.residual(row, inputs)[k]));
-            let across = shift(log, |row| regression.white(row, inputs)[1]);
+            let regression = Regression::of(&folds.without(&(0..0)), inputs);
+            let shifts = [0, 1].map(|k| shift(folds, |row| regression.residual(row, inputs)[k]));
+            let across = shift(folds, |row| regression.white(row, inputs)[1]);
             let worst = shifts[0].max(shifts[1]);
             if across > BY_CHANCE && NEARLY * across > 2.0 * worst {
                 // Neither moves much, but how they go together does.
@@ -55,18 +55,18 @@ impl Drift {
     }
 }
 
-fn rows_beyond(log: &Log, input: usize) -> usize {
+fn rows_beyond(folds: &Folds, input: usize) -> usize {
     let beyond = |block: std::ops::Range<usize>| {
-        let others = log.rows[..block.start].iter().chain(&log.rows[block.end..]);
+        let others = folds.rows[..block.start].iter().chain(&folds.rows[block.end..]);
         let [low, high] = reach(others.map(|row| row.inputs[input]));
-        log.rows[block].iter().filter(|row| !(low..=high).contains(&row.inputs[input])).count()
+        folds.rows[block].iter().filter(|row| !(low..=high).contains(&row.inputs[input])).count()
     };
-    log.blocks().into_iter().map(beyond).sum()
+    folds.blocks().into_iter().map(beyond).sum()
 }
 
 /// The greatest Kolmogorov–Smirnov statistic between a block's values and those of the others.
-fn shift(log: &Log, value: impl Fn(&Row) -> f64) -> f64 {
-    let mut values: Vec<(f64, usize)> = log.rows.iter().map(value).zip(0..).collect();
+fn shift(folds: &Folds, value: impl Fn(&Row) -> f64) -> f64 {
+    let mut values: Vec<(f64, usize)> = folds.rows.iter().map(value).zip(0..).collect();
     order::sort_by_key(&mut values, |&(value, _)| value);
     let statistic = |block: std::ops::Range<usize>| {
         let [own, others] = [block.len(), values.len() - block.len()].map(|count| count as f64);
@@ -80,5 +80,5 @@ fn shift(log: &Log, value: impl Fn(&Row) -> f64) -> f64 {
         }
         greatest * (own * others / (own + others)).sqrt()
     };
-    log.blocks().into_iter().map(statistic).fold(0.0, f64::max)
+    folds.blocks().into_iter().map(statistic).fold(0.0, f64::max)
 }

@@ -45,7 +45,7 @@ pub(crate) trait Detector {
 }
 
 /// The rows of a log in order, and a fair choice of them to fit.
-pub(crate) struct Log<'a> {
+pub(crate) struct Folds<'a> {
     pub rows: &'a [Row],
     /// Places among the rows, in random order.
     chosen: Vec<usize>,
@@ -65,7 +65,7 @@ pub(crate) struct Threshold {
     pub holds: bool,
 }
 
-impl<'a> Log<'a> {
+impl<'a> Folds<'a> {
     pub fn new(rows: &'a [Row], inputs: &[Input], seed: u64) -> Self {
         let mut chosen: Vec<usize> = (0..rows.len()).collect();
         chosen.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(seed));

@@ -5,23 +5,20 @@ use std::time::Instant;
 use flow_nostd::Vector2;
 use serde::Serialize;
 
-use super::likelihood::{Learned, learn};
-use super::pool::Columns;
+use super::likelihood::learn;
 use super::progress::Tracker;
 use crate::alarm::baselines::Baselines;
 use crate::alarm::drift::Drift;
-use crate::alarm::threshold::{Detector, Log, is_extrapolated};
+use crate::alarm::threshold::{Detector, Folds, is_extrapolated};
 use crate::error::TrainError;
 use crate::geometry::Bounds;
 use crate::model::parts::Notes;
 use crate::model::{Model, RowScore};
 use crate::options::{Options, Recipe};
 use crate::report::{Fit, Progress};
-use crate::source::readings::clean::{Clean, ErrorCode};
+use crate::source::readings::clean::{CleanLog, ErrorCode};
 use crate::source::readings::{Readings, Row};
 
-/// In a log that drifts, so many nats of likelihood only show how closely its own path was traced.
-const AS_GOOD: f64 = 0.5;
 /// Copies of this many rows stay in the cache.
 const SCORED_AT_ONCE: usize = 1 << 12;
 
@@ -33,7 +30,7 @@ pub struct DataReport {
     pub held_out_nll: f64,
     /// The same for a single Gaussian, whose mean is linear in the inputs.
     pub gaussian_nll: f64,
-    /// How much lower the held-out figure is than that of a flow without the inputs, if any.
+    /// How much lower the held-out figure is than it would be if the inputs were not known, if any.
     pub input_gain: Option<f64>,
     /// The rows given.
     pub rows: usize,
@@ -89,59 +86,37 @@ fn fit(
         return Err(TrainError::ReferenceNeedsEnergy);
     }
     let start = Instant::now();
-    let Clean { rows, steps, inputs, missing, codes, outliers } = readings.clean(options.bounds)?;
-    let (log, names) = (Log::new(&rows, &inputs, options.seed), readings.names());
-    let (shuffled, columns) = (log.without(&(0..0)), Columns { names, steps, inputs: &inputs });
-    let view = view_of(&shuffled, steps);
-    let calibrate = |learned: &Learned| {
-        let refit = |rows: &[Row]| Ok(learned.refit(rows).provisional()?);
-        log.threshold(&learned.draft.provisional()?, refit, options.false_alarm)
-    };
-    let mut learned = learn(&shuffled, columns, options, &mut tracker)?;
-    // The same rows are held out again, so that the difference has little noise.
-    let plain = Columns { inputs: &[], ..columns };
-    let input_gain = (!inputs.is_empty())
-        .then(|| learn(&shuffled, plain, options, &mut Tracker::new(&mut |_| {})).ok())
-        .flatten()
-        .map(|plain| plain.held_out_nll - learned.held_out_nll);
+    let log = readings.clean(options.bounds)?;
+    let CleanLog { rows, names, steps, inputs, .. } = &log;
+    let folds = Folds::new(rows, inputs, options.seed);
+    let shuffled = folds.without(&(0..0));
+    let learned = learn(&shuffled, &log, options, &mut tracker)?;
 
-    let mut threshold = calibrate(&learned)?;
-    let drift = Drift::of(&log, &inputs, &threshold, options.false_alarm);
-    let is_mixture_by_choice = options.components.is_none() && learned.draft.base.len() > 1;
-    if is_mixture_by_choice && !threshold.holds && !drift.columns.is_empty() {
-        // A mixture gives each stretch of a drifting log a Gaussian, and all else the same low
-        // score. Layers fall off with the distance, which ranks later rows above faults.
-        let (options, mut quiet) = (Options { components: Some(1), ..options.clone() }, |_| {});
-        let mut second = Tracker::new(&mut quiet);
-        if let Ok(layered) = learn(&shuffled, columns, &options, &mut second)
-            && layered.held_out_nll < learned.held_out_nll + AS_GOOD
-        {
-            (threshold, learned) = (calibrate(&layered)?, layered);
-            (tracker.curve, tracker.frontier) = (second.curve, second.frontier);
-        }
-        tracker.step += second.step;
-    }
-    let baselines = Baselines::of(&log, steps, &inputs, options.false_alarm)?;
+    let refit = |rows: &[Row]| Ok(learned.refit(rows).provisional()?);
+    let threshold = folds.threshold(&learned.draft.provisional()?, refit, options.false_alarm)?;
+    let drift = Drift::of(&folds, inputs, &threshold, options.false_alarm);
+    let baselines = Baselines::of(&folds, *steps, inputs, options.false_alarm)?;
     let notes = Notes {
         persistence: options.persist,
         positions: readings.positions.clone(),
-        missing,
+        missing: log.missing.clone(),
         baselines: Some(baselines),
         ..Notes::default()
     };
-    let model = learned.draft.build(threshold.level as f32, names, view, notes)?;
+    let view = view_of(&shuffled, *steps);
+    let model = learned.draft.build(threshold.level as f32, *names, view, notes)?;
 
     let name =
         |&k: &usize| names.get(k).map_or_else(|| inputs[k - 2].name.clone(), |&own| own.into());
     let report = DataReport {
         held_out_nll: learned.held_out_nll,
         gaussian_nll: learned.gaussian_nll,
-        input_gain,
+        input_gain: learned.input_gain,
         rows: readings.len(),
         fitted_rows: learned.fitted_rows,
         held_out_rows: learned.held_out_rows,
-        outliers,
-        error_codes: codes,
+        outliers: log.outliers,
+        error_codes: log.codes.clone(),
         threshold_extrapolated: is_extrapolated(rows.len(), options.false_alarm),
         threshold_lowered: threshold.lowered,
         later_false_alarm: threshold.later.max(drift.beyond),

@@ -1,14 +1,15 @@
 //! Learning clean rows by maximum likelihood, and choosing the model's size on rows held out.
 
-use super::pool::{Columns, Pool};
+use super::pool::Pool;
 use super::progress::Tracker;
 use crate::alarm::regression::Regression;
 use crate::error::TrainError;
 use crate::model::draft::Draft;
-use crate::natural::{Network, Rated, Search};
+use crate::natural::{Draw, Network, Rated, Search};
 use crate::options::Options;
 use crate::report::frontier;
 use crate::source::readings::Row;
+use crate::source::readings::clean::CleanLog;
 
 /// Three quarters of the rows are searched on, up to this many.
 const MOST_ROWS: usize = 1 << 16;
@@ -18,6 +19,10 @@ const ROWS_A_COMPONENT: usize = 10;
 const STANDARD_ERRORS: f64 = 1.0;
 /// Few rows can tell little, but a model that is this many nats behind on all of them is worse.
 const MOST_BEHIND: f64 = 0.003;
+/// So many held-out rows show what the inputs gain to within a few hundredths of a nat.
+const GAIN_ROWS: usize = 2048;
+/// The inputs are averaged out over so many settings. No gain above its logarithm, 5.5, can show.
+const GAIN_SETTINGS: usize = 256;
 
 /// A model of some rows, and how well its size did on those that were held out.
 pub(crate) struct Learned {
@@ -26,6 +31,7 @@ pub(crate) struct Learned {
     pub held_out_nll: f64,
     /// The same for a single Gaussian.
     pub gaussian_nll: f64,
+    pub input_gain: Option<f64>,
     pub fitted_rows: usize,
     pub held_out_rows: usize,
     network: Network,
@@ -35,7 +41,7 @@ pub(crate) struct Learned {
 /// `rows` are within the options' bounds, and in random order.
 pub(crate) fn learn(
     rows: &[Row],
-    columns: Columns,
+    log: &CleanLog,
     options: &Options,
     tracker: &mut Tracker,
 ) -> Result<Learned, TrainError> {
@@ -43,7 +49,7 @@ pub(crate) fn learn(
     if options.components > Some(most) {
         return Err(TrainError::TooFewRowsForComponents { rows: rows.len(), most });
     }
-    let pool = Pool::new(rows, columns, options)?;
+    let pool = Pool::new(rows, log, options)?;
     let (fitted, held_out) = rows.split_at((rows.len() * 3).div_ceil(4).min(MOST_ROWS));
     let objective = pool.objective(fitted);
     tracker.offset = pool.units.log_det();
@@ -70,11 +76,8 @@ pub(crate) fn learn(
     Ok(Learned {
         draft: pool.draft(&network),
         held_out_nll: log_det - mean(log_qs[chosen].iter().copied()),
-        gaussian_nll: Regression::of(fitted, columns.inputs).nll(
-            held_out,
-            columns.inputs,
-            columns.steps,
-        ),
+        gaussian_nll: Regression::of(fitted, &log.inputs).nll(held_out, &log.inputs, log.steps),
+        input_gain: (!log.inputs.is_empty()).then(|| input_gain(&met[chosen].network, &trials)),
         fitted_rows: fitted.len(),
         held_out_rows: held_out.len(),
         network,
@@ -87,6 +90,24 @@ impl Learned {
     pub fn refit(&self, rows: &[Row]) -> Draft {
         self.pool.draft(&self.pool.refit(&self.network, rows))
     }
+}
+
+/// The mutual information of the readings and the inputs: how much likelier each row is at its own
+/// inputs than on average over those of other rows.
+fn input_gain(network: &Network, held_out: &[Draw]) -> f64 {
+    let draws = &held_out[..held_out.len().min(GAIN_ROWS)];
+    let own = network.log_densities(draws);
+    let settings = draws.len().min(GAIN_SETTINGS);
+    let mut ratios = vec![0.0; draws.len()];
+    for shift in 0..settings {
+        let others = draws.iter().cycle().skip(shift);
+        let swap = |(draw, other): (&Draw, &Draw)| Draw { inputs: other.inputs, ..*draw };
+        let swapped: Vec<Draw> = draws.iter().zip(others).map(swap).collect();
+        for (k, log_q) in network.log_densities(&swapped).into_iter().enumerate() {
+            ratios[k] += (log_q - own[k]).exp() / settings as f64;
+        }
+    }
+    -mean(ratios.into_iter().map(f64::ln))
 }
 
 /// What each model should score on fresh rows, but for a constant. The held-out rows show that, and

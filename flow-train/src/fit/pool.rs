@@ -14,6 +14,7 @@ use crate::natural::{Draw, Likelihood, Network, outline};
 use crate::options::{Input, Options};
 use crate::order;
 use crate::source::readings::Row;
+use crate::source::readings::clean::CleanLog;
 
 /// Few rows are repeated, each time with fresh noise: this often, but to a number within the limits.
 const REPEATS: usize = 16;
@@ -31,16 +32,6 @@ const FARTHEST: f64 = 100.0;
 /// Standard units are no thinner than this share of their slant. Far clusters lie on a line.
 const THINNEST: f64 = 0.01;
 
-/// What is known of a log's columns.
-#[derive(Clone, Copy)]
-pub(crate) struct Columns<'a> {
-    pub names: [&'a str; 2],
-    /// What the readings were rounded to. Spreading them over that keeps a column that is mostly one
-    /// value from pulling the density onto a line.
-    pub steps: [f64; 2],
-    pub inputs: &'a [Input],
-}
-
 pub(super) struct Pool {
     /// From standard units to the user's.
     pub units: Frame,
@@ -55,21 +46,21 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub fn new(rows: &[Row], columns: Columns, options: &Options) -> Result<Self, TrainError> {
+    pub fn new(rows: &[Row], log: &CleanLog, options: &Options) -> Result<Self, TrainError> {
         let mut pool = Self {
             units: Frame::IDENTITY,
             outline: Placement::identity(0),
             blur: [0.0; 2],
-            steps: columns.steps,
-            inputs: columns.inputs.to_vec(),
+            steps: log.steps,
+            inputs: log.inputs.clone(),
             bounds: options.bounds,
             margins: None,
             seed: options.seed,
         };
         let sample = || rows.iter().cycle().take(SAMPLE);
         let points = |draws: Vec<Draw>| draws.iter().map(|draw| draw.point).collect::<Vec<_>>();
-        pool.units = standard_units(&points(pool.draws(sample(), 0.0).0), rows)
-            .representable(columns.names)?;
+        pool.units =
+            standard_units(&points(pool.draws(sample(), 0.0).0), rows).representable(log.names)?;
         let draws = pool.draws(sample(), 0.0).0;
         pool.outline = outline(&draws, pool.inputs.len());
         let white: Vec<_> = draws

@@ -10,6 +10,10 @@ use crate::options::Input;
 
 /// An input's range reaches past the log's by this share of its width on each side.
 const HEADROOM: f64 = 0.15;
+/// Rounding scatters a reading by 0.29 of its step, and a sample of it by a little more.
+const ROUNDING_SCATTER: f64 = 0.4;
+/// Scatter above this share of a line's length is real, however coarse the readings are.
+const REAL_SCATTER: f64 = 0.01;
 
 /// A value that was taken to mean "no reading".
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -24,9 +28,11 @@ pub struct ErrorCode {
 }
 
 /// The rows that are fit to learn from, in the order of the log.
-pub(crate) struct Clean {
+pub(crate) struct CleanLog<'a> {
+    pub names: [&'a str; 2],
     pub rows: Vec<Row>,
-    /// What the two readings were rounded to.
+    /// What the two readings were rounded to. Spreading them over that keeps a column that is mostly
+    /// one value from pulling the density onto a line.
     pub steps: [f64; 2],
     pub inputs: Vec<Input>,
     /// The values that mean "no reading" in each column.
@@ -37,7 +43,7 @@ pub(crate) struct Clean {
 }
 
 impl Readings {
-    pub(crate) fn clean(&self, bounds: Option<Bounds>) -> Result<Clean, TrainError> {
+    pub(crate) fn clean(&self, bounds: Option<Bounds>) -> Result<CleanLog<'_>, TrainError> {
         if self.input_names.len() > Input::MOST {
             let (from, to) = ("0".into(), Input::MOST.to_string());
             return Err(TrainError::OutOfRange { option: "the number of inputs", from, to });
@@ -103,7 +109,7 @@ impl Readings {
         };
         let inputs = (2..names.len()).map(input).collect::<Result<_, _>>()?;
         let steps = [0, 1].map(|k| values[k].step());
-        Ok(Clean { rows, steps, inputs, missing, codes, outliers })
+        Ok(CleanLog { names: self.names(), rows, steps, inputs, missing, codes, outliers })
     }
 
     fn row(&self, slot: usize) -> Row {
@@ -131,6 +137,6 @@ pub(crate) fn is_collinear(rows: &[Row], values: &[Values]) -> bool {
     let Frame { matrix, .. } = Frame::of_gaussian(rows.iter().map(|row| (row.point, 1.0)));
     let slope = matrix.m21 / matrix.m11;
     let spread = slope.abs() * values[0].local_spread().min(matrix.m11);
-    let rounding = 0.4 * values[1].least_gap().hypot(slope * values[0].least_gap());
-    matrix.m22 < rounding.max(THINNEST * spread).min(1e-2 * spread)
+    let rounding = ROUNDING_SCATTER * values[1].least_gap().hypot(slope * values[0].least_gap());
+    matrix.m22 < rounding.max(THINNEST * spread).min(REAL_SCATTER * spread)
 }

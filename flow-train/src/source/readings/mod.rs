@@ -26,6 +26,8 @@ pub struct Readings {
     missing: Option<Vec<f64>>,
     /// Where the columns stood in their table, for the model to remember.
     pub(crate) positions: Option<Positions>,
+    /// How many rows had been added at the end of each file.
+    file_ends: Vec<usize>,
     reservoir: Reservoir,
     kept: Vec<[f64; 2]>,
     inputs: Vec<f64>,
@@ -49,6 +51,7 @@ impl Readings {
             input_names: inputs.iter().map(|&name| name.into()).collect(),
             missing: None,
             positions: None,
+            file_ends: Vec::new(),
             reservoir: Reservoir::new(Self::CAPACITY),
             kept: Vec::new(),
             inputs: Vec::new(),
@@ -87,6 +90,11 @@ impl Readings {
             put(&mut self.kept, slot, &[row]);
             put(&mut self.inputs, slot, inputs);
         }
+    }
+
+    /// Marks the end of a file: the rows that follow are another recording.
+    pub fn end_file(&mut self) {
+        self.file_ends.push(self.len());
     }
 
     /// The number of rows added.
