@@ -18,6 +18,22 @@ pub(crate) const WIDTH: usize = 32;
 /// Adding this rounds to a whole number n, and leaves the exponent field of 2ⁿ in the low bits.
 const ROUNDER: f32 = 12_582_912.0 + 127.0;
 
+/// Compiles an operation of a few instructions as a function of its own, for the level of `$simd`.
+///
+/// The optimiser boils it down once, and then inlines the result. Without this, each use would
+/// paste in a hundred temporaries, and the kernels would take most of the crate's build. Anything
+/// long must not go in here, as the optimiser would leave it as a call.
+macro_rules! operation {
+    ($simd:expr => $body:expr) => {
+        fearless_simd::Simd::vectorize(
+            $simd,
+            #[inline(always)]
+            move || $body,
+        )
+    };
+}
+pub(crate) use operation;
+
 /// Runs the body with `$simd` bound to the given level's token, and with that level's instructions.
 macro_rules! at_level {
     (@ $simd:ident => $body:expr) => {
@@ -65,17 +81,25 @@ pub(crate) struct Block(pub [f32; WIDTH]);
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Lanes<S: Simd>(pub [f32x16<S>; 2]);
 
-/// Evaluates an expression on each half of the named lanes.
+/// Evaluates a short expression on each half of the named lanes.
 macro_rules! by_halves {
-    ($($name:ident = $lanes:expr),+ => $body:expr) => {
-        Lanes([{ $(let $name = $lanes.0[0];)+ $body }, { $(let $name = $lanes.0[1];)+ $body }])
+    ($first:ident = $lanes:expr $(, $name:ident = $others:expr)* => $body:expr) => {
+        operation!($lanes.simd() => Lanes([
+            { let $first = $lanes.0[0]; $(let $name = $others.0[0];)* $body },
+            { let $first = $lanes.0[1]; $(let $name = $others.0[1];)* $body },
+        ]))
     };
 }
 
 impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub fn zero(simd: S) -> Self {
-        Self([f32x16::splat(simd, 0.0); 2])
+        Self::splat(simd, 0.0)
+    }
+
+    #[inline(always)]
+    fn splat(simd: S, value: f32) -> Self {
+        operation!(simd => Self([f32x16::splat(simd, value); 2]))
     }
 
     #[inline(always)]
@@ -86,8 +110,11 @@ impl<S: Simd> Lanes<S> {
     /// The numbers in `block`, at the same level as `self`.
     #[inline(always)]
     pub fn load(self, block: &Block) -> Self {
-        let (low, high) = block.0.split_at(WIDTH / 2);
-        Self([f32x16::from_slice(self.simd(), low), f32x16::from_slice(self.simd(), high)])
+        let simd = self.simd();
+        operation!(simd => {
+            let (low, high) = block.0.split_at(WIDTH / 2);
+            Self([f32x16::from_slice(simd, low), f32x16::from_slice(simd, high)])
+        })
     }
 
     /// The points whose coordinates are in `blocks`.
@@ -98,11 +125,13 @@ impl<S: Simd> Lanes<S> {
 
     #[inline(always)]
     pub fn block(self) -> Block {
-        let mut block = Block::default();
-        let (low, high) = block.0.split_at_mut(WIDTH / 2);
-        self.0[0].store_slice(low);
-        self.0[1].store_slice(high);
-        block
+        operation!(self.simd() => {
+            let mut block = Block::default();
+            let (low, high) = block.0.split_at_mut(WIDTH / 2);
+            self.0[0].store_slice(low);
+            self.0[1].store_slice(high);
+            block
+        })
     }
 
     /// 0, 1, 2 and so on.
@@ -119,8 +148,10 @@ impl<S: Simd> Lanes<S> {
     /// Fewer numbers with the same sum, so that several running totals can stay in registers.
     #[inline(always)]
     pub fn folded(self) -> f32x8<S> {
-        let (low, high) = (self.0[0] + self.0[1]).split();
-        low + high
+        operation!(self.simd() => {
+            let (low, high) = (self.0[0] + self.0[1]).split();
+            low + high
+        })
     }
 
     /// The sine and cosine of `self` whole turns, within 5e-7.
@@ -155,9 +186,13 @@ impl<S: Simd> Lanes<S> {
     /// For functions too rare to deserve lanes of their own.
     #[inline(always)]
     fn one_by_one(self, other: Self, function: fn(f32, f32) -> f32) -> Self {
-        let (a, b) = (self.block().0, other.block().0);
-        self.load(&Block(std::array::from_fn(|k| function(a[k], b[k]))))
+        self.load(&pair_by_pair(&self.block(), &other.block(), function))
     }
+}
+
+#[inline(never)]
+fn pair_by_pair(a: &Block, b: &Block, function: fn(f32, f32) -> f32) -> Block {
+    Block(std::array::from_fn(|k| function(a.0[k], b.0[k])))
 }
 
 /// (−1)ᵏ/(2k + `first`)!, the series in x² of the cosine (0) and of sin(x)/x (1).
@@ -203,7 +238,7 @@ impl<S: Simd> PartialEq for Lanes<S> {
 impl<S: Simd> Real for Lanes<S> {
     #[inline(always)]
     fn constant(self, value: f32) -> Self {
-        Self([f32x16::splat(self.simd(), value); 2])
+        Self::splat(self.simd(), value)
     }
 
     /// Within 2e-7. With a = n·ln2/2 + r, the addition formula joins tanh r to (2ⁿ − 1)/(2ⁿ + 1).
@@ -251,7 +286,9 @@ impl<S: Simd> Real for Lanes<S> {
 
     #[inline(always)]
     fn any_above(self, bound: Self) -> bool {
-        (self.0[0].simd_gt(bound.0[0]) | self.0[1].simd_gt(bound.0[1])).any_true()
+        operation!(self.simd() => {
+            (self.0[0].simd_gt(bound.0[0]) | self.0[1].simd_gt(bound.0[1])).any_true()
+        })
     }
 
     #[inline(always)]

@@ -7,6 +7,6 @@ pub(crate) mod threads;
 
 #[cfg(test)]
 pub(crate) use lanes::every_level;
-pub(crate) use lanes::{Block, Lanes, WIDTH, at_level, on_lanes};
+pub(crate) use lanes::{Block, Lanes, WIDTH, at_level, on_lanes, operation};
 pub(crate) use math::Math;
 pub(crate) use noise::{GOLDEN_TURN, Noise, Spiral};

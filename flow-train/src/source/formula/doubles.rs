@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, f64x8, mask64x8, u64x8};
 use flow_nostd::Real;
 
-use crate::simd::{Math, at_level};
+use crate::simd::{Math, at_level, operation};
 
 pub(super) const DOUBLES: usize = 8;
 
@@ -84,12 +84,12 @@ impl<S: Simd> Doubles<S> {
     /// What is left after the nearest whole multiple of a period, and that multiple in low bits.
     #[inline(always)]
     fn reduce<const N: usize>(self, reciprocal: f64, parts: [f64; N]) -> (Self, u64x8<S>) {
-        let rounded = self.0.mul_add(reciprocal, ROUNDER);
-        let mut rest = self.0;
+        let rounded = self.mul_add(self.precise(reciprocal), self.precise(ROUNDER));
+        let (multiple, mut rest) = (rounded - self.precise(ROUNDER), self);
         for part in parts {
-            rest = (rounded - ROUNDER).mul_add(-part, rest);
+            rest = multiple.mul_add(self.precise(-part), rest);
         }
-        (Self(rest), rounded.bitcast())
+        (rest, rounded.0.bitcast())
     }
 
     /// The sine, this many quarter turns further on.
@@ -106,18 +106,20 @@ impl<S: Simd> Doubles<S> {
 
     /// With the lanes that `is_rare` marks worked out one by one.
     #[inline(always)]
-    fn mended(
+    fn mended(self, is_rare: mask64x8<S>, inputs: [Self; 2], exact: fn(f64, f64) -> f64) -> Self {
+        if is_rare.any_true() { self.one_by_one(is_rare, inputs, exact) } else { self }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn one_by_one(
         mut self,
         is_rare: mask64x8<S>,
         [a, b]: [Self; 2],
         exact: fn(f64, f64) -> f64,
     ) -> Self {
-        if is_rare.any_true() {
-            for k in 0..DOUBLES {
-                if is_rare.test(k) {
-                    self.0[k] = exact(a.0[k], b.0[k]);
-                }
-            }
+        for k in (0..DOUBLES).filter(|&k| is_rare.test(k)) {
+            self.0[k] = exact(a.0[k], b.0[k]);
         }
         self
     }
@@ -130,7 +132,7 @@ macro_rules! operators {
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                Self(self.0.$method(other.0))
+                operation!(self.0.simd => Self(self.0.$method(other.0)))
             }
         }
     )*};
@@ -142,7 +144,7 @@ impl<S: Simd> Neg for Doubles<S> {
 
     #[inline(always)]
     fn neg(self) -> Self {
-        Self(-self.0)
+        operation!(self.0.simd => Self(-self.0))
     }
 }
 
@@ -188,29 +190,30 @@ impl<S: Simd> Real for Doubles<S> {
 
     #[inline(always)]
     fn abs(self) -> Self {
-        Self(self.0.abs())
+        operation!(self.0.simd => Self(self.0.abs()))
     }
 
     #[inline(always)]
     fn if_below(self, bound: Self, then: Self, otherwise: Self) -> Self {
-        Self(self.0.simd_lt(bound.0).select(then.0, otherwise.0))
+        operation!(self.0.simd => Self(self.0.simd_lt(bound.0).select(then.0, otherwise.0)))
     }
 
     #[inline(always)]
     fn any_above(self, bound: Self) -> bool {
-        self.0.simd_gt(bound.0).any_true()
+        operation!(self.0.simd => self.0.simd_gt(bound.0).any_true())
     }
 
     #[inline(always)]
     fn mul_add(self, factor: Self, addend: Self) -> Self {
-        Self(self.0.mul_add(factor.0, addend.0))
+        operation!(self.0.simd => Self(self.0.mul_add(factor.0, addend.0)))
     }
 }
 
 impl<S: Simd> Math for Doubles<S> {
     #[inline(always)]
     fn precise(self, value: f64) -> Self {
-        Self(f64x8::splat(self.0.simd, value))
+        let simd = self.0.simd;
+        operation!(simd => Self(f64x8::splat(simd, value)))
     }
 
     /// Zero where it would be subnormal, which would slow every later operation down.
@@ -234,7 +237,7 @@ impl<S: Simd> Math for Doubles<S> {
 
     #[inline(always)]
     fn sqrt(self) -> Self {
-        Self(self.0.sqrt())
+        operation!(self.0.simd => Self(self.0.sqrt()))
     }
 
     #[inline(always)]
