@@ -41,8 +41,7 @@ fn a_mixture_keeps_its_weights_and_its_bounds() {
 
 #[test]
 fn rows_are_scored_by_the_model_for_their_inputs() {
-    let rings =
-        Model::from_bytes(include_bytes!("../../../flow-nostd/tests/models/rings.bin")).unwrap();
+    let rings = Model::from_bytes(include_bytes!("../cases/rings.bin")).unwrap();
     let (point, radii) = (Vector2::new(0.0, 4.0), [4.0, 2.0, 5.5, f32::NAN]);
     let scores = rings.score_rows(&[point; 4], &radii);
     assert_eq!(

@@ -4,7 +4,7 @@ use flow_nostd::file::{self, Section, tag};
 use flow_train::{LoadError, Model};
 
 fn rings() -> Model {
-    Model::from_bytes(include_bytes!("../../../flow-nostd/tests/models/rings.bin")).unwrap()
+    Model::from_bytes(include_bytes!("../cases/rings.bin")).unwrap()
 }
 
 #[test]
