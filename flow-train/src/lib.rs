@@ -27,6 +27,7 @@ pub use model::import::{Agreement, Convention, Evidence, ImportError, Imported, 
 pub use model::{Core, Instructions, Model, RowScore, Sampler, export};
 pub use options::{Input, InputError, Options, Recipe};
 pub use report::{Candidate, Fit, Progress};
+pub use simd::threads::pipeline;
 pub use source::builtin::Target;
 pub use source::energy::Energy;
 pub use source::formula::{Condition, Formula, FormulaError, FormulaFamily};

@@ -20,7 +20,8 @@ pub(super) trait Work: Send {
 
 pub(super) struct Worker<W> {
     shared: Arc<Shared<W>>,
-    helper: Thread,
+    /// `None` if no thread could be started.
+    helper: Option<Thread>,
 }
 
 struct Shared<W> {
@@ -42,14 +43,14 @@ impl<W: Work> Worker<W> {
             is_dismissed: false.into(),
         });
         let theirs = Arc::clone(&shared);
-        let helper = threads::start(scope, move || theirs.serve()).thread().clone();
-        Self { shared, helper }
+        let helper = threads::start(scope, Box::new(move || theirs.serve()));
+        Self { shared, helper: helper.map(|helper| helper.thread().clone()) }
     }
 
     pub fn post(&self, prepare: impl FnOnce(&mut W)) {
         prepare(&mut self.shared.lock());
         self.shared.is_posted.store(true, Ordering::Relaxed);
-        self.helper.unpark();
+        self.helper.iter().for_each(Thread::unpark);
     }
 
     /// The work, finished by one thread or the other.
@@ -63,7 +64,7 @@ impl<W: Work> Worker<W> {
 impl<W> Drop for Worker<W> {
     fn drop(&mut self) {
         self.shared.is_dismissed.store(true, Ordering::Relaxed);
-        self.helper.unpark();
+        self.helper.iter().for_each(Thread::unpark);
     }
 }
 
