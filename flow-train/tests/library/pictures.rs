@@ -1,7 +1,11 @@
 use std::io::Cursor;
 
 use flow_train::{Direction, Energy, Options, Picture, PictureError, TrainError, train_picture};
-use image::{DynamicImage, GrayImage, ImageFormat, Rgba, RgbaImage};
+use image::codecs::{jpeg::JpegEncoder, png::PngEncoder};
+use image::metadata::Orientation;
+use image::{
+    DynamicImage, GrayImage, ImageBuffer, ImageEncoder, ImageFormat, Luma, Rgba, RgbaImage,
+};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -154,4 +158,52 @@ fn the_view_keeps_a_pictures_proportions() {
     assert_near(view("0,400,0,200").unwrap(), 1.0, 1e-5);
     assert_near(view("0,1,0,1").unwrap(), 0.5, 1e-5);
     assert_eq!(view("0,inf,0,1"), Err(TrainError::UnboundedPicture));
+}
+
+#[test]
+fn a_faint_png_of_16_bits_keeps_every_shade() {
+    let shade = |x: u32, y: u32| ((x + y) / 4) as u16;
+    let ramp = ImageBuffer::from_fn(200, 200, |x, y| Luma([u16::MAX - shade(x, y)]));
+    let grey = DynamicImage::from(ramp);
+    for picture in [grey.to_rgba16().into(), grey.to_luma_alpha16().into(), grey] {
+        for ([x, y], got) in darkness(&read(picture, ImageFormat::Png).unwrap()) {
+            assert_near(65_535.0 * got, shade(x as u32, 199 - y as u32).into(), 1e-6);
+        }
+    }
+}
+
+#[test]
+fn a_blank_page_of_8_bits_is_still_blank_in_16() {
+    let page = DynamicImage::from(GrayImage::from_fn(9, 9, |x, _| [250 + x as u8 % 2].into()));
+    assert!(matches!(read(page.to_luma16(), ImageFormat::Png), Err(PictureError::Blank)));
+}
+
+/// The `image` crate turns the picture that we compare with.
+#[test]
+fn a_photograph_is_turned_upright_as_its_exif_data_says() {
+    let shade = |x: u32, y: u32| [(200 - x / 16 * 40 - y / 16 * 16) as u8].into();
+    let stored = DynamicImage::from(GrayImage::from_fn(48, 32, shade));
+    for value in 1..=8 {
+        let mut upright = stored.clone();
+        upright.apply_orientation(Orientation::from_exif(value).unwrap());
+        let upright = read(upright, ImageFormat::Png).unwrap();
+
+        let big = [b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01", &[0, value, 0, 0][..]];
+        let little = [b"II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0", &[value, 0, 0, 0][..]];
+        let (mut jpeg, mut png) = (Vec::new(), Vec::new());
+        let mut encoder = JpegEncoder::new_with_quality(&mut jpeg, 100);
+        encoder.set_exif_metadata(big.concat()).unwrap();
+        stored.write_with_encoder(encoder).unwrap();
+        let mut encoder = PngEncoder::new(&mut png);
+        encoder.set_exif_metadata(little.concat()).unwrap();
+        stored.write_with_encoder(encoder).unwrap();
+
+        for file in [jpeg, png] {
+            let picture = Picture::read(&file[..]).unwrap();
+            assert_eq!(picture.bounds(), upright.bounds());
+            for (got, wanted) in darkness(&picture).into_iter().zip(darkness(&upright)) {
+                assert_near(got.1, wanted.1, 0.005);
+            }
+        }
+    }
 }

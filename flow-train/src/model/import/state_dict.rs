@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use flow_nostd::MAX_LAYERS;
-use half::{bf16, f16};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 
@@ -105,8 +104,10 @@ impl<'a> Tensors<'a> {
     fn read<const N: usize>(&self, name: &str) -> Result<[f64; N], ImportError> {
         let tensor = self.0.get(name).ok_or_else(|| ImportError::Missing(name.into()))?;
         let values = match tensor.dtype() {
-            Dtype::F16 => widen(tensor.data(), f16::from_le_bytes),
-            Dtype::BF16 => widen(tensor.data(), bf16::from_le_bytes),
+            Dtype::F16 => widen(tensor.data(), from_f16),
+            Dtype::BF16 => {
+                widen(tensor.data(), |[low, high]| f32::from_le_bytes([0, 0, low, high]))
+            }
             Dtype::F32 => widen(tensor.data(), f32::from_le_bytes),
             Dtype::F64 => widen(tensor.data(), f64::from_le_bytes),
             _ => return Err(ImportError::Type(name.into())),
@@ -121,4 +122,28 @@ impl<'a> Tensors<'a> {
 
 fn widen<T: Into<f64>, const SIZE: usize>(bytes: &[u8], decode: fn([u8; SIZE]) -> T) -> Vec<f64> {
     bytes.as_chunks().0.iter().map(|&word| decode(word).into()).collect()
+}
+
+/// IEEE 754's binary16: a sign, five bits of exponent with a bias of 15, and ten of fraction.
+fn from_f16(bytes: [u8; 2]) -> f64 {
+    let bits = u16::from_le_bytes(bytes);
+    let fraction = f64::from(bits & 0x3ff) / 1024.0;
+    let size = match i32::from(bits >> 10 & 0x1f) {
+        0 => fraction * 2f64.powi(-14),
+        // An infinity is refused just as a NaN is.
+        31 => f64::NAN,
+        exponent => (1.0 + fraction) * 2f64.powi(exponent - 15),
+    };
+    if bits >> 15 == 0 { size } else { -size }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_f16_is_read_as_the_half_crate_reads_it() {
+        for bytes in (0..=u16::MAX).map(u16::to_le_bytes) {
+            let (ours, theirs) = (super::from_f16(bytes), half::f16::from_le_bytes(bytes).to_f64());
+            assert!(if theirs.is_finite() { ours == theirs } else { ours.is_nan() }, "{bytes:?}");
+        }
+    }
 }
