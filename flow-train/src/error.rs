@@ -122,6 +122,9 @@ pub enum TrainError {
         "the reference recipe diverged: it needs an energy and a gradient that are finite at every sample, which they are not outside a --where region or past an edge such as that of log(x); keep it within --bounds, or use the default recipe"
     )]
     Diverged,
+    /// The progress callback asked for it.
+    #[error("training was cancelled")]
+    Cancelled,
     /// The trained flow is not a valid model.
     #[error("training gave no usable model")]
     Unusable(#[from] LoadError),

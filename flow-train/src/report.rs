@@ -1,5 +1,7 @@
 //! What training hands back.
 
+use std::ops::ControlFlow;
+
 use serde::Serialize;
 
 use crate::model::Model;
@@ -60,7 +62,8 @@ pub(crate) fn frontier(
     all.into_iter().map(|(_, candidate)| candidate).collect()
 }
 
-/// How far training has come.
+/// How far training has come. A progress callback is told the same again about every twentieth of a
+/// second while there is no news.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
@@ -69,6 +72,33 @@ pub struct Progress {
     /// The steps planned. It grows if the trainer finds that a target needs more.
     pub steps: usize,
     /// In nats: the KL divergence, the negative log-likelihood of data, or for the reference
-    /// recipe its batch loss, which is the KL divergence less log Z.
+    /// recipe its batch loss, which is the KL divergence less log Z. It is infinite until one is known.
     pub loss: f64,
+}
+
+/// What a progress callback returns: nothing, or a [`ControlFlow`] whose `Break` cancels training.
+///
+/// ```
+/// use std::ops::ControlFlow;
+/// use flow_train::{Options, TrainError, train_energy};
+///
+/// let ring = |x: f64, y: f64| (x.hypot(y) - 3.0).powi(2);
+/// let fit = train_energy(&ring, &Options::default(), |_| ControlFlow::Break(()));
+/// assert_eq!(fit.err(), Some(TrainError::Cancelled));
+/// ```
+pub trait Proceed {
+    /// Whether training goes on.
+    fn into_control_flow(self) -> ControlFlow<()>;
+}
+
+impl Proceed for () {
+    fn into_control_flow(self) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+}
+
+impl Proceed for ControlFlow<()> {
+    fn into_control_flow(self) -> ControlFlow<()> {
+        self
+    }
 }

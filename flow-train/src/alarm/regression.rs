@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::{Frame, THINNEST, regress};
+use crate::geometry::{Frame, THINNEST, gaussian_given};
 use crate::options::Input;
 use crate::source::readings::Row;
 
@@ -18,17 +18,17 @@ pub(crate) struct Regression {
 
 impl Regression {
     pub fn of(rows: &[Row], inputs: &[Input]) -> Self {
-        let points = rows.iter().map(|row| (row.setting(inputs), row.point));
-        let mean = regress(inputs.len(), 1 + inputs.len(), points);
+        let points: Vec<_> = rows.iter().map(|row| (row.setting(inputs), row.point)).collect();
+        let spread =
+            |residuals: &[[f64; 2]]| Frame::of_gaussian(residuals.iter().map(|&at| (at, 1.0)));
+        let (mean, Frame { matrix: m, .. }) =
+            gaussian_given(inputs.len(), 1 + inputs.len(), &points, spread);
         let mean = mean.into_iter().map(|term| term.map(|value| value as f32)).collect();
-        let centred = Self { mean, spread: [1.0, 0.0, 1.0] };
-        let residuals = rows.iter().map(|row| (centred.residual(row, inputs), 1.0));
-        let Frame { matrix: m, .. } = Frame::of_gaussian(residuals);
         // A block may hold all that there is of a column's variation.
         let slope = if m.m11 > 0.0 { m.m21 / m.m11 } else { 0.0 };
         let [width, height] =
             [m.m11, m.m22.max(THINNEST * m.m21.abs())].map(|s| s.max(1e-30) as f32);
-        Self { spread: [width, slope as f32, height], ..centred }
+        Self { mean, spread: [width, slope as f32, height] }
     }
 
     /// The standard deviation of each reading about its mean.

@@ -20,6 +20,10 @@ const BATCH: usize = 1 << 10;
 const HEAVY: f64 = 1.0;
 /// A share of the mass that is worth a second survey.
 const UNSURVEYED: f64 = 0.003;
+/// Weights under a tenth are small, and those over ten large.
+const LARGE: f64 = 10.0;
+/// A log weight counts up to this, which keeps the square of the weight finite.
+const MAX_LOG_WEIGHT: f64 = 300.0;
 /// Less missed mass than this is the far tails, not a place worth naming.
 const NOTABLE: f64 = 0.005;
 
@@ -62,23 +66,12 @@ pub enum Quality {
     Poor,
 }
 
-/// The report, from fresh samples that training never saw.
-pub(crate) fn assess(
-    model: &Model,
-    landscape: Landscape,
-    survey: &Survey,
-    steps: usize,
-    seconds: f64,
-) -> EnergyReport {
-    Weights::of(model, landscape, survey).report(survey, steps, seconds)
-}
-
 /// The importance weights between a flow q and its target p, both ways round.
-pub(super) struct Weights {
+pub(super) struct ImportanceWeights {
     /// p/q, at samples of the flow.
-    of_samples: Tally,
+    of_samples: WeightSums,
     /// q/p, at the survey's draws from the target.
-    of_draws: Tally,
+    of_draws: WeightSums,
     /// The samples whose log weight is above [`HEAVY`].
     heavy: Vec<[f64; 2]>,
     /// The share of p that those stand for, beyond what the survey's draws account for.
@@ -87,10 +80,11 @@ pub(super) struct Weights {
     densest_missed: Option<[f64; 2]>,
 }
 
-impl Weights {
+impl ImportanceWeights {
+    /// They come from fresh samples, which training never saw.
     pub fn of(model: &Model, landscape: Landscape, survey: &Survey) -> Self {
         let log_weight = |energy: f64, log_q: f32| -energy - survey.log_z - f64::from(log_q);
-        let (mut of_samples, mut heavy, mut heavy_sum) = (Tally::default(), Vec::new(), 0.0);
+        let (mut of_samples, mut heavy, mut heavy_sum) = (WeightSums::default(), Vec::new(), 0.0);
         let (mut sampler, mut samples) = (model.sampler(u64::MAX), [Sample::default(); BATCH]);
         while of_samples.wants_more() {
             sampler.fill(&mut samples);
@@ -113,7 +107,7 @@ impl Weights {
         let known = logs.iter().filter(|&&log| -log > HEAVY).count() as f64 / logs.len() as f64;
         let missed = (0..logs.len()).filter(|&k| -logs[k] > LN_10);
         let densest = missed.min_by(|&a, &b| survey.energies[a].total_cmp(&survey.energies[b]));
-        let mut of_draws = Tally::default();
+        let mut of_draws = WeightSums::default();
         of_draws.add(&mut logs);
         let (surplus, densest_missed) =
             (heavy_sum / of_samples.count - known, densest.map(|k| survey.draws[k]));
@@ -129,9 +123,9 @@ impl Weights {
         let Self { of_samples, of_draws, .. } = self;
         let kl = of_samples.divergence(of_draws);
         let forward_kl =
-            if of_draws.void > 0.0 { f64::INFINITY } else { of_draws.divergence(of_samples) };
+            if of_draws.zeros > 0.0 { f64::INFINITY } else { of_draws.divergence(of_samples) };
         let (missed_mass, outside) =
-            (of_draws.faint / of_draws.count, of_samples.void / of_samples.count);
+            (of_draws.small / of_draws.count, of_samples.zeros / of_samples.count);
         EnergyReport {
             kl: kl.max(0.0),
             forward_kl: forward_kl.max(0.0),
@@ -155,45 +149,46 @@ impl Weights {
 
 /// Sums and counts over the weights at one side's points.
 #[derive(Default)]
-struct Tally {
+struct WeightSums {
     count: f64,
     /// How many are zero.
-    void: f64,
-    /// How many are under a tenth.
-    faint: f64,
+    zeros: f64,
+    /// How many are small.
+    small: f64,
     /// Of the logarithms of those that are not zero.
     logs: f64,
     sum: f64,
     squares: f64,
-    /// Of those up to ten.
+    /// Of those that are not large.
     moderate: f64,
-    /// Of the squared logarithms of the faint ones that are not zero.
-    plunges: f64,
+    /// Of the squared logarithms of the small ones that are not zero.
+    small_log_squares: f64,
 }
 
-impl Tally {
+impl WeightSums {
     /// Adds the weights that have these logarithms, which it uses up.
     fn add(&mut self, logs: &mut [f64]) {
         self.count += logs.len() as f64;
-        self.void += logs.iter().filter(|log| !log.is_finite()).count() as f64;
+        self.zeros += logs.iter().filter(|log| !log.is_finite()).count() as f64;
         for log in &mut *logs {
             self.logs += if log.is_finite() { *log } else { 0.0 };
-            self.plunges += if (f64::MIN..-LN_10).contains(log) { *log * *log } else { 0.0 };
-            // The cap keeps the square finite.
-            *log = if log.is_finite() { log.min(300.0) } else { f64::MIN };
+            self.small_log_squares +=
+                if (f64::MIN..-LN_10).contains(log) { *log * *log } else { 0.0 };
+            *log = if log.is_finite() { log.min(MAX_LOG_WEIGHT) } else { f64::MIN };
         }
         exponentiate(logs);
-        self.faint += logs.iter().filter(|&&weight| weight < 0.1).count() as f64;
+        self.small += logs.iter().filter(|&&weight| weight < LARGE.recip()).count() as f64;
         for &weight in &*logs {
             self.sum += weight;
             self.squares += weight * weight;
-            self.moderate += if weight > 10.0 { 0.0 } else { weight };
+            self.moderate += if weight > LARGE { 0.0 } else { weight };
         }
     }
 
     fn wants_more(&self) -> bool {
         let allowed = ALLOWED_ERROR[0] * self.count + ALLOWED_ERROR[1] * self.logs.abs();
-        self.count < SAMPLES[0] || self.count < SAMPLES[1] && self.plunges.sqrt() > allowed
+        self.count < SAMPLES[0]
+            || self.count < SAMPLES[1] && self.small_log_squares.sqrt() > allowed
     }
 
     /// The KL divergence of this side, where the other is not zero, from the other.
@@ -201,8 +196,8 @@ impl Tally {
     /// The weights' mean is 1 in truth. Its error here is mostly that of their logarithms, and
     /// cancels it. Large weights are too rare to trust, so the other side counts their mass.
     fn divergence(&self, other: &Self) -> f64 {
-        let inside = (self.count - self.void).max(1.0);
-        let error = self.moderate / self.count + other.faint / other.count - 1.0;
+        let inside = (self.count - self.zeros).max(1.0);
+        let error = self.moderate / self.count + other.small / other.count - 1.0;
         -self.logs / inside - (inside / self.count).ln() + error
     }
 }

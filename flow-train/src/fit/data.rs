@@ -15,7 +15,7 @@ use crate::geometry::Bounds;
 use crate::model::parts::Notes;
 use crate::model::{Model, RowScore};
 use crate::options::{Options, Recipe};
-use crate::report::{Fit, Progress};
+use crate::report::{Fit, Proceed, Progress};
 use crate::source::readings::clean::{CleanLog, ErrorCode};
 use crate::source::readings::{Readings, Row};
 
@@ -68,12 +68,12 @@ pub struct DataReport {
 /// assert!(!fit.model.flow().is_anomaly(Vector2::new(0.9, 0.8)));
 /// # Ok::<(), flow_train::TrainError>(())
 /// ```
-pub fn train_data(
+pub fn train_data<R: Proceed>(
     readings: &Readings,
     options: &Options,
-    mut on_progress: impl FnMut(Progress),
+    on_progress: impl FnMut(Progress) -> R,
 ) -> Result<Fit<DataReport>, TrainError> {
-    fit(readings, options, Tracker::new(&mut on_progress))
+    fit(readings, options, Tracker::new(on_progress))
 }
 
 fn fit(

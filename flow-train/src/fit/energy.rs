@@ -1,22 +1,21 @@
-//! Fitting an energy or a picture, from survey to report.
+//! Fitting an energy or a picture, each as a family with no inputs.
 
-use std::time::Instant;
-
-use super::assess::{EnergyReport, Weights};
-use super::divergence::{Kind, learn};
+use super::assess::EnergyReport;
+use super::conditional::{ConditionalReport, fit, train_conditional};
+use super::divergence::TargetKind;
 use super::progress::Tracker;
+use super::target::{SurveyedFamily, SurveyedMember};
 use crate::error::TrainError;
-use crate::geometry::Bounds;
+use crate::geometry::Setting;
 use crate::options::{Options, Recipe};
-use crate::report::{Fit, Progress};
+use crate::report::{Fit, Proceed, Progress};
 use crate::source::energy::{Energy, Landscape};
+use crate::source::family::{Member, NoInputs};
 use crate::source::picture::Picture;
 use crate::survey::Survey;
 
-/// How often a survey may be mended, and the flow trained again.
-const MAX_SECOND_LOOKS: usize = 3;
-/// A mended survey must find this many nats more mass, which is well above its own error.
-const WORTH_RETRAINING: f64 = 0.003;
+/// A picture has far more detail than a formula, so it takes more draws.
+const PICTURE_DRAWS: usize = 1 << 16;
 
 /// Fits a flow to the density proportional to exp(−`energy`). The model samples in closed form.
 ///
@@ -28,25 +27,12 @@ const WORTH_RETRAINING: f64 = 0.003;
 /// assert!(fit.report.kl < 0.01);
 /// # Ok::<(), flow_train::TrainError>(())
 /// ```
-pub fn train_energy(
+pub fn train_energy<R: Proceed>(
     energy: &dyn Energy,
     options: &Options,
-    mut on_progress: impl FnMut(Progress),
+    on_progress: impl FnMut(Progress) -> R,
 ) -> Result<Fit<EnergyReport>, TrainError> {
-    options.check()?;
-    let landscape = Landscape { energy, bounds: options.bounds };
-    let mut survey = Survey::of(landscape)?;
-    let mut second_looks = 0..MAX_SECOND_LOOKS;
-    loop {
-        let (view, tracker) = (Bounds::view_of(&survey.draws), Tracker::new(&mut on_progress));
-        let (fit, weights) = fit(landscape, &survey, Kind::Energy, view, options, tracker)?;
-        // The flow's own samples check the survey.
-        let places = weights.unsurveyed().filter(|_| second_looks.next().is_some());
-        match places.map(|places| Survey::heeding(landscape, places)).transpose()? {
-            Some(mended) if mended.log_z > survey.log_z + WORTH_RETRAINING => survey = mended,
-            _ => return Ok(fit),
-        }
-    }
+    train_conditional(&NoInputs(energy), &[], options, on_progress).map(only_setting)
 }
 
 /// Fits a flow to a picture, where [`Picture::bounds`] places it. The model samples in closed form.
@@ -58,10 +44,10 @@ pub fn train_energy(
 /// let fit = train_picture(&picture, &Options { layers: 64, ..Options::default() }, |_| {})?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn train_picture(
+pub fn train_picture<R: Proceed>(
     picture: &Picture,
     options: &Options,
-    mut on_progress: impl FnMut(Progress),
+    on_progress: impl FnMut(Progress) -> R,
 ) -> Result<Fit<EnergyReport>, TrainError> {
     options.check()?;
     if options.recipe == Recipe::Reference {
@@ -71,25 +57,16 @@ pub fn train_picture(
     if !picture.bounds().is_finite() {
         return Err(TrainError::UnboundedPicture);
     }
-    let (landscape, patches) = (Landscape { energy: &picture, bounds: None }, picture.patches());
-    let survey = Survey::from_patches(landscape, &patches, 1 << 16)?;
-    let view = picture.undistorted(Bounds::view_of(&survey.draws));
-    Ok(fit(landscape, &survey, Kind::Picture, view, options, Tracker::new(&mut on_progress))?.0)
+    let (family, bounds) = (&NoInputs(&picture), None);
+    let energy = Member::new(family, &[]);
+    let landscape = Landscape { energy: &energy, bounds };
+    let survey = Survey::from_patches(landscape, &picture.patches(), PICTURE_DRAWS)?;
+    let members = vec![SurveyedMember { setting: Setting::default(), energy, bounds, survey }];
+    let target = SurveyedFamily { family, inputs: &[], members, reported: 1 };
+    fit(target, TargetKind::Picture(&picture), options, Tracker::new(on_progress)).map(only_setting)
 }
 
-fn fit(
-    landscape: Landscape,
-    survey: &Survey,
-    kind: Kind,
-    view: Bounds,
-    options: &Options,
-    mut tracker: Tracker,
-) -> Result<(Fit<EnergyReport>, Weights), TrainError> {
-    let start = Instant::now();
-    let draft = learn(landscape, survey, kind, options, &mut tracker)?;
-    let seconds = start.elapsed().as_secs_f64();
-    let model = draft.calibrate(options, Some(view))?;
-    let weights = Weights::of(&model, landscape, survey);
-    let report = weights.report(survey, tracker.step, seconds);
-    Ok((tracker.finish(model, report), weights))
+fn only_setting(fit: Fit<ConditionalReport>) -> Fit<EnergyReport> {
+    let Fit { model, mut report, curve, frontier } = fit;
+    Fit { model, report: report.settings.remove(0).report, curve, frontier }
 }

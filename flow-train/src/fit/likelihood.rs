@@ -54,8 +54,8 @@ pub(crate) fn learn(
     let objective = pool.objective(fitted);
     tracker.offset = pool.units.log_det();
     let mut search = Search::new(&objective, pool.units, options, tracker);
-    search.mixed();
-    let (mut met, best) = search.finish();
+    search.mixed()?;
+    let (mut met, best) = search.finish()?;
     met.push(best);
 
     let (trials, log_det) = pool.trials(held_out);

@@ -8,8 +8,9 @@ mod energy;
 pub(crate) mod likelihood;
 pub(crate) mod pool;
 pub(crate) mod progress;
+mod target;
 
 pub use assess::{EnergyReport, Quality};
-pub use conditional::{ConditionalReport, Family, SettingReport, train_conditional};
+pub use conditional::{ConditionalReport, SettingReport, train_conditional};
 pub use data::{DataReport, train_data};
 pub use energy::{train_energy, train_picture};

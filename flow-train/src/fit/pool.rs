@@ -8,9 +8,9 @@ use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::error::TrainError;
-use crate::geometry::{Bounds, Frame, Margins, Placement, Setting};
+use crate::geometry::{Bounds, ConditionalAffine, Frame, Margins, Setting};
 use crate::model::draft::Draft;
-use crate::natural::{Draw, Likelihood, Network, outline};
+use crate::natural::{Draw, Likelihood, Network};
 use crate::options::{Input, Options};
 use crate::order;
 use crate::source::readings::Row;
@@ -35,8 +35,8 @@ const THINNEST: f64 = 0.01;
 pub(super) struct Pool {
     /// From standard units to the user's.
     pub units: Frame,
-    outline: Placement,
-    /// In the outline's white units.
+    affine: ConditionalAffine,
+    /// In the affine map's white units.
     blur: [f64; 2],
     steps: [f64; 2],
     inputs: Vec<Input>,
@@ -49,7 +49,7 @@ impl Pool {
     pub fn new(rows: &[Row], log: &CleanLog, options: &Options) -> Result<Self, TrainError> {
         let mut pool = Self {
             units: Frame::IDENTITY,
-            outline: Placement::identity(0),
+            affine: ConditionalAffine::identity(0),
             blur: [0.0; 2],
             steps: log.steps,
             inputs: log.inputs.clone(),
@@ -62,10 +62,13 @@ impl Pool {
         pool.units =
             standard_units(&points(pool.draws(sample(), 0.0).0), rows).representable(log.names)?;
         let draws = pool.draws(sample(), 0.0).0;
-        pool.outline = outline(&draws, pool.inputs.len());
+        pool.affine = ConditionalAffine::initial(
+            pool.inputs.len(),
+            draws.iter().map(|draw| (draw.inputs, draw.point)),
+        );
         let white: Vec<_> = draws
             .iter()
-            .map(|draw| pool.outline.at(&draw.inputs).inverse().apply(draw.point))
+            .map(|draw| pool.affine.at(&draw.inputs).inverse().apply(draw.point))
             .collect();
         pool.blur = [0, 1].map(|axis| blur(white.iter().map(|point| point[axis]).collect()));
         let blurred: Vec<_> = points(pool.draws(sample(), 0.0).0)
@@ -81,7 +84,7 @@ impl Pool {
         let least = (REPEATS * rows.len()).clamp(LEAST_POINTS[0], LEAST_POINTS[1]);
         let repeated = rows.iter().cycle().take(rows.len() * least.div_ceil(rows.len()));
         let (draws, _) = self.draws(repeated, (STRAYS / rows.len() as f64).min(0.1));
-        Likelihood::new(&draws, self.outline.clone(), rows.len())
+        Likelihood::new(&draws, self.affine.clone(), rows.len())
     }
 
     /// A point for each row to try a network on, and what to take off its mean log-density there to
@@ -107,7 +110,7 @@ impl Pool {
     fn draws<'r>(&self, rows: impl Iterator<Item = &'r Row>, astray: f64) -> (Vec<Draw>, f64) {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(self.seed);
         let (inverse, mut stretch) = (self.units.inverse(), 0.0);
-        let spread = self.units.matrix * self.outline.at(&Setting::default()).matrix;
+        let spread = self.units.matrix * self.affine.at(&Setting::default()).matrix;
         let draw = |row: &Row| {
             let reach = if rng.random_bool(astray) {
                 [rng.random_range(-2.0..1.0f64).exp(); 2]

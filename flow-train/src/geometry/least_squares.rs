@@ -2,7 +2,8 @@
 
 use nalgebra::SMatrix;
 
-use super::placement::{MAX_TERMS, Setting, terms};
+use super::Frame;
+use super::conditional::{MAX_TERMS, Setting, terms};
 
 /// Enough to settle inputs that repeat each other, as a share of the rows.
 const RIDGE: f64 = 1e-6;
@@ -30,4 +31,23 @@ pub(crate) fn regress<const N: usize>(
         factor.solve(&SMatrix::<f64, MAX_TERMS, N>::from(sums))
     });
     (0..count).map(|k| std::array::from_fn(|value| solved[(k, value)])).collect()
+}
+
+/// The Gaussian of `points` given their inputs: the multiples of the first `count` terms that make its
+/// mean, and what `spread` makes of the residuals.
+pub(crate) fn gaussian_given(
+    inputs: usize,
+    count: usize,
+    points: &[(Setting, [f64; 2])],
+    spread: fn(&[[f64; 2]]) -> Frame,
+) -> (Vec<[f64; 2]>, Frame) {
+    let (means, mut all) = (regress(inputs, count, points.iter().copied()), [0.0; MAX_TERMS]);
+    let residual = |&(setting, point): &(Setting, [f64; 2])| {
+        terms(1.0, &setting[..inputs], &mut all);
+        all.iter()
+            .zip(&means)
+            .fold(point, |[x, y], (term, mean)| [x - term * mean[0], y - term * mean[1]])
+    };
+    let spread = spread(&points.iter().map(residual).collect::<Vec<_>>());
+    (means, spread)
 }

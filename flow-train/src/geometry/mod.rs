@@ -1,13 +1,15 @@
 //! Boxes and affine maps in the plane.
 
 mod bounds;
+mod conditional;
 mod frame;
 mod least_squares;
 mod margins;
-mod placement;
 
 pub use bounds::{Bounds, BoundsError};
+pub(crate) use conditional::{
+    ConditionalAffine, MAX_INPUTS, MAX_TERMS, Setting, term_count, terms,
+};
 pub(crate) use frame::{Frame, THINNEST, Whitening};
-pub(crate) use least_squares::regress;
+pub(crate) use least_squares::{gaussian_given, regress};
 pub(crate) use margins::Margins;
-pub(crate) use placement::{MAX_INPUTS, MAX_TERMS, Placement, Setting, term_count, terms};

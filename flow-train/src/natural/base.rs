@@ -3,7 +3,7 @@
 use fearless_simd::Simd;
 use flow_nostd::{Real, Vector2, base_log_prob, dot};
 
-use super::bend::Store;
+use super::layer::ScoreSink;
 use crate::autodiff::{Dual, fixed_point, variable_point};
 use crate::geometry::{Frame, Whitening};
 use crate::model::draft::Component;
@@ -12,8 +12,10 @@ use crate::simd::{Lanes, Math};
 /// A component's parameters: a small frame in its own white units, and then its log-weight.
 /// Stepping in those units treats a thin, slanted or tiny component like any other.
 pub(super) const COMPONENT_WIDTH: usize = 6;
+/// A share this many nats below the largest is zero: its products would be subnormal, and slow.
+const NEGLIGIBLE: f32 = -18.0;
 /// A chip picks a component with few bits, so none may be much rarer than this.
-pub(super) const LIGHTEST: f64 = 2e-5;
+pub(super) const MIN_WEIGHT: f64 = 2e-5;
 
 impl Component {
     pub(super) fn shift(&mut self, &[a, b, c, d, e, log_weight]: &[f64; COMPONENT_WIDTH]) {
@@ -25,18 +27,18 @@ impl Component {
 /// Makes the weights sum to 1.
 pub(super) fn normalise(base: &mut [Component]) {
     let total: f64 = base.iter().map(|component| component.weight).sum();
-    base.iter_mut().for_each(|part| part.weight = (part.weight / total).max(LIGHTEST));
+    base.iter_mut().for_each(|part| part.weight = (part.weight / total).max(MIN_WEIGHT));
 }
 
 /// A component as the lanes run it.
-pub(super) struct Gaussian {
+pub(super) struct CompiledComponent {
     pub whitening: Whitening<f64>,
     pub weight: f64,
     /// The log-weight, less the frame's log-determinant.
     level: f64,
 }
 
-impl Gaussian {
+impl CompiledComponent {
     pub fn new(&Component { weight, frame }: &Component) -> Self {
         let whitening = Whitening::new(frame.parameters());
         Self { whitening, weight, level: weight.ln() - whitening.log_det }
@@ -63,7 +65,7 @@ impl Gaussian {
 
     /// Its parameters' scores at `z`, where it has this `share` of the base's density.
     #[inline(always)]
-    pub fn scores<T: Math>(&self, z: Vector2<T>, share: T, store: &mut impl Store<T>) {
+    pub fn scores<T: Math>(&self, z: Vector2<T>, share: T, store: &mut impl ScoreSink<T>) {
         let (white, step) =
             (self.whitening.lift(z.x).apply(z), Whitening::IDENTITY.lift(z.x).variable());
         let log_density = base_log_prob(step.apply(fixed_point(white))) - step.log_det;
@@ -80,7 +82,7 @@ impl Gaussian {
 /// with each one's share of it.
 #[inline(always)]
 pub(super) fn mix<S: Simd>(
-    base: &[Gaussian],
+    base: &[CompiledComponent],
     z: Vector2<Lanes<S>>,
     widening: f32,
     shares: &mut Vec<Lanes<S>>,
@@ -97,9 +99,8 @@ pub(super) fn mix<S: Simd>(
         shares.push(term);
     }
     for share in shares.iter_mut() {
-        // Far smaller shares would make subnormal products, which are slow.
         let lead = *share - top;
-        *share = lead.if_below(top.constant(-18.0), top.constant(0.0), lead.exp());
+        *share = lead.if_below(top.constant(NEGLIGIBLE), top.constant(0.0), lead.exp());
         sum = sum + *share;
     }
     let scale = sum.constant(1.0) / sum;

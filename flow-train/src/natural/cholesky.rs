@@ -12,12 +12,12 @@ const SLACK: f32 = 5e-5;
 
 /// The lower triangle of a matrix, in columns that are padded to whole blocks.
 #[derive(Clone, Debug)]
-pub(crate) struct Triangle {
+pub(crate) struct LowerTriangle {
     size: usize,
     blocks: Vec<Block>,
 }
 
-impl Triangle {
+impl LowerTriangle {
     pub fn zeros(size: usize) -> Self {
         Self { size, blocks: vec![Block::default(); size * size.div_ceil(WIDTH)] }
     }
@@ -71,7 +71,7 @@ impl Triangle {
 #[derive(Clone, Debug)]
 pub(crate) struct Cholesky {
     /// What lies below the diagonal, with zeros elsewhere.
-    below: Triangle,
+    below: LowerTriangle,
     /// One over each diagonal entry.
     reciprocals: Vec<f32>,
 }
@@ -96,7 +96,8 @@ impl Cholesky {
             self.solve(&unit)
         };
         let inverse: Vec<_> = (0..push.len()).map(column).collect();
-        let compliance = Triangle::from_fn(push.len(), |row, column| inverse[column][first + row]);
+        let compliance =
+            LowerTriangle::from_fn(push.len(), |row, column| inverse[column][first + row]);
         compliance.factorise(0.0).map_or_else(|| vec![0.0; push.len()], |factor| factor.solve(push))
     }
 
@@ -135,7 +136,7 @@ mod tests {
             let entry = |i: usize, j: usize| {
                 (0..200).map(|k| (rows[i][k] - 0.5) * (rows[j][k] - 0.5)).sum::<f64>()
             };
-            let triangle = Triangle::from_fn(size, entry);
+            let triangle = LowerTriangle::from_fn(size, entry);
             let right: Vec<f64> = (0..size).map(|_| rng.random()).collect();
             let x = triangle.factorise(0.5).unwrap().solve(&right);
             for i in 0..size {
@@ -148,7 +149,7 @@ mod tests {
 
     #[test]
     fn refuses_a_matrix_that_is_not_positive() {
-        let mut triangle = Triangle::zeros(2);
+        let mut triangle = LowerTriangle::zeros(2);
         *triangle.at(1, 0) = 3.0;
         assert!(triangle.factorise(1.0).is_none());
     }

@@ -10,8 +10,8 @@ use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
 use rand::seq::IndexedRandom;
 
-use super::base::{Gaussian, LIGHTEST, mix, normalise};
-use super::grow_prune::DOUBT;
+use super::base::{CompiledComponent, MIN_WEIGHT, mix, normalise};
+use super::grow_prune::SALIENCY_NOISE;
 use super::network::Network;
 use super::optimiser::Optimiser;
 use crate::geometry::Frame;
@@ -28,31 +28,41 @@ const CANDIDATES: usize = 10;
 const TRIAL_ITERATIONS: usize = 6;
 const ITERATIONS: usize = 8;
 /// Among more components than this, losing one disturbs the rest less, and they settle sooner.
-const CROWD: usize = 32;
+const MANY_FOR_EM: usize = 32;
 /// A component keeps this many draws' worth of its old shape, so that it cannot collapse onto a few.
-const INERTIA: f64 = 1.0;
+const PRIOR_DRAWS: f64 = 1.0;
 /// In one iteration a variance shrinks to no less than this share, which `f32` sums can resolve.
 const LEAST_VARIANCE: f64 = 1e-3;
 /// An energy's draws come round again, so a spare component would close in on one or two, a little
 /// at each iteration. To shrink it needs this many for each component of the base, or the most here.
 const TO_SHRINK: [f64; 2] = [0.25, 40.0];
 
+/// A point is one of a component's own if that has more than this share of it.
+const OWN_SHARE: f32 = 0.01;
+/// The share of splits that are side by side. The rest put a narrow Gaussian within the old one.
+const SIDE_BY_SIDE: f64 = 0.6;
+/// Two halves this wide and this far out keep the variance of the whole, as twice its square is 1.
+const HALF: f64 = 0.7;
+/// A narrow Gaussian starts with this share of the weight, and a log-width down to this.
+const NARROW_WEIGHT: f64 = 0.3;
+const NARROWEST: f64 = -2.5;
+
 /// Fresh seeds are chosen among this many points for each, and each is the best of this many.
 const SEEDS_EACH: usize = 16;
 const SEED_TRIALS: usize = 5;
 
 /// Weighted points on the base's side of a flow.
-struct Cloud {
+struct WeightedPoints {
     points: Vec<[Block; 2]>,
     masses: Vec<Block>,
     /// A component with less mass than this does not shrink.
     to_shrink: f64,
 }
 
-impl Cloud {
+impl WeightedPoints {
     /// One iteration. Returns the log-likelihood of the points before it.
-    fn improve(&self, base: &mut [Component]) -> f64 {
-        let gaussians: Vec<_> = base.iter().map(Gaussian::new).collect();
+    fn em_step(&self, base: &mut [Component]) -> f64 {
+        let gaussians: Vec<_> = base.iter().map(CompiledComponent::new).collect();
         let log_likelihood = on_lanes!(zero => {
             let (mut sums, mut shares, mut total) = (vec![[zero; 6]; base.len()], Vec::new(), zero);
             for (point, mass) in self.points.iter().zip(&self.masses) {
@@ -80,13 +90,13 @@ impl Cloud {
         log_likelihood.into()
     }
 
-    fn settle(&self, base: &mut [Component], iterations: usize) -> f64 {
-        (0..iterations).fold(0.0, |_, _| self.improve(base))
+    fn run_em(&self, base: &mut [Component], iterations: usize) -> f64 {
+        (0..iterations).fold(0.0, |_, _| self.em_step(base))
     }
 
     /// Each component's share of each point.
     fn shares(&self, base: &[Component]) -> Vec<Vec<Block>> {
-        let gaussians: Vec<_> = base.iter().map(Gaussian::new).collect();
+        let gaussians: Vec<_> = base.iter().map(CompiledComponent::new).collect();
         let mut all = vec![Vec::with_capacity(self.points.len()); base.len()];
         on_lanes!(zero => {
             let mut shares = Vec::new();
@@ -101,10 +111,10 @@ impl Cloud {
     }
 
     /// The nats a point that would be lost without each component, if the rest did not move.
-    fn worths(&self, base: &[Component]) -> Vec<f64> {
+    fn saliencies(&self, base: &[Component]) -> Vec<f64> {
         // Keeps the loss finite at a point that only one component reaches.
         const WHOLE: f32 = 1.0 + 1e-4;
-        let gaussians: Vec<_> = base.iter().map(Gaussian::new).collect();
+        let gaussians: Vec<_> = base.iter().map(CompiledComponent::new).collect();
         let count = (self.points.len() * WIDTH) as f64;
         on_lanes!(zero => {
             let (mut sums, mut shares) = (vec![zero; base.len()], Vec::new());
@@ -114,8 +124,8 @@ impl Cloud {
                     *sum = *sum - (zero.constant(WHOLE) - share).ln();
                 }
             }
-            let worth = |(sum, part): (&Lanes<_>, &Component)| f64::from(sum.sum()) / count + (f64::from(WHOLE) - part.weight).ln();
-            sums.iter().zip(base).map(worth).collect()
+            let saliency = |(sum, part): (&Lanes<_>, &Component)| f64::from(sum.sum()) / count + (f64::from(WHOLE) - part.weight).ln();
+            sums.iter().zip(base).map(saliency).collect()
         })
     }
 
@@ -123,7 +133,7 @@ impl Cloud {
     fn part(&self, shares: &[Block]) -> Self {
         let (mut part, mut count) = (Self { points: Vec::new(), masses: Vec::new(), ..*self }, 0);
         for ([x, y], shares) in self.points.iter().zip(shares) {
-            for k in (0..WIDTH).filter(|&k| shares.0[k] > 0.01) {
+            for k in (0..WIDTH).filter(|&k| shares.0[k] > OWN_SHARE) {
                 let (block, lane) = (count / WIDTH, count % WIDTH);
                 if lane == 0 {
                     part.points.push([Block([x.0[k]; WIDTH]), Block([y.0[k]; WIDTH])]);
@@ -144,13 +154,13 @@ impl Component {
     /// white units, in which no variance falls below `least`.
     fn match_moments(&mut self, [mass, x, y, xx, xy, yy]: [f64; 6], least: f64) {
         let [x, y, xx, xy, yy] =
-            [x, y, xx + INERTIA, xy, yy + INERTIA].map(|sum| sum / (mass + INERTIA));
+            [x, y, xx + PRIOR_DRAWS, xy, yy + PRIOR_DRAWS].map(|sum| sum / (mass + PRIOR_DRAWS));
         let width = (xx - x * x).max(least).sqrt();
         let shear = (xy - x * y) / width;
         let height = (yy - y * y - shear * shear).max(least).sqrt();
         if (width * height * shear).is_finite() {
             *self = Self {
-                weight: mass.max(LIGHTEST),
+                weight: mass.max(MIN_WEIGHT),
                 frame: self.frame.after(&Frame::new([width, height], shear, [x, y])),
             };
         }
@@ -160,19 +170,18 @@ impl Component {
 impl Optimiser<'_> {
     /// Splits up to `count` components in two: of many ways, those that promise most.
     pub fn split(&mut self, network: &mut Network, count: usize) {
-        let cloud = self.cloud(network);
-        let (shares, base) = (cloud.shares(&network.base), &mut network.base);
+        let draws = self.base_draws(network);
+        let (shares, base) = (draws.shares(&network.base), &mut network.base);
         let owners: Vec<usize> = (0..base.len()).collect();
         let mut trials = Vec::new();
         for _ in 0..CANDIDATES + 2 * count {
             // A light component may well be the one that spans several clusters.
-            let &k =
-                owners.choose_weighted(&mut self.rng, |&k| base[k].weight.sqrt()).unwrap_or(&0);
+            let &k = owners.choose_weighted(self.rng, |&k| base[k].weight.sqrt()).unwrap_or(&0);
             let (part, mut whole) =
-                (cloud.part(&shares[k]), [Component { weight: 1.0, ..base[k] }]);
-            let before = part.settle(&mut whole, 2);
+                (draws.part(&shares[k]), [Component { weight: 1.0, ..base[k] }]);
+            let before = part.run_em(&mut whole, 2);
             let mut halves = self.halves(&whole[0].frame, &part);
-            trials.push((part.settle(&mut halves, TRIAL_ITERATIONS) - before, k, halves));
+            trials.push((part.run_em(&mut halves, TRIAL_ITERATIONS) - before, k, halves));
         }
         order::sort_by_key(&mut trials, |(gain, ..)| -gain);
         let mut done = Vec::new();
@@ -185,14 +194,14 @@ impl Optimiser<'_> {
                 done.push(k);
             }
         }
-        cloud.settle(base, ITERATIONS);
+        draws.run_em(base, ITERATIONS);
     }
 
     /// Replaces the base with one of as many components from fresh seeds, if that is likelier. Splits
     /// alone make slow work of many like clusters, since no one split there gains much.
     pub fn reseed(&mut self, network: &mut Network) {
-        let cloud = self.cloud(network);
-        let centres = self.spread_centres(&cloud, network.base.len());
+        let draws = self.base_draws(network);
+        let centres = self.spread_centres(&draws, network.base.len());
         let component = |centre: &[f32; 2]| {
             let gaps = centres.iter().map(|other| squared_distance(centre, other));
             let gap = gaps.filter(|&gap| gap > 0.0).fold(1.0, f32::min).sqrt();
@@ -200,14 +209,14 @@ impl Optimiser<'_> {
             Component { weight: 1.0 / centres.len() as f64, frame }
         };
         let mut fresh: Vec<_> = centres.iter().map(component).collect();
-        if cloud.settle(&mut fresh, ITERATIONS) > cloud.improve(&mut network.base) {
+        if draws.run_em(&mut fresh, ITERATIONS) > draws.em_step(&mut network.base) {
             network.base = fresh;
         }
     }
 
-    /// `count` of the cloud's points that lie well apart, by greedy k-means++.
-    fn spread_centres(&mut self, cloud: &Cloud, count: usize) -> Vec<[f32; 2]> {
-        let blocks = cloud.points.iter().take((SEEDS_EACH * count).div_ceil(WIDTH));
+    /// `count` of the points that lie well apart, by greedy k-means++.
+    fn spread_centres(&mut self, draws: &WeightedPoints, count: usize) -> Vec<[f32; 2]> {
+        let blocks = draws.points.iter().take((SEEDS_EACH * count).div_ceil(WIDTH));
         let points: Vec<_> =
             blocks.flat_map(|[x, y]| x.0.into_iter().zip(y.0).map(<[f32; 2]>::from)).collect();
         let (mut centres, mut nearest) = (Vec::new(), vec![f32::MAX.sqrt(); points.len()]);
@@ -235,49 +244,53 @@ impl Optimiser<'_> {
 
     /// Drops a component that the others can make up for.
     pub fn merge(&mut self, network: &mut Network) {
-        let cloud = self.cloud(network);
-        let blurred = (cloud.worths(&network.base).into_iter())
-            .map(|worth| worth * (DOUBT * self.rng.random::<f64>()).exp());
+        let draws = self.base_draws(network);
+        let blurred = (draws.saliencies(&network.base).into_iter())
+            .map(|saliency| saliency * (SALIENCY_NOISE * self.rng.random::<f64>()).exp());
         let weakest = blurred.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(k, _)| k);
         network.base.remove(weakest);
-        let iterations = (ITERATIONS * CROWD / network.base.len().max(CROWD)).max(1);
-        cloud.settle(&mut network.base, iterations);
+        let iterations = (ITERATIONS * MANY_FOR_EM / network.base.len().max(MANY_FOR_EM)).max(1);
+        draws.run_em(&mut network.base, iterations);
     }
 
     /// Moves the base's components to where the draws are now.
-    pub fn resettle(&mut self, network: &mut Network, iterations: usize) {
+    pub fn refit_base(&mut self, network: &mut Network, iterations: usize) {
         if network.base.len() > 1 {
-            self.cloud(network).settle(&mut network.base, iterations);
+            self.base_draws(network).run_em(&mut network.base, iterations);
         }
     }
 
     /// The target's next draws, on the base's side.
-    fn cloud(&mut self, network: &Network) -> Cloud {
-        let [least, most] = BATCHES.map(|batches| batches * self.objective.needs().batch);
+    fn base_draws(&mut self, network: &Network) -> WeightedPoints {
+        let [least, most] = BATCHES.map(|batches| batches * self.objective.tuning().batch);
         self.batch.resize((DRAWS_EACH * network.base.len()).clamp(least, most));
         let blocks = self.batch.blocks();
-        self.objective.draws().next(&mut self.batch, 0..blocks);
+        self.objective.draws().next(self.batch, 0..blocks);
         self.batch.pull_back(&network.compile(), 0..blocks);
         let (points, masses) = (self.batch.base.clone(), vec![Block([1.0; WIDTH]); blocks]);
         // Rows are blurred afresh each time, and a few of them can be a state.
-        let each = if self.objective.needs().rows.is_finite() { 0.0 } else { TO_SHRINK[0] };
-        Cloud { points, masses, to_shrink: TO_SHRINK[1].min(each * network.base.len() as f64) }
+        let each = if self.objective.tuning().is_data() { 0.0 } else { TO_SHRINK[0] };
+        WeightedPoints {
+            points,
+            masses,
+            to_shrink: TO_SHRINK[1].min(each * network.base.len() as f64),
+        }
     }
 
     /// A random start for the two parts of a Gaussian: side by side, or a narrow one within it.
-    fn halves(&mut self, whole: &Frame, part: &Cloud) -> [Component; 2] {
+    fn halves(&mut self, whole: &Frame, part: &WeightedPoints) -> [Component; 2] {
         let within = |weight, inner: Frame| Component { weight, frame: whole.after(&inner) };
-        if self.rng.random_bool(0.6) || part.points.is_empty() {
+        if self.rng.random_bool(SIDE_BY_SIDE) || part.points.is_empty() {
             let (sin, cos) = self.rng.random_range(0.0..PI).sin_cos();
-            return [-0.7, 0.7]
-                .map(|by| within(0.5, Frame::new([0.7; 2], 0.0, [by * cos, by * sin])));
+            return [-HALF, HALF]
+                .map(|by| within(0.5, Frame::new([HALF; 2], 0.0, [by * cos, by * sin])));
         }
         let point =
             part.points[self.rng.random_range(0..part.points.len())].map(|at| at.0[0].into());
-        let scale = [(); 2].map(|()| self.rng.random_range(-2.5..0.0f64).exp());
+        let scale = [(); 2].map(|()| self.rng.random_range(NARROWEST..0.0).exp());
         [
-            within(0.7, Frame::IDENTITY),
-            within(0.3, Frame::new(scale, 0.0, whole.inverse().apply(point))),
+            within(1.0 - NARROW_WEIGHT, Frame::IDENTITY),
+            within(NARROW_WEIGHT, Frame::new(scale, 0.0, whole.inverse().apply(point))),
         ]
     }
 }

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use flow_nostd::Real;
 
-use super::cholesky::Triangle;
+use super::cholesky::LowerTriangle;
 use super::scores::Batch;
 use crate::simd::{Block, Math, WIDTH, on_lanes};
 
@@ -13,13 +13,13 @@ impl Batch {
         let stride = self.stride();
         let mut gradient = vec![0.0; self.scores.len() / stride];
         on_lanes!(zero => {
-            for weight in &mut self.weights {
+            for weight in &mut self.metric_weights {
                 *weight = zero.load(weight).sqrt().block();
             }
             for (total, row) in gradient.iter_mut().zip(self.scores.chunks_mut(stride)) {
                 let mut sum = zero;
-                for ((score, pull), root) in row.iter_mut().zip(&self.pulls).zip(&self.weights) {
-                    sum = zero.load(score).mul_add(zero.load(pull), sum);
+                for ((score, gradient_weight), root) in row.iter_mut().zip(&self.gradient_weights).zip(&self.metric_weights) {
+                    sum = zero.load(score).mul_add(zero.load(gradient_weight), sum);
                     *score = (zero.load(score) * zero.load(root)).block();
                 }
                 *total = sum.sum().into();
@@ -44,7 +44,7 @@ impl Batch {
     }
 
     /// The metric among the parameters in `rows`, once the weights are folded in.
-    pub(super) fn metric(&self, rows: std::ops::Range<usize>) -> Triangle {
+    pub(super) fn metric(&self, rows: std::ops::Range<usize>) -> LowerTriangle {
         let rows: Vec<&[Block]> =
             rows.map(|k| &self.scores[k * self.stride()..][..self.blocks()]).collect();
         on_lanes!(zero => gram(zero.simd(), &rows))
@@ -53,9 +53,9 @@ impl Batch {
 
 /// The dot product of every pair of rows. A general matrix product would work out both triangles.
 #[inline(always)]
-fn gram<S: Simd>(simd: S, rows: &[&[Block]]) -> Triangle {
+fn gram<S: Simd>(simd: S, rows: &[&[Block]]) -> LowerTriangle {
     let count = rows.len();
-    let mut products = Triangle::zeros(count);
+    let mut products = LowerTriangle::zeros(count);
     for top in (0..count).step_by(4) {
         for left in (0..count.min(top + 4)).step_by(3) {
             let down = [0, 1, 2, 3].map(|k| (top + k).min(count - 1));

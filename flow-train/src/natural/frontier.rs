@@ -1,9 +1,7 @@
 //! The best network met at each size, and which of them the user is asking for.
 
-use flow_nostd::Direction;
-
 use super::network::{Network, Size};
-use super::objective::{Loss, Needs};
+use super::objective::{Loss, Tuning};
 use super::optimiser::Optimiser;
 use crate::geometry::Frame;
 use crate::model::cost::{Core, instructions};
@@ -21,7 +19,7 @@ const FORWARD_FACTOR: f64 = 3.0;
 const FORWARD_KL: f64 = 0.015;
 /// Networks are compared on this many batches, and held against the goal on more.
 const ROUND_BATCHES: usize = 8;
-pub(super) const VERDICT_BATCHES: usize = 32;
+pub(super) const FINAL_BATCHES: usize = 32;
 
 #[derive(Clone)]
 pub(crate) struct Rated {
@@ -44,7 +42,7 @@ impl Rated {
 /// What the user is asking for.
 #[derive(Clone, Copy)]
 pub(super) struct Goal {
-    pub needs: Needs,
+    pub tuning: Tuning,
     pub units: Frame,
     pub places: usize,
     pub uses_every_place: bool,
@@ -58,11 +56,11 @@ pub(super) struct Goal {
 }
 
 impl Goal {
-    pub fn new(needs: Needs, units: Frame, options: &Options) -> Self {
+    pub fn new(tuning: Tuning, units: Frame, options: &Options) -> Self {
         let uses_every_place = options.kl == Some(0.0);
-        let has_loss = needs.direction == Direction::BaseToData && !uses_every_place;
+        let has_loss = !tuning.is_data() && !uses_every_place;
         Self {
-            needs,
+            tuning,
             units,
             places: options.layers,
             uses_every_place,
@@ -74,7 +72,7 @@ impl Goal {
     }
 
     fn cost_of(&self, size: Size) -> f64 {
-        instructions(self.core, self.needs.direction, size.layers, size.components)
+        instructions(self.core, self.tuning.direction(), size.layers, size.components)
     }
 
     /// Whether a network of this size could be the answer.
@@ -86,7 +84,7 @@ impl Goal {
 
     /// Whether fewer parts than there is room for may be better, as they may for data.
     pub fn may_shrink(&self) -> bool {
-        self.needs.rows.is_finite() && !self.uses_every_place
+        self.tuning.is_data() && !self.uses_every_place
     }
 
     pub fn rate(&self, optimiser: &mut Optimiser, network: Network) -> Rated {
@@ -94,17 +92,18 @@ impl Goal {
     }
 
     pub fn rate_on(&self, batches: usize, optimiser: &mut Optimiser, network: Network) -> Rated {
-        let mut judge = |batches: usize| optimiser.judge(&network, batches * self.needs.batch);
+        let mut evaluate =
+            |batches: usize| optimiser.evaluate(&network, batches * self.tuning.batch);
         let is_enough = |Loss { total, forward, error, .. }: Loss, errors: f64| {
             self.loss.is_some_and(|goal| {
                 total + errors * error <= goal && forward <= FORWARD_KL.max(FORWARD_FACTOR * goal)
             })
         };
-        let mut loss = judge(batches);
-        if is_enough(loss, 0.0) && batches < VERDICT_BATCHES {
-            loss = judge(VERDICT_BATCHES);
+        let mut loss = evaluate(batches);
+        if is_enough(loss, 0.0) && batches < FINAL_BATCHES {
+            loss = evaluate(FINAL_BATCHES);
         }
-        let score = (loss.total + loss.forgiven + network.penalty(self.needs, &self.units))
+        let score = (loss.total + loss.clipped + network.penalty(self.tuning, &self.units))
             .min(f64::INFINITY);
         let (cost, meets_goal) =
             (self.cost_of(network.size()), is_enough(loss, STANDARD_ERRORS) && score.is_finite());

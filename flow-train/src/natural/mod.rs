@@ -1,29 +1,29 @@
 //! The default trainer: natural gradient, inside a search over a model's size and layout.
 
 mod base;
-mod bend;
 mod cholesky;
 mod divergence;
 mod em;
 mod fisher;
 mod frontier;
 mod grow_prune;
+mod layer;
 mod likelihood;
 mod moves;
 mod network;
 mod objective;
 mod optimiser;
-mod outline;
+
 mod rounding;
 mod scores;
 mod search;
 mod strata;
 
-pub(crate) use divergence::{Divergence, LogDensity};
+pub(crate) use divergence::Divergence;
 pub(crate) use frontier::Rated;
 pub(crate) use likelihood::Likelihood;
 pub(crate) use network::Network;
-pub(crate) use outline::outline;
+
 pub(crate) use search::Search;
 pub(crate) use strata::Draw;
 

@@ -4,17 +4,21 @@ use rand::RngExt;
 
 use super::network::{Network, Size};
 use super::objective::Objective;
-use super::optimiser::{Optimiser, Stage};
+use super::optimiser::{Optimiser, Stage, Workspace};
 use crate::geometry::Frame;
 
 /// The steps of a trade. A third each go to the new parts, to fading out old ones, and to settling.
 pub(super) const TRADE_STEPS: usize = 54;
 /// The heat during a trade, which lets mass move between modes.
 const TRADE_HEAT: f64 = 0.07;
-/// The steps that a new network takes between two spurts of growth, at least.
-const SPURT_STEPS: usize = 12;
+/// The steps that a new network takes between two rounds of growth, at least.
+const GROWTH_STEPS: usize = 12;
 /// From this many layers on, growing them in place does as well as anything.
 pub(super) const SHALLOW: usize = 12;
+/// A start's heat is up to this far below full, which finds thin shapes best but flings mass far.
+const START_COOLING: f64 = 0.25;
+/// The share of a start's steps that are hot. The rest cool it.
+const HOT_SHARE: f64 = 0.75;
 /// The heat while it loses its surplus.
 const FADING_HEAT: f64 = 0.3;
 /// The steps that settle a network after its size has changed.
@@ -25,8 +29,9 @@ const FADING_STEPS: usize = 3;
 const MANY_COMPONENTS: usize = 6;
 /// Enough steps for a scale to change a hundredfold over the inputs.
 const GAUSSIAN_STEPS: usize = 60;
-/// What a refit takes: iterations for the base, and then steps for the whole.
-const REFIT: [usize; 2] = [6, 40];
+/// A refit moves the base by this many iterations of EM, and then the whole by this many steps.
+const REFIT_ITERATIONS: usize = 6;
+const REFIT_STEPS: usize = 40;
 
 /// What a place can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,17 +54,16 @@ impl Size {
 }
 
 impl Optimiser<'_> {
-    /// The network with no parts. With inputs the outline does not follow the scales, so it is fitted.
+    /// The network with no parts. With inputs its scales start still, so it is fitted.
     pub fn best_gaussian(&mut self) -> Network {
         let mut network = Network::gaussian(self.objective);
-        let rows = self.objective.needs().rows;
-        if rows.is_finite() {
+        if let Some(rows) = self.objective.tuning().rows {
             self.prune_terms(&mut network, rows);
         }
         let steps = if network.inputs() > 0 { GAUSSIAN_STEPS } else { 0 };
         let stage = Stage {
             steps,
-            batch: self.objective.needs().batch,
+            batch: self.objective.tuning().batch,
             rates: [1.0, 0.1],
             heats: [1.0; 2],
         };
@@ -78,28 +82,27 @@ impl Optimiser<'_> {
         steps: usize,
         batch: usize,
     ) -> Network {
-        // Full heat finds thin shapes best, and a little less keeps mass from being flung far.
-        let heat = 1.0 - 0.25 * self.rng.random::<f64>().powi(2);
-        let most = if layers < SHALLOW { (layers + 1).min(steps / (2 * SPURT_STEPS)) } else { 0 };
+        let heat = 1.0 - START_COOLING * self.rng.random::<f64>().powi(2);
+        let most = if layers < SHALLOW { (layers + 1).min(steps / (2 * GROWTH_STEPS)) } else { 0 };
         let surplus = self.rng.random_range(0..=most);
         let (grown, fading) = (
             layers + surplus,
-            Stage { steps: SPURT_STEPS, batch, rates: [0.6; 2], heats: [FADING_HEAT; 2] },
+            Stage { steps: GROWTH_STEPS, batch, rates: [0.6; 2], heats: [FADING_HEAT; 2] },
         );
         let left = steps - surplus * fading.steps;
-        let hot_steps = left * 3 / 4;
-        let spurts = (hot_steps / SPURT_STEPS).clamp(1, grown.div_ceil(2));
-        let hot = Stage { steps: hot_steps / spurts, batch, rates: [0.8; 2], heats: [heat; 2] };
+        let hot_steps = (HOT_SHARE * left as f64) as usize;
+        let rounds = (hot_steps / GROWTH_STEPS).clamp(1, grown.div_ceil(2));
+        let hot = Stage { steps: hot_steps / rounds, batch, rates: [0.8; 2], heats: [heat; 2] };
         let mut network = gaussian.clone();
-        for spurt in 1..=spurts {
-            let count = grown * spurt / spurts - network.bends.len();
+        for round in 1..=rounds {
+            let count = grown * round / rounds - network.layers.len();
             self.grow(&mut network, count, heat);
             self.descend(&mut network, hot, None);
         }
         (0..surplus).for_each(|_| self.prune(&mut network, fading));
         let heat = if surplus > 0 { fading.heats[0] } else { heat };
         let cooling = Stage {
-            steps: left - spurts * hot.steps,
+            steps: left - rounds * hot.steps,
             batch,
             rates: [0.8, 0.08],
             heats: [heat, 0.0],
@@ -180,11 +183,11 @@ impl Network {
     /// A network of this one's size and layout, fitted to other draws in the same `units`. If a chip
     /// would refuse that, it is this one.
     pub fn refitted(&self, objective: &dyn Objective, units: &Frame, seed: u64) -> Self {
-        let (mut network, mut optimiser) = (self.clone(), Optimiser::new(objective, seed));
-        let [iterations, steps] = REFIT;
-        optimiser.resettle(&mut network, iterations);
-        let stage =
-            Stage { steps, batch: 2 * objective.needs().batch, rates: [0.7, 0.0], heats: [0.0; 2] };
+        let (mut network, mut workspace) = (self.clone(), Workspace::new(seed));
+        let mut optimiser = workspace.optimiser(objective);
+        optimiser.refit_base(&mut network, REFIT_ITERATIONS);
+        let batch = 2 * objective.tuning().batch;
+        let stage = Stage { steps: REFIT_STEPS, batch, rates: [0.7, 0.0], heats: [0.0; 2] };
         optimiser.descend(&mut network, stage, None);
         if network.inaccuracy(units).is_finite() { network } else { self.clone() }
     }

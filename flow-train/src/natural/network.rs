@@ -5,12 +5,12 @@ use std::iter::repeat_n;
 use fearless_simd::Level;
 use flow_nostd::{Direction, Layer};
 
-use super::base::{COMPONENT_WIDTH, Gaussian, normalise};
-use super::bend::{Bend, CompiledBend, Restraint};
-use super::objective::{Needs, Objective};
+use super::base::{COMPONENT_WIDTH, CompiledComponent, normalise};
+use super::layer::{CompiledLayer, Regulariser, TrainableLayer};
+use super::objective::{Objective, Tuning};
 use super::scores::Batch;
 use super::strata::{Draw, Strata};
-use crate::geometry::{Frame, Placement, Setting};
+use crate::geometry::{ConditionalAffine, Frame, Setting};
 use crate::model::draft::{Component, Draft, Motion};
 use crate::options::Input;
 use crate::simd::WIDTH;
@@ -20,15 +20,17 @@ use crate::simd::WIDTH;
 const PLACE_COST: f64 = 8.0;
 /// A Gaussian on this few rows can be as thin as it likes, and gain without limit.
 const TOO_FEW_ROWS: f64 = 4.0;
+/// Such a one costs as much as this many places.
+const MAX_SCARCITY: f64 = 10.0;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Network {
     pub(super) direction: Direction,
     /// One component is always the standard normal.
     pub(super) base: Vec<Component>,
-    pub(super) bends: Vec<Bend>,
+    pub(super) layers: Vec<TrainableLayer>,
     /// The affine map, on the data's side.
-    pub(super) placement: Placement,
+    pub(super) affine: ConditionalAffine,
     /// The terms of it that may move, in order.
     pub(super) terms: Vec<usize>,
 }
@@ -51,50 +53,50 @@ impl Size {
 pub(super) struct Active {
     pub layers: Vec<usize>,
     pub components: Vec<usize>,
-    /// Of the placement.
+    /// Of the affine map.
     pub terms: Vec<usize>,
 }
 
 /// The derivatives of a term in the loss that depends on one parameter.
-pub(super) struct Spring {
+pub(super) struct PenaltyDerivatives {
     pub slope: f64,
     pub curvature: f64,
 }
 
 /// A network as the lanes run it.
-pub(crate) struct Compiled {
+pub(crate) struct CompiledNetwork {
     pub(super) direction: Direction,
-    pub(super) base: Vec<Gaussian>,
-    pub(super) bends: Vec<CompiledBend>,
-    pub(super) placement: Placement,
+    pub(super) base: Vec<CompiledComponent>,
+    pub(super) layers: Vec<CompiledLayer>,
+    pub(super) affine: ConditionalAffine,
 }
 
 impl Network {
-    /// The objective's outline, with no layers.
+    /// The objective's initial affine map, with no layers.
     pub(super) fn gaussian(objective: &dyn Objective) -> Self {
         Self {
-            direction: objective.needs().direction,
+            direction: objective.tuning().direction(),
             base: vec![Component::STANDARD],
-            bends: Vec::new(),
-            placement: objective.outline().clone(),
-            terms: (0..objective.outline().coefficients.len()).collect(),
+            layers: Vec::new(),
+            affine: objective.initial_affine().clone(),
+            terms: (0..objective.initial_affine().coefficients.len()).collect(),
         }
     }
 
     pub fn size(&self) -> Size {
-        Size { components: self.base.len(), layers: self.bends.len() }
+        Size { components: self.base.len(), layers: self.layers.len() }
     }
 
     pub(super) fn inputs(&self) -> usize {
-        self.placement.inputs
+        self.affine.inputs
     }
 
-    pub(super) fn compile(&self) -> Compiled {
-        Compiled {
+    pub(super) fn compile(&self) -> CompiledNetwork {
+        CompiledNetwork {
             direction: self.direction,
-            base: self.base.iter().map(Gaussian::new).collect(),
-            bends: self.bends.iter().map(|bend| bend.compile(self.inputs())).collect(),
-            placement: self.placement.clone(),
+            base: self.base.iter().map(CompiledComponent::new).collect(),
+            layers: self.layers.iter().map(|layer| layer.compile(self.inputs())).collect(),
+            affine: self.affine.clone(),
         }
     }
 
@@ -103,47 +105,58 @@ impl Network {
         // A mixture can do all that a fixed affine map can, and the standard normal nothing.
         let is_mixture = self.base.len() > 1;
         Active {
-            layers: (0..self.bends.len()).collect(),
+            layers: (0..self.layers.len()).collect(),
             components: (0..self.base.len()).filter(|_| is_mixture).collect(),
             terms: self.terms[usize::from(is_mixture)..].to_vec(),
         }
     }
 
     /// What the prior, the risk of fitting noise and a chip's rounding add to the loss.
-    pub(super) fn penalty(&self, needs: Needs, units: &Frame) -> f64 {
+    pub(super) fn penalty(&self, tuning: Tuning, units: &Frame) -> f64 {
         let squares =
-            self.restrained(&self.everything()).map(|(value, rule)| rule.prior * value * value);
-        let prior = needs.prior / 2.0 * squares.sum::<f64>();
-        let scarcity =
-            |part: &Component| (1.0 - TOO_FEW_ROWS / (part.weight * needs.rows)).max(0.1).recip();
-        let layer = Bend::width(self.inputs()) as f64 / Bend::width(0) as f64;
-        let places = layer * self.bends.len() as f64 + self.base.iter().map(scarcity).sum::<f64>();
-        prior + PLACE_COST * places / needs.rows + needs.accuracy_cost * self.inaccuracy(units)
+            self.regularised(&self.everything()).map(|(value, rule)| rule.prior * value * value);
+        let prior = tuning.prior / 2.0 * squares.sum::<f64>();
+        let overfit = tuning.rows.map_or(0.0, |rows| self.overfit(rows));
+        prior + overfit + tuning.accuracy_cost * self.inaccuracy(units)
+    }
+
+    /// The nats a row that its parts would gain by fitting noise alone.
+    fn overfit(&self, rows: f64) -> f64 {
+        let scarcity = |part: &Component| {
+            (1.0 - TOO_FEW_ROWS / (part.weight * rows)).max(MAX_SCARCITY.recip()).recip()
+        };
+        let layer = TrainableLayer::width(self.inputs()) as f64 / TrainableLayer::width(0) as f64;
+        let places = layer * self.layers.len() as f64 + self.base.iter().map(scarcity).sum::<f64>();
+        PLACE_COST * places / rows
     }
 
     /// Each active parameter, with what holds it back.
-    fn restrained(&self, active: &Active) -> impl Iterator<Item = (f64, Restraint)> + use<> {
+    fn regularised(&self, active: &Active) -> impl Iterator<Item = (f64, Regulariser)> + use<> {
         let mut all = Vec::new();
         for &k in &active.layers {
-            let mut bend = self.bends[k];
-            all.extend(bend.parameters(self.inputs()).map(|(value, rule)| (*value, rule)));
+            let mut layer = self.layers[k];
+            all.extend(layer.parameters(self.inputs()).map(|(value, rule)| (*value, rule)));
         }
-        all.extend(repeat_n((0.0, Restraint::NONE), COMPONENT_WIDTH * active.components.len()));
+        all.extend(repeat_n((0.0, Regulariser::NONE), COMPONENT_WIDTH * active.components.len()));
         for &term in &active.terms {
             let [shape, offset] =
-                [if term > 0 { Restraint::SLOPE } else { Restraint::NONE }, Restraint::NONE];
+                [if term > 0 { Regulariser::SLOPE } else { Regulariser::NONE }, Regulariser::NONE];
             let rules = [shape, shape, shape, offset, offset];
-            all.extend(self.placement.coefficients[term].into_iter().zip(rules));
+            all.extend(self.affine.coefficients[term].into_iter().zip(rules));
         }
         all.into_iter()
     }
 
     /// What the prior and the limits add, for each active parameter.
-    pub(super) fn springs(&self, active: &Active, prior: f64) -> impl Iterator<Item = Spring> {
-        self.restrained(active).map(move |(value, Restraint { prior: factor, limits })| {
+    pub(super) fn penalty_derivatives(
+        &self,
+        active: &Active,
+        prior: f64,
+    ) -> impl Iterator<Item = PenaltyDerivatives> {
+        self.regularised(active).map(move |(value, Regulariser { prior: factor, limits })| {
             let prior = factor * prior;
             let beyond = value - value.clamp(limits[0], limits[1]);
-            Spring {
+            PenaltyDerivatives {
                 slope: prior * value + beyond.powi(3) / 3.0,
                 curvature: prior + beyond * beyond,
             }
@@ -154,17 +167,14 @@ impl Network {
     pub(super) fn shift(&mut self, active: &Active, change: &[f64]) {
         let (inputs, mut change) = (self.inputs(), change.iter().copied());
         for &k in &active.layers {
-            self.bends[k].parameters(inputs).zip(&mut change).for_each(|((at, _), by)| *at += by);
+            self.layers[k].parameters(inputs).zip(&mut change).for_each(|((at, _), by)| *at += by);
         }
         for &k in &active.components {
             self.base[k].shift(&std::array::from_fn(|_| change.next().unwrap_or_default()));
         }
         normalise(&mut self.base);
         for &k in &active.terms {
-            self.placement.coefficients[k]
-                .iter_mut()
-                .zip(&mut change)
-                .for_each(|(at, by)| *at += by);
+            self.affine.coefficients[k].iter_mut().zip(&mut change).for_each(|(at, by)| *at += by);
         }
     }
 
@@ -188,17 +198,14 @@ impl Network {
         let motion = (!inputs.is_empty()).then(|| Motion {
             inputs: inputs.to_vec(),
             at_ends: (0..inputs.len()).map(at_end).collect(),
-            terms: self.placement.within(units).coefficients[1..]
-                .iter()
-                .map(|&f| (f, 0.0))
-                .collect(),
+            terms: self.affine.within(units).coefficients[1..].iter().map(|&f| (f, 0.0)).collect(),
         });
         Draft { motion, ..self.draft_at(units, &Setting::default()) }
     }
 
     /// The plain flow at one setting of the inputs.
     pub(super) fn draft_at(&self, units: &Frame, setting: &Setting) -> Draft {
-        let frame = units.after(&self.placement.at(setting));
+        let frame = units.after(&self.affine.at(setting));
         Draft {
             base: self.base.clone(),
             ..Draft::new(self.direction, self.layers_at(setting), frame)
@@ -206,6 +213,6 @@ impl Network {
     }
 
     fn layers_at(&self, setting: &Setting) -> Vec<Layer<f64>> {
-        self.bends.iter().map(|bend| bend.at(self.inputs(), setting)).collect()
+        self.layers.iter().map(|layer| layer.at(self.inputs(), setting)).collect()
     }
 }

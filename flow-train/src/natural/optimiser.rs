@@ -6,8 +6,8 @@ use rand::seq::index;
 
 use super::Rng;
 use super::base::COMPONENT_WIDTH;
-use super::bend::Bend;
 use super::cholesky::Cholesky;
+use super::layer::TrainableLayer;
 use super::network::{Active, Network};
 use super::objective::{Loss, Objective};
 use super::scores::Batch;
@@ -20,11 +20,11 @@ const WINDOW_STEPS: usize = 8;
 /// At a rate of 1, the most that stepᵀ·metric·step may be: a move of about 0.01 nats.
 const TRUST: f64 = 0.022;
 /// The metric is blind where the batch has no points, so no parameter moves more than this at once.
-const LONGEST_STRIDE: f64 = 1.3;
+const MAX_CHANGE: f64 = 1.3;
 /// Nor does one move more than this to make up for a layer that fades.
-const LONGEST_AMENDS: f64 = 0.5;
+const MAX_COMPENSATION: f64 = 0.5;
 /// A step is undone if it triples the batch loss and adds this many nats.
-const SETBACK: f64 = 1.0;
+const MAX_LOSS_JUMP: f64 = 1.0;
 /// An undone step halves the next ones. Each sound step lengthens them by this factor again.
 const RECOVERY: f64 = 1.1;
 
@@ -37,55 +37,74 @@ pub(super) struct Stage {
     pub heats: [f64; 2],
 }
 
-/// One line of descent: its random numbers and its working memory.
-pub(super) struct Optimiser<'a> {
-    pub objective: &'a dyn Objective,
-    pub rng: Rng,
-    pub batch: Batch,
-    /// The batch loss at each step since this was last emptied.
-    pub losses: Vec<f64>,
-    /// How long that list may grow. Past it, a descent takes no steps.
-    pub allowance: usize,
+/// What a line of descent keeps from one round to the next: its random numbers and its memory.
+pub(super) struct Workspace {
+    rng: Rng,
+    batch: Batch,
 }
 
-impl<'a> Optimiser<'a> {
-    pub fn new(objective: &'a dyn Objective, seed: u64) -> Self {
-        Self {
-            objective,
-            rng: Rng::seed_from_u64(seed),
-            batch: Batch::default(),
-            losses: Vec::new(),
-            allowance: usize::MAX,
-        }
+impl Workspace {
+    pub fn new(seed: u64) -> Self {
+        Self { rng: Rng::seed_from_u64(seed), batch: Batch::default() }
     }
 
+    pub fn optimiser<'a>(&'a mut self, objective: &'a dyn Objective) -> Optimiser<'a> {
+        Optimiser {
+            objective,
+            rng: &mut self.rng,
+            batch: &mut self.batch,
+            losses: Vec::new(),
+            max_steps: usize::MAX,
+            is_cancelled: Box::new(|| false),
+        }
+    }
+}
+
+pub(super) struct Optimiser<'a> {
+    pub objective: &'a dyn Objective,
+    pub rng: &'a mut Rng,
+    pub batch: &'a mut Batch,
+    /// The batch loss at each step so far.
+    pub losses: Vec<f64>,
+    /// After this many, a descent takes no steps.
+    pub max_steps: usize,
+    pub is_cancelled: Box<dyn FnMut() -> bool + 'a>,
+}
+
+impl Optimiser<'_> {
     /// The loss on `points` that are the same for every network.
-    pub fn judge(&mut self, network: &Network, points: usize) -> Loss {
+    pub fn evaluate(&mut self, network: &Network, points: usize) -> Loss {
         let (compiled, cursor) = (network.compile(), std::mem::take(&mut self.batch.cursor));
         self.batch.resize(points);
-        self.objective.draw(&compiled, &mut Rng::seed_from_u64(0), &mut self.batch);
+        self.objective.draw(&compiled, &mut Rng::seed_from_u64(0), self.batch);
         self.batch.cursor = cursor;
         self.batch.run(Level::new(), &compiled, &Active::default());
-        self.objective.weigh(&compiled, &mut self.batch, 0.0)
+        self.objective.weigh(&compiled, self.batch, 0.0)
     }
 
     /// Runs a fresh batch. Returns the loss, and its gradient for the `active` parts.
     pub fn probe(&mut self, network: &Network, active: &Active, heat: f64) -> (f64, Vec<f64>) {
         let compiled = network.compile();
-        self.objective.draw(&compiled, &mut self.rng, &mut self.batch);
+        self.objective.draw(&compiled, self.rng, self.batch);
         self.batch.run(Level::new(), &compiled, active);
-        let loss = self.objective.weigh(&compiled, &mut self.batch, heat as f32).total;
+        let loss = self.objective.weigh(&compiled, self.batch, heat as f32).total;
         let mut gradient = self.batch.fold_weights();
-        let springs = network.springs(active, self.objective.needs().prior);
-        gradient.iter_mut().zip(springs).for_each(|(gradient, spring)| *gradient += spring.slope);
+        let penalty_derivatives =
+            network.penalty_derivatives(active, self.objective.tuning().prior);
+        gradient
+            .iter_mut()
+            .zip(penalty_derivatives)
+            .for_each(|(gradient, penalty)| *gradient += penalty.slope);
         (loss, gradient)
     }
 
     /// The factorised metric of the last probe, whose loss was `loss`.
     pub fn factor(&self, network: &Network, active: &Active, loss: f64) -> Option<Cholesky> {
         let mut metric = self.batch.metric(0..self.batch.scores.len() / self.batch.stride());
-        for (k, spring) in network.springs(active, self.objective.needs().prior).enumerate() {
-            *metric.at(k, k) += spring.curvature as f32;
+        for (k, penalty) in
+            network.penalty_derivatives(active, self.objective.tuning().prior).enumerate()
+        {
+            *metric.at(k, k) += penalty.curvature as f32;
         }
         metric.factorise(self.objective.damping(loss) as f32)
     }
@@ -94,14 +113,10 @@ impl<'a> Optimiser<'a> {
     /// `first` are always among them, and come first.
     pub fn window(&mut self, network: &Network, first: &[usize]) -> Active {
         let Active { layers, components, terms } = network.everything();
-        let parameters =
-            Bend::width(network.inputs()) * layers.len() + COMPONENT_WIDTH * components.len();
+        let parameters = TrainableLayer::width(network.inputs()) * layers.len()
+            + COMPONENT_WIDTH * components.len();
         let mut choose = |count: usize| {
-            index::sample(
-                &mut self.rng,
-                count,
-                count.min((count * WINDOW).div_ceil(parameters.max(1))),
-            )
+            index::sample(self.rng, count, count.min((count * WINDOW).div_ceil(parameters.max(1))))
         };
         let others = choose(layers.len()).into_iter().filter(|layer| !first.contains(layer));
         Active {
@@ -114,9 +129,12 @@ impl<'a> Optimiser<'a> {
     /// Takes the stage's steps. Over them a `fading` layer comes to do nothing.
     pub fn descend(&mut self, network: &mut Network, stage: Stage, fading: Option<usize>) {
         self.batch.resize(stage.batch);
-        let (mut active, mut caution) = (Active::default(), 1.0);
+        let (mut active, mut backoff) = (Active::default(), 1.0);
         let (mut last_good, mut last_loss) = (network.clone(), f64::INFINITY);
-        for step in 0..stage.steps.min(self.allowance - self.losses.len()) {
+        for step in 0..stage.steps.min(self.max_steps - self.losses.len()) {
+            if (self.is_cancelled)() {
+                return;
+            }
             let [rate, heat] = [stage.rates, stage.heats]
                 .map(|[from, to]| from + (to - from) * step as f64 / stage.steps as f64);
             if step % WINDOW_STEPS == 0 {
@@ -124,23 +142,23 @@ impl<'a> Optimiser<'a> {
             }
             let (loss, gradient) = self.probe(network, &active, heat);
             self.losses.push(loss);
-            let is_sound = loss < last_loss + SETBACK + 2.0 * last_loss.abs()
+            let is_sound = loss < last_loss + MAX_LOSS_JUMP + 2.0 * last_loss.abs()
                 && gradient.iter().all(|g| g.is_finite());
             let Some(factor) = is_sound.then(|| self.factor(network, &active, loss)).flatten()
             else {
                 network.clone_from(&last_good);
                 // The last loss may itself have been a lucky batch's.
-                (last_loss, caution) = (last_loss + SETBACK / 2.0, caution / 2.0);
+                (last_loss, backoff) = (last_loss + MAX_LOSS_JUMP / 2.0, backoff / 2.0);
                 continue;
             };
             last_good.clone_from(network);
-            (last_loss, caution) = (loss, f64::min(RECOVERY * caution, 1.0));
+            (last_loss, backoff) = (loss, f64::min(RECOVERY * backoff, 1.0));
 
             let mut change = factor.solve(&gradient);
             let reach = (TRUST / self.batch.squared_length(&change))
                 .sqrt()
-                .min(LONGEST_STRIDE / largest(&change));
-            change.iter_mut().for_each(|value| *value *= -rate * caution * reach.min(1.0));
+                .min(MAX_CHANGE / largest(&change));
+            change.iter_mut().for_each(|value| *value *= -rate * backoff * reach.min(1.0));
             if let Some(layer) = fading {
                 fade(&mut change, &factor, network, layer, stage.steps - step);
             }
@@ -149,18 +167,18 @@ impl<'a> Optimiser<'a> {
     }
 }
 
-/// Amends a step so that `layer`, the first that is active, loses an even share of its effect over
+/// Corrects a step so that `layer`, the first that is active, loses an even share of its effect over
 /// the `steps` that are left, and the other parameters make up for it.
 fn fade(change: &mut [f64], factor: &Cholesky, network: &Network, layer: usize, steps: usize) {
-    let effect = Bend::effect(network.inputs());
-    let values = network.bends[layer].effect_values(network.inputs());
+    let effect = TrainableLayer::effect(network.inputs());
+    let values = network.layers[layer].effect_values(network.inputs());
     let wanted: Vec<f64> = values.iter().map(|value| -value / steps as f64).collect();
     let push: Vec<f64> = wanted.iter().zip(&change[effect.clone()]).map(|(a, b)| a - b).collect();
     let mut force = vec![0.0; change.len()];
     force[effect.clone()].copy_from_slice(&factor.force(effect.start, &push));
-    let amends = factor.solve(&force);
-    let shrink = (LONGEST_AMENDS / largest(&amends)).min(1.0);
-    change.iter_mut().zip(amends).for_each(|(value, amend)| *value += shrink * amend);
+    let compensation = factor.solve(&force);
+    let shrink = (MAX_COMPENSATION / largest(&compensation)).min(1.0);
+    change.iter_mut().zip(compensation).for_each(|(value, part)| *value += shrink * part);
     change[effect].copy_from_slice(&wanted);
 }
 
@@ -174,9 +192,9 @@ mod tests {
     use std::sync::atomic::{AtomicUsize, Ordering};
 
     use super::*;
-    use crate::geometry::Placement;
-    use crate::natural::network::Compiled;
-    use crate::natural::objective::Needs;
+    use crate::geometry::ConditionalAffine;
+    use crate::natural::network::CompiledNetwork;
+    use crate::natural::objective::Tuning;
     use crate::natural::strata::Strata;
     use crate::natural::{Draw, Likelihood};
 
@@ -188,11 +206,11 @@ mod tests {
     }
 
     impl Objective for Shocked {
-        fn needs(&self) -> Needs {
-            self.inner.needs()
+        fn tuning(&self) -> Tuning {
+            self.inner.tuning()
         }
 
-        fn draw(&self, network: &Compiled, rng: &mut Rng, batch: &mut Batch) {
+        fn draw(&self, network: &CompiledNetwork, rng: &mut Rng, batch: &mut Batch) {
             self.inner.draw(network, rng, batch);
         }
 
@@ -200,11 +218,11 @@ mod tests {
             self.inner.draws()
         }
 
-        fn outline(&self) -> &Placement {
-            self.inner.outline()
+        fn initial_affine(&self) -> &ConditionalAffine {
+            self.inner.initial_affine()
         }
 
-        fn weigh(&self, network: &Compiled, batch: &mut Batch, heat: f32) -> Loss {
+        fn weigh(&self, network: &CompiledNetwork, batch: &mut Batch, heat: f32) -> Loss {
             let loss = self.inner.weigh(network, batch, heat);
             let is_second = self.calls.fetch_add(1, Ordering::Relaxed) == 1;
             if is_second { Loss { total: self.shock, ..loss } } else { loss }
@@ -220,13 +238,13 @@ mod tests {
         for (shock, is_undone) in [(0.0, false), (100.0, true), (f64::NAN, true)] {
             let draw = |t: f64| Draw { point: [1.0 + t.sin(), (2.0 * t).cos()], ..Draw::default() };
             let draws: Vec<_> = (0..64).map(f64::from).map(draw).collect();
-            let inner = Likelihood::new(&draws, Placement::identity(0), 64);
+            let inner = Likelihood::new(&draws, ConditionalAffine::identity(0), 64);
             let objective = Shocked { inner, calls: 0.into(), shock };
             let mut network = Network::gaussian(&objective);
             let stage = Stage { steps: 2, batch: 64, rates: [0.5; 2], heats: [0.0; 2] };
-            Optimiser::new(&objective, 0).descend(&mut network, stage, None);
+            Workspace::new(0).optimiser(&objective).descend(&mut network, stage, None);
             assert_eq!(
-                network.placement == Placement::identity(0),
+                network.affine == ConditionalAffine::identity(0),
                 is_undone,
                 "after a loss of {shock}"
             );

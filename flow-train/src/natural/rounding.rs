@@ -26,7 +26,7 @@ impl Network {
             return f64::INFINITY;
         }
         // A plain mixture rounds well, and nothing that the search does could help it if not.
-        if self.bends.is_empty() {
+        if self.layers.is_empty() {
             return 0.0;
         }
         let corners: &[f64] = if inputs.is_empty() { &[0.0] } else { &[-1.0, 1.0] };

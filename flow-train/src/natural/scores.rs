@@ -9,8 +9,8 @@ use fearless_simd::{Level, Simd};
 use flow_nostd::{Direction, Real, Vector2, dot};
 
 use super::base::{COMPONENT_WIDTH, mix};
-use super::bend::{Bend, Store};
-use super::network::{Active, Compiled};
+use super::layer::{ScoreSink, TrainableLayer};
+use super::network::{Active, CompiledNetwork};
 use crate::autodiff::{Trace, fixed_point};
 use crate::geometry::{MAX_INPUTS, MAX_TERMS, terms};
 use crate::simd::{Block, Lanes, WIDTH, on_lanes};
@@ -20,13 +20,13 @@ const RUN: usize = 12;
 
 /// The inputs at each point of a block.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Given {
+pub(super) struct BlockInputs {
     pub inputs: [Block; MAX_INPUTS],
     /// The objective's own number for that setting.
     pub setting: Block,
 }
 
-impl Given {
+impl BlockInputs {
     /// Leaves the terms of the first `count` inputs in `all`, and returns those inputs.
     #[inline(always)]
     pub fn load<'a, S: Simd>(
@@ -49,15 +49,15 @@ pub(crate) struct Batch {
     /// Each point on the base's side of the flow, and on the data's.
     pub(super) base: Vec<[Block; 2]>,
     pub(super) data: Vec<[Block; 2]>,
-    pub(super) given: Vec<Given>,
+    pub(super) given: Vec<BlockInputs>,
     pub(super) log_q: Vec<Block>,
     pub(super) log_base: Vec<Block>,
     /// The squared distance from the component that a point belongs to, in its deviations.
     pub(super) distances: Vec<Block>,
-    /// The gradient is the sum over points of pull·score.
-    pub(super) pulls: Vec<Block>,
+    /// The gradient is the sum over points of weight·score.
+    pub(super) gradient_weights: Vec<Block>,
     /// The metric is the sum over points of weight·score·scoreᵀ.
-    pub(super) weights: Vec<Block>,
+    pub(super) metric_weights: Vec<Block>,
     /// A row of `stride` blocks for each parameter.
     pub(super) scores: Vec<Block>,
     /// Where in its draws an objective has got to.
@@ -65,13 +65,13 @@ pub(crate) struct Batch {
 }
 
 /// Where one block's scores go, for the parameters of one part.
-struct Column<'a> {
+struct ScoreColumn<'a> {
     scores: &'a mut [Block],
     stride: usize,
     sign: f32,
 }
 
-impl<S: Simd> Store<Lanes<S>> for Column<'_> {
+impl<S: Simd> ScoreSink<Lanes<S>> for ScoreColumn<'_> {
     #[inline(always)]
     fn put(&mut self, parameter: usize, score: Lanes<S>) {
         self.scores[parameter * self.stride] = (score * score.constant(self.sign)).block();
@@ -84,9 +84,9 @@ impl Batch {
         for pairs in [&mut self.base, &mut self.data] {
             pairs.resize(blocks, Default::default());
         }
-        self.given.resize(blocks, Given::default());
-        let Self { log_q, log_base, distances, pulls, weights, .. } = self;
-        for column in [log_q, log_base, distances, pulls, weights] {
+        self.given.resize(blocks, BlockInputs::default());
+        let Self { log_q, log_base, distances, gradient_weights, metric_weights, .. } = self;
+        for column in [log_q, log_base, distances, gradient_weights, metric_weights] {
             column.resize(blocks, Block::default());
         }
     }
@@ -105,16 +105,16 @@ impl Batch {
     }
 
     /// Fills in the base's side of these blocks, from the data's.
-    pub(super) fn pull_back(&mut self, network: &Compiled, blocks: Range<usize>) {
+    pub(super) fn pull_back(&mut self, network: &CompiledNetwork, blocks: Range<usize>) {
         on_lanes!(zero => {
             let mut terms = [zero; MAX_TERMS];
             for block in blocks {
-                let count = self.given[block].load(network.placement.inputs, &mut terms).len();
-                let mut z = network.placement.whitening(&terms).apply(zero.load_point(&self.data[block]));
-                for k in 0..network.bends.len() {
+                let count = self.given[block].load(network.affine.inputs, &mut terms).len();
+                let mut z = network.affine.whitening(&terms).apply(zero.load_point(&self.data[block]));
+                for k in 0..network.layers.len() {
                     z = match network.direction {
-                        Direction::BaseToData => network.bends[network.bends.len() - 1 - k].layer(zero, &terms[1..=count]).inverse(z).0,
-                        Direction::DataToBase => network.bends[k].layer(zero, &terms[1..=count]).forward(z).0,
+                        Direction::BaseToData => network.layers[network.layers.len() - 1 - k].layer(zero, &terms[1..=count]).inverse(z).0,
+                        Direction::DataToBase => network.layers[k].layer(zero, &terms[1..=count]).forward(z).0,
                     };
                 }
                 self.base[block] = [z.x.block(), z.y.block()];
@@ -123,9 +123,9 @@ impl Batch {
     }
 
     /// Runs the points through `network` the way that its layers go, and scores its `active` parts.
-    pub(super) fn run(&mut self, level: Level, network: &Compiled, active: &Active) {
-        let width = Bend::width(network.placement.inputs);
-        let mut rows = vec![None; network.bends.len()];
+    pub(super) fn run(&mut self, level: Level, network: &CompiledNetwork, active: &Active) {
+        let width = TrainableLayer::width(network.affine.inputs);
+        let mut rows = vec![None; network.layers.len()];
         for (place, &layer) in active.layers.iter().enumerate() {
             rows[layer] = Some(width * place);
         }
@@ -139,26 +139,26 @@ impl Batch {
     fn sweep<S: Simd>(
         &mut self,
         zero: Lanes<S>,
-        network: &Compiled,
+        network: &CompiledNetwork,
         active: &Active,
         layer_rows: &[Option<usize>],
         [base_row, frame_row]: [usize; 2],
     ) {
-        let Compiled { direction, ref base, ref bends, ref placement } = *network;
+        let CompiledNetwork { direction, ref base, ref layers, ref affine } = *network;
         let (runs_to_data, is_scored) =
             (direction == Direction::BaseToData, !self.scores.is_empty());
         let sign = if runs_to_data { -1.0 } else { 1.0 };
-        let (mut traces, mut shares) = (vec![Trace::blank(zero); bends.len()], Vec::new());
+        let (mut traces, mut shares) = (vec![Trace::blank(zero); layers.len()], Vec::new());
         let mut terms = [zero; MAX_TERMS];
         for block in 0..self.blocks() {
-            let count = self.given[block].load(placement.inputs, &mut terms).len();
-            let (inputs, whitening) = (&terms[1..=count], placement.whitening(&terms));
+            let count = self.given[block].load(affine.inputs, &mut terms).len();
+            let (inputs, whitening) = (&terms[1..=count], affine.whitening(&terms));
             let mut z = match runs_to_data {
                 true => zero.load_point(&self.base[block]),
                 false => whitening.apply(zero.load_point(&self.data[block])),
             };
-            for (trace, bend) in traces.iter_mut().zip(bends) {
-                trace.record(&bend.layer(zero, inputs), &mut z);
+            for (trace, layer) in traces.iter_mut().zip(layers) {
+                trace.record(&layer.layer(zero, inputs), &mut z);
             }
             let (end, side) = match runs_to_data {
                 true => (whitening.undo(z), &mut self.data),
@@ -180,9 +180,9 @@ impl Batch {
             }
 
             let mut log_det = LogProduct::new(zero);
-            for step in 0..bends.len() {
-                let k = if runs_to_data { step } else { bends.len() - 1 - step };
-                let link = traces[k].link(bends[k].layer(zero, inputs), None);
+            for step in 0..layers.len() {
+                let k = if runs_to_data { step } else { layers.len() - 1 - step };
+                let link = traces[k].link(layers[k].layer(zero, inputs), None);
                 log_det.multiply(link.det);
                 if !is_scored {
                     continue;
@@ -190,7 +190,7 @@ impl Batch {
                 let partials =
                     if runs_to_data { link.forward(&mut slope) } else { link.backward(&mut slope) };
                 if let Some(row) = layer_rows[k] {
-                    bends[k].chain(&partials, inputs, &mut self.column(block, row, sign));
+                    layers[k].chain(&partials, inputs, &mut self.column(block, row, sign));
                 }
             }
             let log_q = log_det.total().mul_add(zero.constant(sign), log_base - whitening.log_det);
@@ -207,9 +207,9 @@ impl Batch {
     }
 
     #[inline(always)]
-    fn column(&mut self, block: usize, first_row: usize, sign: f32) -> Column<'_> {
+    fn column(&mut self, block: usize, first_row: usize, sign: f32) -> ScoreColumn<'_> {
         let stride = self.stride();
-        Column { scores: &mut self.scores[first_row * stride + block..], stride, sign }
+        ScoreColumn { scores: &mut self.scores[first_row * stride + block..], stride, sign }
     }
 }
 
@@ -246,7 +246,7 @@ mod tests {
 
     use super::*;
     use crate::autodiff::oracle::{self, D, DualNum, Planar, Point};
-    use crate::geometry::{Frame, Placement};
+    use crate::geometry::{ConditionalAffine, Frame};
     use crate::model::draft::Component;
     use crate::natural::{Network, Rng};
     use crate::simd::every_level;
@@ -259,9 +259,9 @@ mod tests {
     fn log_q(network: &Network, step: &[D], inputs: &[f64], x: Point) -> D {
         let (mut step, n) = (step.iter().copied(), inputs.len());
         let mut moved = |value: f64| step.next().unwrap() + value;
-        let layer = |bend: &Bend| {
-            let (angle, s) = (moved(bend.angle), moved(bend.sharpness).exp());
-            let [place, stretch, slide] = [bend.place, bend.stretch, bend.slide]
+        let layer = |layer: &TrainableLayer| {
+            let (angle, s) = (moved(layer.angle), moved(layer.sharpness).exp());
+            let [place, stretch, shear] = [layer.offset, layer.stretch, layer.shear]
                 .map(|all| all[..=n].iter().map(|&v| moved(v)).collect::<Vec<_>>());
             let at = |line: &[D]| line[0] + (0..n).map(|k| line[k + 1] * inputs[k]).sum::<D>();
             let share =
@@ -269,10 +269,10 @@ mod tests {
             let factor = if n == 0 { D::from(1.0) } else { (0..n).map(share).sum() };
             let (d, along) =
                 ([angle.cos(), angle.sin()], (stretch[0].exp() * factor - 1.0) * 0.975 / s);
-            let u = [along * d[0] - at(&slide) * d[1], along * d[1] + at(&slide) * d[0]];
+            let u = [along * d[0] - at(&shear) * d[1], along * d[1] + at(&shear) * d[0]];
             Planar { w: [s * d[0], s * d[1]], u, b: -s * at(&place) }
         };
-        let layers: Vec<Planar> = network.bends.iter().map(layer).collect();
+        let layers: Vec<Planar> = network.layers.iter().map(layer).collect();
         let is_mixture = network.base.len() > 1;
         let steps: Vec<[D; 6]> = network
             .base
@@ -283,7 +283,7 @@ mod tests {
         let mut frame = [D::from(0.0); 5];
         for (k, term) in [1.0].into_iter().chain(inputs.iter().copied()).chain(products).enumerate()
         {
-            for (sum, value) in frame.iter_mut().zip(network.placement.coefficients[k]) {
+            for (sum, value) in frame.iter_mut().zip(network.affine.coefficients[k]) {
                 *sum += if is_mixture && k == 0 { value.into() } else { moved(value) * term };
             }
         }
@@ -317,13 +317,13 @@ mod tests {
         rng: &mut Rng,
     ) -> Network {
         let mut number = |reach: f64| rng.random_range(-reach..reach);
-        let mut bends = vec![Bend::default(); layers];
-        bends
+        let mut layers = vec![TrainableLayer::default(); layers];
+        layers
             .iter_mut()
-            .flat_map(|bend| bend.parameters(inputs))
+            .flat_map(|layer| layer.parameters(inputs))
             .for_each(|(at, _)| *at = number(0.8 / (1 + inputs) as f64));
-        let mut placement = Placement::identity(inputs);
-        placement.coefficients.as_flattened_mut().fill_with(|| number(0.3));
+        let mut affine = ConditionalAffine::identity(inputs);
+        affine.coefficients.as_flattened_mut().fill_with(|| number(0.3));
         let part = |k: usize| Component {
             weight: (2 * k + 1) as f64 / (components * components) as f64,
             frame: Frame::from_parameters([(); 5].map(|()| number(0.8))),
@@ -333,13 +333,7 @@ mod tests {
         } else {
             vec![Component::STANDARD]
         };
-        Network {
-            direction,
-            base,
-            bends,
-            terms: (0..placement.coefficients.len()).collect(),
-            placement,
-        }
+        Network { direction, base, layers, terms: (0..affine.coefficients.len()).collect(), affine }
     }
 
     #[test]

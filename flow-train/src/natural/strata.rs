@@ -4,9 +4,9 @@
 
 use std::ops::Range;
 
-use super::scores::{Batch, Given};
+use super::scores::{Batch, BlockInputs};
 use crate::geometry::{MAX_INPUTS, Setting};
-use crate::simd::{Block, GOLDEN_TURN, WIDTH};
+use crate::simd::{Block, GOLDEN_TURN, WIDTH, threads};
 
 /// Finer strata than this would outnumber the points of any batch.
 const MOST_LEAVES: usize = 4096;
@@ -27,7 +27,7 @@ pub(crate) struct Draw {
 pub(crate) struct Strata {
     points: Vec<[Block; 2]>,
     /// Empty if there are no inputs.
-    given: Vec<Given>,
+    given: Vec<BlockInputs>,
 }
 
 impl Strata {
@@ -58,7 +58,7 @@ impl Strata {
             Block(std::array::from_fn(|lane| draws.get(lane).copied().map_or(0.0, &value) as f32))
         }
         let point = |draws: &[&Draw]| [0, 1].map(|axis| column(draws, |draw| draw.point[axis]));
-        let given = |draws: &[&Draw]| Given {
+        let given = |draws: &[&Draw]| BlockInputs {
             inputs: std::array::from_fn(|k| column(draws, |draw| draw.inputs[k])),
             setting: column(draws, |draw| draw.setting as f64),
         };
@@ -101,10 +101,9 @@ fn gather_neighbours(keys: &mut [Key], axes: usize, leaf: usize) {
     keys.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
     let (low, high) = keys.split_at_mut(middle);
     let gather = |half: &mut [Key]| gather_neighbours(half, axes, leaf);
-    if middle < LEAST_SHARED {
-        gather(low);
-        gather(high);
-    } else {
-        rayon_core::join(|| gather(low), || gather(high));
-    }
+    threads::share(
+        [low, high].into_iter(),
+        if middle < LEAST_SHARED { usize::MAX } else { 2 },
+        gather,
+    );
 }

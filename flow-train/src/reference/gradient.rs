@@ -5,12 +5,12 @@ use std::thread::Scope;
 use fearless_simd::prelude::*;
 use flow_nostd::{Layer, MAX_LAYERS, Real, Vector2, base_log_prob};
 
-use super::Target;
+use super::Problem;
 use super::parameters::{Group, Parameters};
 use super::worker::{Work, Worker};
 use crate::autodiff::{Dual, Partials, Trace};
 use crate::simd::{Block, Lanes, Noise, WIDTH};
-use crate::source::energy::Energy;
+
 use crate::source::formula::Tangents;
 
 const BATCH: usize = 512;
@@ -18,21 +18,24 @@ const BATCH: usize = 512;
 const SHARES: [usize; 2] = [BATCH / WIDTH / 2 + 1, BATCH / WIDTH / 2 - 1];
 /// The recipe's log-determinant is ln(det + GUARD).
 const GUARD: f32 = 1e-6;
+/// The step of a central difference: about the cube root of `f64`'s precision.
+const H: f64 = 1e-5;
 
 /// A batch in two parts, one for each of two threads.
 pub(super) struct Batches<'a, S: Simd> {
-    own: Part<'a, S>,
-    other: Worker<Part<'a, S>>,
+    own: HalfBatch<'a, S>,
+    other: Worker<HalfBatch<'a, S>>,
 }
 
 impl<'a, S: Simd> Batches<'a, S> {
     pub fn new(
         scope: &'a Scope<'a, '_>,
         zero: Lanes<S>,
-        target: Target<'a>,
+        target: Problem<'a>,
         seeds: [u64; 2],
     ) -> Self {
-        let [own, other] = [0, 1].map(|k| Part::new(zero, target, Noise::new(seeds[k]), SHARES[k]));
+        let [own, other] =
+            [0, 1].map(|k| HalfBatch::new(zero, target, Noise::new(seeds[k]), SHARES[k]));
         Self { own, other: Worker::new(scope, other) }
     }
 
@@ -54,9 +57,9 @@ impl<'a, S: Simd> Batches<'a, S> {
 }
 
 /// One thread's part of a batch: its working memory and its results.
-struct Part<'a, S: Simd> {
+struct HalfBatch<'a, S: Simd> {
     zero: Lanes<S>,
-    target: Target<'a>,
+    target: Problem<'a>,
     formula: Option<Tangents<'a, Lanes<S>>>,
     noise: Noise,
     /// Each block of samples on its way out, and then its slopes on the way back.
@@ -72,7 +75,7 @@ struct Part<'a, S: Simd> {
     loss: f32,
 }
 
-impl<S: Simd> Work for Part<'_, S> {
+impl<S: Simd> Work for HalfBatch<'_, S> {
     #[inline(never)]
     fn finish(&mut self) {
         if std::mem::take(&mut self.is_due) {
@@ -84,8 +87,8 @@ impl<S: Simd> Work for Part<'_, S> {
     }
 }
 
-impl<'a, S: Simd> Part<'a, S> {
-    fn new(zero: Lanes<S>, target: Target<'a>, noise: Noise, blocks: usize) -> Self {
+impl<'a, S: Simd> HalfBatch<'a, S> {
+    fn new(zero: Lanes<S>, target: Problem<'a>, noise: Noise, blocks: usize) -> Self {
         let formula = target.energy.formula().map(|f| Tangents::new(&f.0, zero));
         // The spare room keeps one thread's prefetching off the other's memory.
         let room = 2 * MAX_LAYERS;
@@ -128,7 +131,8 @@ impl<'a, S: Simd> Part<'a, S> {
                 trace.record(&layer, z);
             }
         }
-        for z in &mut self.points {
+        let stencils = if self.formula.is_none() { self.stencil_energies() } else { Vec::new() };
+        for (block, z) in self.points.iter_mut().enumerate() {
             let mut point = [Dual::variable(z.x, 0), Dual::variable(z.y, 1)];
             let log_det = match &self.target.margins {
                 Some(margins) => margins.squash(&mut point),
@@ -136,7 +140,7 @@ impl<'a, S: Simd> Part<'a, S> {
             };
             let energy = match &mut self.formula {
                 Some(formula) => formula.run(&point),
-                None => by_differences(self.target.energy, point),
+                None => by_differences(&stencils[block * WIDTH..][..WIDTH], point),
             } - log_det;
             *z = Vector2::new(-energy.derivative(0), -energy.derivative(1));
             loss = loss + energy.value;
@@ -160,27 +164,30 @@ impl<'a, S: Simd> Part<'a, S> {
         }
         self.loss = loss.sum();
     }
+
+    /// The energy to the right of, left of, above and below each point, from one call.
+    fn stencil_energies(&self) -> Vec<[f64; 4]> {
+        let mut stencils = Vec::new();
+        for z in &self.points {
+            for (x, y) in z.x.block().0.into_iter().zip(z.y.block().0) {
+                let mut point = [x.into(), y.into()];
+                self.target.margins.inspect(|margins| _ = margins.squash(&mut point));
+                let [x, y] = point;
+                stencils.extend([[x + H, y], [x - H, y], [x, y + H], [x, y - H]]);
+            }
+        }
+        self.target.energy.evaluate(&stencils).as_chunks().0.to_vec()
+    }
 }
 
 /// A closure cannot run on dual numbers, so its gradient comes from central differences.
 #[inline(always)]
 fn by_differences<S: Simd>(
-    energy: &dyn Energy,
+    stencils: &[[f64; 4]],
     [x, y]: [Dual<Lanes<S>, 2>; 2],
 ) -> Dual<Lanes<S>, 2> {
-    const H: f64 = 1e-5;
-    let points = x
-        .value
-        .block()
-        .0
-        .into_iter()
-        .zip(y.value.block().0)
-        .map(|(x, y)| (f64::from(x), f64::from(y)));
-    let stencils: Vec<_> =
-        points.flat_map(|(x, y)| [[x + H, y], [x - H, y], [x, y + H], [x, y - H]]).collect();
     let mut blocks = [Block::default(); 3];
-    for (k, [right, left, up, down]) in energy.evaluate(&stencils).as_chunks().0.iter().enumerate()
-    {
+    for (k, [right, left, up, down]) in stencils.iter().enumerate() {
         blocks[0].0[k] = right.midpoint(*left) as f32;
         blocks[1].0[k] = ((right - left) / (2.0 * H)) as f32;
         blocks[2].0[k] = ((up - down) / (2.0 * H)) as f32;
@@ -197,6 +204,7 @@ mod tests {
     use crate::autodiff::oracle::{self, D, DualNum, Planar};
     use crate::reference::parameters::rows;
     use crate::simd::{every_level, on_lanes};
+    use crate::source::energy::Energy;
     use crate::source::formula::Formula;
 
     /// Uses each operation of the machine.
@@ -251,7 +259,7 @@ mod tests {
                 let expected = oracle::gradient(parameters.as_flattened(), |p| loss(p, &bases));
                 let value = loss(&parameters.as_flattened().iter().map(|&p| D::from(p)).collect::<Vec<_>>(), &bases).re;
                 for energy in [&formula as &dyn Energy, &closure] {
-                    let target = Target { energy, margins: None };
+                    let target = Problem { energy, margins: None };
                     let got = on_lanes!(level, zero => std::thread::scope(|scope| {
                         Batches::new(scope, zero, target, seeds).gradient(&Parameters::new(&raw), true)
                     }));

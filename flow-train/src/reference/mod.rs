@@ -28,13 +28,13 @@ const LOSS_INTERVAL: usize = 20;
 
 /// An energy, with the margins that the flow is fitted through if it has bounds.
 #[derive(Clone, Copy)]
-pub(crate) struct Target<'a> {
+pub(crate) struct Problem<'a> {
     pub energy: &'a dyn Energy,
     pub margins: Option<Margins>,
 }
 
 pub(crate) fn train(
-    target: Target,
+    target: Problem,
     options: &Options,
     tracker: &mut Tracker,
 ) -> Result<Draft, TrainError> {
@@ -71,7 +71,7 @@ fn descend<S: Simd>(
             if !loss.is_finite() || rows(&parameters.groups).flatten().any(f64::is_nan) {
                 return Err(TrainError::Diverged);
             }
-            tracker.record(step, loss);
+            tracker.record(step, loss)?;
         }
     }
     Ok(())

@@ -65,6 +65,9 @@ pub(crate) fn both<T: Send, R: Send>(
 
 /// `work` on each of `items`, of which each thread takes every other.
 pub(crate) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    if let [only] = items {
+        return vec![work(only)];
+    }
     let half = |first: usize| {
         items.iter().skip(first).step_by(2).map(&work).collect::<Vec<_>>().into_iter()
     };

@@ -40,6 +40,9 @@ pub(crate) struct Landscape<'a> {
 
 impl Landscape<'_> {
     pub fn evaluate(&self, points: &[[f64; 2]]) -> Vec<f64> {
+        if points.is_empty() {
+            return Vec::new();
+        }
         let mut energies = self.energy.evaluate(points);
         for energy in &mut energies {
             // −∞ too: a pole itself has no area, and its neighbourhood speaks for it.

@@ -2,6 +2,7 @@
 
 pub(crate) mod builtin;
 pub(crate) mod energy;
+pub(crate) mod family;
 pub(crate) mod formula;
 pub(crate) mod picture;
 pub(crate) mod readings;

@@ -7,32 +7,32 @@ use crate::geometry::Bounds;
 
 const SIMPSON: [f64; 3] = [1.0 / 6.0, 4.0 / 6.0, 1.0 / 6.0];
 /// Simpson's weights less the trapezoid rule's.
-const DISAGREEMENT: [f64; 3] = [-1.0 / 12.0, 2.0 / 12.0, -1.0 / 12.0];
+const ERROR_WEIGHTS: [f64; 3] = [-1.0 / 12.0, 2.0 / 12.0, -1.0 / 12.0];
 /// An energy this far below all of a cell's nodes is something that they have missed.
-const SURPRISE: f64 = 1.0;
+const MISSED_DEPTH: f64 = 1.0;
 /// An interval's bound counts down to this far below the lowest energy seen; a pole's is −∞.
 const DEEPEST: f64 = 20.0;
 /// What passes between the nodes covers no more than this share of a cell.
 const HIDDEN_SHARE: f64 = 0.25;
 
 /// Values at a box's corners, edge midpoints and centre, as `[column][row]`.
-pub(super) type Nine = [[f64; 3]; 3];
+pub(super) type Nodes = [[f64; 3]; 3];
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Cell {
     pub area: Bounds,
-    pub energies: Nine,
+    pub energies: Nodes,
     lowest: f64,
     /// The integral of exp(floor − energy).
     pub mass: f64,
     /// How wrong `mass` could be.
-    pub doubt: f64,
+    pub error: f64,
     /// The axis along which a split would help most.
     axis: usize,
-    /// The energy is nowhere below this, by interval arithmetic on this cell or a forebear.
+    /// The energy is nowhere below this, by interval arithmetic on this cell or one that held it.
     bound: f64,
     /// Whether the bound is this cell's own.
-    is_vetted: bool,
+    is_own_bound: bool,
     /// The lowest point that others have seen in the cell.
     low: Option<Vertex>,
 }
@@ -45,9 +45,9 @@ impl Cell {
     }
 
     /// A cell with the energies at its [`nodes`](Self::nodes), still to be [weighed](Self::weigh).
-    pub fn new(area: Bounds, energies: Nine) -> Self {
-        let (mass, doubt, lowest, bound) = (0.0, 0.0, f64::INFINITY, f64::MIN);
-        Self { area, energies, lowest, mass, doubt, axis: 0, bound, is_vetted: false, low: None }
+    pub fn new(area: Bounds, energies: Nodes) -> Self {
+        let (mass, error, lowest, bound) = (0.0, 0.0, f64::INFINITY, f64::MIN);
+        Self { area, energies, lowest, mass, error, axis: 0, bound, is_own_bound: false, low: None }
     }
 
     pub fn centre(&self) -> [f64; 2] {
@@ -76,27 +76,28 @@ impl Cell {
 
     /// Whether the nodes give the mass at least roughly.
     pub fn is_sound(&self) -> bool {
-        self.doubt <= self.mass
+        self.error <= self.mass
     }
 
-    /// Works out the mass and the doubt. `floor` is about the lowest energy anywhere, and
+    /// Works out the mass and its error. `floor` is about the lowest energy anywhere, and
     /// `densities` are exp(floor − energy) at the nodes.
-    pub fn weigh(&mut self, densities: &Nine, floor: f64, modes: &[Mode]) {
+    pub fn weigh(&mut self, densities: &Nodes, floor: f64, modes: &[Mode]) {
         let (size, centre) = (self.size(), self.centre());
         let area = size[0] * size[1];
         let mass_at = |energy: f64| area * (floor - energy).exp();
         self.mass = area * apply(densities, SIMPSON, SIMPSON);
-        (self.doubt, self.axis) = larger([
-            area * apply(densities, DISAGREEMENT, SIMPSON).abs(),
-            area * apply(densities, SIMPSON, DISAGREEMENT).abs(),
+        (self.error, self.axis) = larger([
+            area * apply(densities, ERROR_WEIGHTS, SIMPSON).abs(),
+            area * apply(densities, SIMPSON, ERROR_WEIGHTS).abs(),
         ]);
         self.lowest = least(self.energies.as_flattened());
-        self.is_vetted = false;
+        self.is_own_bound = false;
 
-        // A narrow ridge can pass between the nodes, but the energy's bend gives it away.
-        let (bend, axis) = larger([bend(&transposed(self.energies)), bend(&self.energies)]);
-        if bend > 1.0 {
-            self.suspect(mass_at((self.lowest - bend).max(floor.min(self.lowest))), axis);
+        // A narrow ridge can pass between the nodes, but the energy's curvature gives it away.
+        let (curvature, axis) =
+            larger([curvature(&transposed(self.energies)), curvature(&self.energies)]);
+        if curvature > 1.0 {
+            self.raise_error(mass_at((self.lowest - curvature).max(floor.min(self.lowest))), axis);
         }
         // So can a narrow mode, or the skirt of one just outside.
         for mode in modes {
@@ -105,25 +106,25 @@ impl Cell {
                 |k: usize| (mode.at[k] - centre[k]).abs() < size[k] / 2.0 + 6.0 * mode.width[k];
             if (is_coarse(0) | is_coarse(1)) & is_near(0) & is_near(1) {
                 let (_, axis) = larger([size[0] / mode.width[0], size[1] / mode.width[1]]);
-                self.suspect(mass_at(mode.energy), axis);
+                self.raise_error(mass_at(mode.energy), axis);
             }
         }
         // And so can what was seen from elsewhere.
-        if let Some((at, energy)) = self.low.filter(|low| low.1 < self.lowest - SURPRISE) {
+        if let Some((at, energy)) = self.low.filter(|low| low.1 < self.lowest - MISSED_DEPTH) {
             let from_a_node =
                 |k: usize| least(&ticks(self.area.0[k]).map(|tick| (at[k] - tick).abs()));
-            self.suspect(mass_at(energy), larger([from_a_node(0), from_a_node(1)]).1);
+            self.raise_error(mass_at(energy), larger([from_a_node(0), from_a_node(1)]).1);
         }
     }
 
-    fn suspect(&mut self, hidden: f64, axis: usize) {
-        if hidden > self.doubt {
-            (self.doubt, self.axis) = (hidden, axis);
+    fn raise_error(&mut self, hidden: f64, axis: usize) {
+        if hidden > self.error {
+            (self.error, self.axis) = (hidden, axis);
         }
     }
 
     /// Takes note of a point, if it lies here and is the lowest so far.
-    pub fn witness(&mut self, low: Vertex) {
+    pub fn record_low(&mut self, low: Vertex) {
         if self.area.contains(low.0) && self.low.is_none_or(|known| low.1 < known.1) {
             self.low = Some(low);
         }
@@ -133,23 +134,23 @@ impl Cell {
     pub fn lows(&self) -> impl Iterator<Item = Vertex> {
         let nodes =
             Self::nodes(self.area).into_iter().zip(self.energies.as_flattened().iter().copied());
-        nodes.filter(|&(_, energy)| energy < self.lowest + SURPRISE)
+        nodes.filter(|&(_, energy)| energy < self.lowest + MISSED_DEPTH)
     }
 
     /// Whether the cell would pass as it is, and has no bound that vouches for it.
-    pub fn needs_vetting(&self, limit: f64) -> bool {
-        !self.is_vetted && self.doubt <= limit && self.bound < self.lowest - SURPRISE
+    pub fn needs_bound(&self, limit: f64) -> bool {
+        !self.is_own_bound && self.error <= limit && self.bound < self.lowest - MISSED_DEPTH
     }
 
-    pub fn vet(&mut self, bound: f64) {
-        (self.bound, self.is_vetted) = (bound, true);
+    pub fn set_bound(&mut self, bound: f64) {
+        (self.bound, self.is_own_bound) = (bound, true);
     }
 
     /// The most mass that the bound allows, if that is much more than the nodes suggest.
     pub fn could_hide(&self, floor: f64) -> f64 {
         let bound = self.bound.max(floor.min(self.lowest) - DEEPEST);
         // Far enough up, the exponential is slow to underflow.
-        if bound >= f64::min(self.lowest - SURPRISE, floor + 700.0) {
+        if bound >= f64::min(self.lowest - MISSED_DEPTH, floor + 700.0) {
             return 0.0;
         }
         let [width, height] = self.size();
@@ -162,15 +163,15 @@ impl Cell {
         [Bounds([[x, x], ys]), Bounds([xs, [y, y]])]
     }
 
-    /// Doubts the cell for what it [could hide](Self::could_hide). The axis to split is the one
+    /// Raises the error to what it [could hide](Self::could_hide). The axis to split is the one
     /// whose midline has the clearly higher bound, or else the longer as a share of `scale`.
-    pub fn suspect_bound(&mut self, floor: f64, midlines: [f64; 2], scale: [f64; 2]) {
+    pub fn raise_error_by_bound(&mut self, floor: f64, midlines: [f64; 2], scale: [f64; 2]) {
         let gain = |k: usize| midlines[k].min(self.lowest).min(f64::MAX) - self.bound;
         let ([x, y], [width, height]) = ([gain(0), gain(1)], self.size());
         let is_clear = x.max(y) > 2.0 * x.min(y) + 0.1;
         let (_, axis) =
             larger(if is_clear { [x, y] } else { [width / scale[0], height / scale[1]] });
-        self.suspect(self.could_hide(floor), axis);
+        self.raise_error(self.could_hide(floor), axis);
     }
 
     /// Where the halves need the energy, beyond what this cell knows.
@@ -188,7 +189,7 @@ impl Cell {
     /// [`nodes_of_halves`](Self::nodes_of_halves). Both are still to be weighed.
     pub fn split(&mut self, fresh: &[[f64; 3]; 2]) -> Self {
         let (axis, mut second) = (self.axis, *self);
-        let across = |nine: Nine| if axis == 0 { nine } else { transposed(nine) };
+        let across = |nodes: Nodes| if axis == 0 { nodes } else { transposed(nodes) };
         let (lines, middle) = (across(self.energies), self.centre()[axis]);
         for (k, half) in [self, &mut second].into_iter().enumerate() {
             half.area.0[axis][1 - k] = middle;
@@ -199,7 +200,7 @@ impl Cell {
     }
 
     /// The four quarters, which share the mass as the `densities` at their corners suggest.
-    pub fn quarters(&self, densities: &Nine) -> [Patch; 4] {
+    pub fn quarters(&self, densities: &Nodes) -> [Patch; 4] {
         let (xs, ys) = (ticks(self.area.x()), ticks(self.area.y()));
         let scale = self.mass / apply(densities, [1.0, 2.0, 1.0], [1.0, 2.0, 1.0]);
         let quarter = |i: usize, j: usize| Patch {
@@ -223,20 +224,22 @@ fn ticks([from, to]: [f64; 2]) -> [f64; 3] {
     [from, 0.5 * (from + to), to]
 }
 
-fn transposed([[a, b, c], [d, e, f], [g, h, i]]: Nine) -> Nine {
+fn transposed([[a, b, c], [d, e, f], [g, h, i]]: Nodes) -> Nodes {
     [[a, d, g], [b, e, h], [c, f, i]]
 }
 
 /// The product rule with these weights along x and along y.
-fn apply(&[left, middle, right]: &Nine, along_x: [f64; 3], along_y: [f64; 3]) -> f64 {
+fn apply(&[left, middle, right]: &Nodes, along_x: [f64; 3], along_y: [f64; 3]) -> f64 {
     let dot = |a: [f64; 3], b: [f64; 3]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
     dot([dot(left, along_y), dot(middle, along_y), dot(right, along_y)], along_x)
 }
 
 /// The largest second difference within any of three lines on which the energy is finite.
-fn bend(lines: &Nine) -> f64 {
-    let bends = lines.iter().map(|[a, b, c]| (a - 2.0 * b + c).abs());
-    bends.fold(0.0, |most, bend| if bend > most && bend < f64::INFINITY { bend } else { most })
+fn curvature(lines: &Nodes) -> f64 {
+    let curvatures = lines.iter().map(|[a, b, c]| (a - 2.0 * b + c).abs());
+    curvatures.fold(0.0, |most, curvature| {
+        if curvature > most && curvature < f64::INFINITY { curvature } else { most }
+    })
 }
 
 /// The larger of a value for each axis, and its axis.

@@ -8,6 +8,10 @@ use crate::source::energy::Landscape;
 const NARROWINGS: usize = 30;
 /// It first steps out from the mode by every power of four up to this one, in the mode's widths.
 const MAX_STRIDE: i32 = 24;
+/// It ends when the energies round the lowest are within this of it.
+const FLAT: f64 = 1e-6;
+/// The lines that are searched together, so that the energy is evaluated in large batches.
+const LINES_AT_ONCE: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Chart {
@@ -37,8 +41,8 @@ impl Chart {
                 let mut lines: Vec<f64> = points.iter().map(|point| point[1 - axis]).collect();
                 order::sort(&mut lines);
                 lines.dedup();
-                let floors: Vec<f64> =
-                    lines.iter().map(|&line| floor(landscape, axis, line, from, width)).collect();
+                let floors_of = |lines| floors(landscape, axis, lines, from, width);
+                let floors: Vec<f64> = lines.chunks(LINES_AT_ONCE).flat_map(floors_of).collect();
                 for point in points {
                     point[axis] +=
                         sign * floors[lines.partition_point(|&line| line < point[1 - axis])];
@@ -48,22 +52,30 @@ impl Chart {
     }
 }
 
-/// Where along `axis` the energy is lowest, with the other coordinate at `line`.
-fn floor(landscape: Landscape, axis: usize, line: f64, from: f64, width: f64) -> f64 {
+/// Where along `axis` the energy is lowest, with the other coordinate at each of `lines`.
+fn floors(landscape: Landscape, axis: usize, lines: &[f64], from: f64, width: f64) -> Vec<f64> {
     let strides = (0..=MAX_STRIDE).map(|k| width * 4f64.powi(k));
-    let mut places: Vec<f64> = strides.clone().rev().map(|stride| from - stride).collect();
-    places.extend(strides.map(|stride| from + stride));
+    let mut first: Vec<f64> = strides.clone().rev().map(|stride| from - stride).collect();
+    first.extend(strides.map(|stride| from + stride));
+    let mut floors = vec![from; lines.len()];
+    let mut searches: Vec<_> = (0..lines.len()).map(|line| (line, first.clone())).collect();
     for _ in 0..NARROWINGS {
-        let point = |&place: &f64| if axis == 0 { [place, line] } else { [line, place] };
-        let energies = landscape.evaluate(&places.iter().map(point).collect::<Vec<_>>());
-        let lowest = (0..places.len()).min_by(|&a, &b| energies[a].total_cmp(&energies[b]));
-        let Some(k) = lowest.filter(|&k| energies[k].is_finite()) else { return from };
-        let [before, after] = [k.saturating_sub(1), (k + 1).min(places.len() - 1)];
-        if energies[before].max(energies[after]) < energies[k] + 1e-6 {
-            return places[k];
+        let mut points = Vec::new();
+        for &(line, ref places) in &searches {
+            let point = |&at: &f64| if axis == 0 { [at, lines[line]] } else { [lines[line], at] };
+            points.extend(places.iter().map(point));
         }
-        let (start, step) = (places[before], (places[after] - places[before]) / 7.0);
-        places = (0..8).map(|k| start + step * f64::from(k)).collect();
+        let mut energies = landscape.evaluate(&points).into_iter();
+        searches.retain_mut(|(line, places)| {
+            let energies: Vec<f64> = energies.by_ref().take(places.len()).collect();
+            let lowest = (0..places.len()).min_by(|&a, &b| energies[a].total_cmp(&energies[b]));
+            let Some(k) = lowest.filter(|&k| energies[k].is_finite()) else { return false };
+            let [before, after] = [k.saturating_sub(1), (k + 1).min(places.len() - 1)];
+            let (start, step) = (places[before], (places[after] - places[before]) / 7.0);
+            floors[*line] = places[k];
+            *places = (0..8).map(|k| start + step * f64::from(k)).collect();
+            energies[before].max(energies[after]) >= energies[k] + FLAT
+        });
     }
-    places[0]
+    floors
 }

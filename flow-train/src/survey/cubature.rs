@@ -3,7 +3,7 @@
 use super::chart::Chart;
 use super::mesh::{Mesh, Stop};
 use super::modes::Mode;
-use super::{Effort, HORIZON};
+use super::{Effort, MAX_COORDINATE};
 use crate::error::TrainError;
 use crate::source::energy::Landscape;
 
@@ -12,7 +12,10 @@ pub(super) const MAX_CELLS: usize = 400_000;
 /// A chart that suits the target needs far fewer than this.
 const FEW_CELLS: usize = MAX_CELLS / 12;
 /// A mesh that has this many nats less mass than an unfinished one has lost part of the target.
-const LOST: f64 = 0.02;
+const MAX_LOST_NATS: f64 = 0.02;
+
+/// A target is slanted if it is this many times as long as it is wide.
+const SLANTED: f64 = 3.0;
 
 /// A mesh that covers the target.
 pub(super) fn integrate<'a>(
@@ -37,7 +40,7 @@ pub(super) fn integrate<'a>(
     }
     // A thin slanted target needs a host of upright cells, and few that lean with it.
     let spread = mesh.gaussian().matrix;
-    let is_slanted = spread.m21.abs() > 3.0 * spread.m22;
+    let is_slanted = spread.m21.abs() > SLANTED * spread.m22;
     let straight =
         if is_slanted { Chart::Sheared(spread.m21 / spread.m11) } else { Chart::Upright };
     let Mode { at, width, .. } = modes[0];
@@ -53,10 +56,10 @@ pub(super) fn integrate<'a>(
         (is_slanted || program.is_some()).then_some((Chart::Upright, None, MAX_CELLS)),
         (is_slanted && program.is_some()).then_some((straight, None, MAX_CELLS)),
     ];
-    let (mut seen, place) = (mesh.log_z_so_far(), mesh.most_doubtful());
+    let (mut seen, place) = (mesh.log_z_so_far(), mesh.least_resolved());
     for (chart, program, cells) in attempts.into_iter().flatten() {
         mesh = mesh_in(chart, program);
-        if is_covered(&mut mesh, cells)? && mesh.log_z() > seen - LOST {
+        if is_covered(&mut mesh, cells)? && mesh.log_z() > seen - MAX_LOST_NATS {
             return Ok(mesh);
         }
         seen = seen.max(mesh.log_z_so_far());
@@ -69,7 +72,8 @@ fn endless_axis(landscape: Landscape, mode: &Mode) -> Option<usize> {
     (0..2).find(|&axis| {
         let far = |k: i32| {
             let mut point = mode.at;
-            point[axis] += (1e12 * mode.width[axis] * (-1.01f64).powi(k)).clamp(-HORIZON, HORIZON);
+            point[axis] += (1e12 * mode.width[axis] * (-1.01f64).powi(k))
+                .clamp(-MAX_COORDINATE, MAX_COORDINATE);
             point
         };
         let energies = landscape.evaluate(&(0..256).map(far).collect::<Vec<_>>());

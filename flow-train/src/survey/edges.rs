@@ -7,7 +7,7 @@ use crate::geometry::Bounds;
 use crate::source::energy::Landscape;
 
 /// An edge matters if this share of the draws are nearer to it than this share of their spread.
-const CROWD: f64 = 0.002;
+const EDGE_SHARE: f64 = 0.002;
 const NEAR: f64 = 0.01;
 /// It is straight if this many lines from all over the target meet it in one place.
 const LINES: usize = 64;
@@ -19,14 +19,15 @@ pub(crate) fn with_edges(
     mut bounds: Option<Bounds>,
     targets: &[(Landscape, &Survey)],
 ) -> Option<Bounds> {
-    let extents =
-        |(_, survey): &(_, &Survey)| [0.0, CROWD].map(|tail| Bounds::of_bulk(&survey.draws, tail));
+    let extents = |(_, survey): &(_, &Survey)| {
+        [0.0, EDGE_SHARE].map(|tail| Bounds::of_bulk(&survey.draws, tail))
+    };
     let extents: Vec<_> = targets.iter().map(extents).collect();
     for (axis, side) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-        let bracket = |[all, crowd]: &[Bounds; 2]| {
+        let bracket = |[all, bulk]: &[Bounds; 2]| {
             let outwards =
-                if side == 0 { -NEAR } else { NEAR } * (crowd.0[axis][1] - crowd.0[axis][0]);
-            let (last, beyond) = (all.0[axis][side], crowd.0[axis][side] + outwards);
+                if side == 0 { -NEAR } else { NEAR } * (bulk.0[axis][1] - bulk.0[axis][0]);
+            let (last, beyond) = (all.0[axis][side], bulk.0[axis][side] + outwards);
             ((beyond - last) * outwards > 0.0).then_some([last, beyond])
         };
         if let Some(edge) =
@@ -58,6 +59,9 @@ fn edge(
         return None;
     }
     for _ in 0..BISECTIONS {
+        if inside as f32 == outside as f32 {
+            break;
+        }
         let middle = inside.midpoint(outside);
         *(if has_mass(middle)? { &mut inside } else { &mut outside }) = middle;
     }

@@ -1,20 +1,30 @@
 //! Adaptive cubature over a box that grows until it holds the mass.
 
-use super::cell::{Cell, Nine, least};
+use super::cell::{Cell, Nodes, least};
 use super::chart::Chart;
 use super::modes::Mode;
 use super::nelder_mead::Vertex;
-use super::{Effort, HORIZON, Patch, spread};
+use super::{Effort, MAX_COORDINATE, Patch, spread};
 use crate::error::TrainError;
 use crate::geometry::{Bounds, Frame};
 use crate::order;
 use crate::source::energy::Landscape;
 use crate::source::formula::{Program, exponentiate};
 
-/// The most times that news of a hidden ridge passes from cell to cell.
-const MAX_RELAYS: usize = 100;
+/// The most times that a hidden ridge is followed from one cell to the next.
+const MAX_PASSES: usize = 100;
 /// Within the range of `f64`, no pole with a finite integral takes an energy this low.
-const ABYSS: f64 = -1e4;
+const POLE_ENERGY: f64 = -1e4;
+
+/// The first box is this many widths off the mode, so that no node falls exactly on a pole or a kink
+/// there. Any number that is far from a simple fraction will do.
+const OFF_CENTRE: f64 = 0.137;
+/// Masses are rescaled when an energy is this far below the floor: long before they could overflow.
+const FLOOR_SLACK: f64 = 3.0;
+/// A pole's integral is finite if the mass falls below this share from one band of scales to the next.
+const POLE_DECAY: f64 = 0.85;
+/// So many cells stay in the cache while they are weighed.
+const CHUNK: usize = 256;
 
 /// Why a mesh does not cover its target.
 pub(super) enum Stop {
@@ -51,8 +61,7 @@ impl<'a> Mesh<'a> {
         let modes: Vec<_> =
             modes.iter().zip(places).map(|(&mode, at)| Mode { at, ..mode }).collect();
         let floor = modes.iter().map(|mode| mode.energy).fold(f64::INFINITY, f64::min);
-        // Off centre, so that no node falls exactly on a pole or a kink at a mode.
-        let centre = [0, 1].map(|axis| modes[0].at[axis] + 0.137 * modes[0].width[axis]);
+        let centre = [0, 1].map(|axis| modes[0].at[axis] + OFF_CENTRE * modes[0].width[axis]);
         let reach = [0, 1].map(|axis| {
             let needs = |mode: &Mode| (mode.at[axis] - centre[axis]).abs() + 4.0 * mode.width[axis];
             2.0 * modes.iter().map(needs).fold(0.0, f64::max)
@@ -82,8 +91,8 @@ impl<'a> Mesh<'a> {
     }
 
     /// The place that is least well resolved.
-    pub fn most_doubtful(&self) -> [f64; 2] {
-        self.place_of(self.cells.iter().max_by(|a, b| a.doubt.total_cmp(&b.doubt)))
+    pub fn least_resolved(&self) -> [f64; 2] {
+        self.place_of(self.cells.iter().max_by(|a, b| a.error.total_cmp(&b.error)))
     }
 
     /// Draws from the target, in the order of the cells.
@@ -126,7 +135,7 @@ impl<'a> Mesh<'a> {
             if total == 0.0 {
                 // Even the smallest cells have no node that comes near the mode's density.
                 let refusal =
-                    if self.floor < ABYSS { TrainError::Pole } else { TrainError::TooFine };
+                    if self.floor < POLE_ENERGY { TrainError::Pole } else { TrainError::TooFine };
                 let mut place = [self.modes[0].at];
                 self.chart.shift(self.landscape, &mut place, 1.0);
                 return Err(Stop::Refused(refusal(place[0])));
@@ -146,7 +155,7 @@ impl<'a> Mesh<'a> {
                     && !self.modes[0].is_pole()
                     && self.reach[axis] > 1e10 * self.modes[0].width[axis]
                     && spills[axis] > 0.1;
-                if self.reach[axis] > HORIZON || is_blurring {
+                if self.reach[axis] > MAX_COORDINATE || is_blurring {
                     return Err(Stop::Refused(TrainError::NoDecay(["x", "y"][axis])));
                 }
                 for side in [[-2.0, -1.0], [1.0, 2.0]] {
@@ -160,17 +169,17 @@ impl<'a> Mesh<'a> {
     }
 
     /// Splits the cells that overlook any of these low points, and follows what that turns up.
-    pub fn heed(&mut self, mut lows: Vec<Vertex>, max_cells: usize) -> Result<(), Stop> {
+    pub fn refine_at(&mut self, mut lows: Vec<Vertex>, max_cells: usize) -> Result<(), Stop> {
         let (mut places, energies): (Vec<_>, Vec<_>) = lows.into_iter().unzip();
         self.chart.shift(self.landscape, &mut places, -1.0);
         lows = places.into_iter().zip(energies).collect();
-        for _ in 0..MAX_RELAYS {
+        for _ in 0..MAX_PASSES {
             order::sort_by_key(&mut lows, |(place, _)| place[0]);
             let before = self.cells.len();
             for cell in &mut self.cells {
                 let [from, to] = cell.area.x();
                 let column = lows[lows.partition_point(|low| low.0[0] < from)..].iter();
-                column.take_while(|low| low.0[0] <= to).for_each(|&low| cell.witness(low));
+                column.take_while(|low| low.0[0] <= to).for_each(|&low| cell.record_low(low));
             }
             self.weigh(&self.every_cell());
             self.cover(max_cells)?;
@@ -198,32 +207,35 @@ impl<'a> Mesh<'a> {
         let tiles: Vec<Bounds> =
             xs.iter().flat_map(|&x| ys.iter().map(move |&y| Bounds([x, y]))).collect();
         let energies = self.evaluate(tiles.iter().map(|&tile| Cell::nodes(tile)).collect());
-        let nines = energies.as_chunks().0.as_chunks().0;
+        let grids = energies.as_chunks().0.as_chunks().0;
         let first = self.cells.len();
-        self.cells.extend(tiles.iter().zip(nines).map(|(&tile, &nine)| Cell::new(tile, nine)));
+        self.cells.extend(tiles.iter().zip(grids).map(|(&tile, &nodes)| Cell::new(tile, nodes)));
         self.admit(&(first..self.cells.len()).collect::<Vec<_>>(), &energies);
     }
 
-    /// Splits cells until none is in doubt. Returns the whole mass.
+    /// Splits cells until every error is within the tolerance. Returns the whole mass.
     fn refine(&mut self, max_cells: usize) -> Result<f64, Stop> {
-        // Only new cells need a look, until the end or a change in the whole calls for a census.
-        let (mut open, mut is_census, mut total) = (self.every_cell(), true, self.total());
+        // Only new cells need a look, until the end or a change in the whole calls for a full pass.
+        let (mut open, mut is_full_pass, mut total) = (self.every_cell(), true, self.total());
         loop {
             if self.cells.len() > max_cells || !total.is_finite() {
                 return Err(Stop::OutOfCells);
             }
             let (limit, floor) = (self.effort.tolerance * total, self.floor);
-            self.vet(&open, limit);
-            open.retain(|&k| self.cells[k].doubt > limit && !self.cells[k].is_atom());
-            if open.is_empty() && is_census {
+            self.bound_cells(&open, limit);
+            open.retain(|&k| self.cells[k].error > limit && !self.cells[k].is_atom());
+            if open.is_empty() && is_full_pass {
                 return Ok(total);
             }
             let before = self.mass_of(&open);
             self.split(&mut open);
             let change = self.mass_of(&open) - before;
-            is_census = open.is_empty() || change < -0.5 * total || self.floor != floor;
-            (open, total) =
-                if is_census { (self.every_cell(), self.total()) } else { (open, total + change) };
+            is_full_pass = open.is_empty() || change < -0.5 * total || self.floor != floor;
+            (open, total) = if is_full_pass {
+                (self.every_cell(), self.total())
+            } else {
+                (open, total + change)
+            };
         }
     }
 
@@ -249,7 +261,7 @@ impl<'a> Mesh<'a> {
     }
 
     /// Has the formula's intervals say what could hide in those of `cells` that would pass.
-    fn vet(&mut self, cells: &[usize], limit: f64) {
+    fn bound_cells(&mut self, cells: &[usize], limit: f64) {
         let Some(program) = self.program else { return };
         let (chart, floor) = (self.chart, self.floor);
         let lower_bounds = |mut boxes: Vec<Bounds>| {
@@ -257,13 +269,13 @@ impl<'a> Mesh<'a> {
             program.lower_bounds(&boxes)
         };
         let mut due = cells.to_vec();
-        due.retain(|&k| self.cells[k].needs_vetting(limit));
+        due.retain(|&k| self.cells[k].needs_bound(limit));
         let bounds = lower_bounds(due.iter().map(|&k| self.cells[k].area).collect());
-        due.iter().zip(bounds).for_each(|(&k, bound)| self.cells[k].vet(bound));
+        due.iter().zip(bounds).for_each(|(&k, bound)| self.cells[k].set_bound(bound));
         due.retain(|&k| self.cells[k].could_hide(floor) > limit);
         let bounds = lower_bounds(due.iter().flat_map(|&k| self.cells[k].midlines()).collect());
         for (&k, &midlines) in due.iter().zip(bounds.as_chunks().0) {
-            self.cells[k].suspect_bound(floor, midlines, self.reach);
+            self.cells[k].raise_error_by_bound(floor, midlines, self.reach);
         }
     }
 
@@ -282,7 +294,7 @@ impl<'a> Mesh<'a> {
         let place = self.place_of(atoms.max_by(|a, b| a.mass.total_cmp(&b.mass)));
         // What the geometric series leaves for all the scales within.
         let rest = near * near / (far - near);
-        if far > 0.0 && near >= 0.85 * far {
+        if far > 0.0 && near >= POLE_DECAY * far {
             Err(TrainError::Pole(place))
         } else if (rest - inner).abs() <= 0.01 * total {
             Ok(())
@@ -294,7 +306,7 @@ impl<'a> Mesh<'a> {
     /// Weighs new cells or, if their `fresh` energies lower the floor, all cells.
     fn admit(&mut self, cells: &[usize], fresh: &[f64]) {
         let lowest = least(fresh);
-        if lowest < self.floor - 3.0 {
+        if lowest < self.floor - FLOOR_SLACK {
             self.floor = lowest;
             self.weigh(&self.every_cell());
         } else {
@@ -303,8 +315,7 @@ impl<'a> Mesh<'a> {
     }
 
     fn weigh(&mut self, cells: &[usize]) {
-        // A few at a time stay in the cache.
-        for cells in cells.chunks(256) {
+        for cells in cells.chunks(CHUNK) {
             let densities = self.densities(cells.iter().map(|&k| &self.cells[k]));
             for (&k, densities) in cells.iter().zip(&densities) {
                 self.cells[k].weigh(densities, self.floor, &self.modes);
@@ -312,12 +323,12 @@ impl<'a> Mesh<'a> {
         }
     }
 
-    fn densities<'c>(&self, cells: impl Iterator<Item = &'c Cell>) -> Vec<Nine> {
-        let mut nines: Vec<Nine> = cells.map(|cell| cell.energies).collect();
-        let values = nines.as_flattened_mut().as_flattened_mut();
+    fn densities<'c>(&self, cells: impl Iterator<Item = &'c Cell>) -> Vec<Nodes> {
+        let mut grids: Vec<Nodes> = cells.map(|cell| cell.energies).collect();
+        let values = grids.as_flattened_mut().as_flattened_mut();
         values.iter_mut().for_each(|value| *value = self.floor - *value);
         exponentiate(values);
-        nines
+        grids
     }
 
     fn evaluate<const N: usize>(&self, mut nodes: Vec<[[f64; 2]; N]>) -> Vec<f64> {

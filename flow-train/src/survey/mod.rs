@@ -19,19 +19,19 @@ use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::error::TrainError;
-use crate::geometry::{Bounds, Frame};
+use crate::geometry::Bounds;
 use crate::simd::GOLDEN_TURN;
 use crate::source::energy::Landscape;
 
 /// No target reaches this far from the origin: a model's numbers could not hold it.
-const HORIZON: f64 = 1e30;
+const MAX_COORDINATE: f64 = 1e30;
 
 /// How closely to survey.
 #[derive(Clone, Copy, Debug)]
 struct Effort {
     /// The first box is cut into this many cells a side.
     tiles: u32,
-    /// A cell is split while its doubt is above this share of the whole mass.
+    /// A cell is split while its error may be above this share of the whole mass.
     tolerance: f64,
     /// The box grows while its outer half holds more than this share.
     spill: f64,
@@ -77,11 +77,11 @@ impl Survey {
     }
 
     /// A survey that also looks closely at `places`, where an earlier one may have missed mass.
-    pub fn heeding(landscape: Landscape, places: &[[f64; 2]]) -> Result<Self, TrainError> {
+    pub fn refined_at(landscape: Landscape, places: &[[f64; 2]]) -> Result<Self, TrainError> {
         let mut mesh = cubature::integrate(landscape, &modes::find(landscape)?, Effort::FULL)?;
         let lows = places.iter().copied().zip(landscape.evaluate(places)).collect();
-        mesh.heed(lows, cubature::MAX_CELLS).map_err(|stop| match stop {
-            Stop::OutOfCells => TrainError::TooFine(mesh.most_doubtful()),
+        mesh.refine_at(lows, cubature::MAX_CELLS).map_err(|stop| match stop {
+            Stop::OutOfCells => TrainError::TooFine(mesh.least_resolved()),
             Stop::Refused(error) => error,
         })?;
         Self::from_draws(landscape, mesh.log_z(), mesh.draws())
@@ -112,11 +112,6 @@ impl Survey {
             return Err(TrainError::TooIntricate);
         }
         Ok(Self { log_z, draws, energies })
-    }
-
-    /// The map from standard units to the target's. The tails are left out, as they may be heavy.
-    pub fn frame(&self) -> Frame {
-        Frame::of_bulk(&self.draws)
     }
 }
 

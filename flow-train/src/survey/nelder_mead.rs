@@ -6,28 +6,28 @@ const MAX_ROUNDS: usize = 250;
 
 /// A point with its energy.
 pub(super) type Vertex = ([f64; 2], f64);
-pub(super) type Triangle = [[f64; 2]; 3];
+pub(super) type Simplex = [[f64; 2]; 3];
 
-/// Descends from every triangle at once, so that the energy is evaluated in batches. A descent
+/// Descends from every simplex at once, so that the energy is evaluated in batches. A descent
 /// ends when its energies agree within `tolerance`.
-pub(super) fn descend(landscape: Landscape, starts: &[Triangle], tolerance: f64) -> Vec<Vertex> {
+pub(super) fn descend(landscape: Landscape, starts: &[Simplex], tolerance: f64) -> Vec<Vertex> {
     let vertices = evaluate(landscape, starts.as_flattened());
-    let mut triangles: Vec<[Vertex; 3]> = vertices.as_chunks().0.to_vec();
+    let mut simplices: Vec<[Vertex; 3]> = vertices.as_chunks().0.to_vec();
     let mut lowest = Vec::new();
     for round in 1..=MAX_ROUNDS {
-        triangles.retain_mut(|triangle| {
-            sort_by_energy(triangle);
-            let going = triangle[2].1 - triangle[0].1 > tolerance && round < MAX_ROUNDS;
-            lowest.extend((!going).then_some(triangle[0]));
+        simplices.retain_mut(|simplex| {
+            sort_by_energy(simplex);
+            let going = simplex[2].1 - simplex[0].1 > tolerance && round < MAX_ROUNDS;
+            lowest.extend((!going).then_some(simplex[0]));
             going
         });
-        if triangles.is_empty() {
+        if simplices.is_empty() {
             break;
         }
-        let points: Vec<_> = triangles.iter().map(trial_points).collect();
+        let points: Vec<_> = simplices.iter().map(trial_points).collect();
         let trials = evaluate(landscape, points.as_flattened());
-        for (triangle, &trials) in triangles.iter_mut().zip(trials.as_chunks().0) {
-            *triangle = choose(*triangle, trials);
+        for (simplex, &trials) in simplices.iter_mut().zip(trials.as_chunks().0) {
+            *simplex = choose(*simplex, trials);
         }
     }
     lowest
@@ -60,10 +60,10 @@ fn choose([best, middle, worst]: [Vertex; 3], trials: [Vertex; 5]) -> [Vertex; 3
 }
 
 /// Puts the lowest vertex first and the highest last.
-fn sort_by_energy(triangle: &mut [Vertex; 3]) {
+fn sort_by_energy(simplex: &mut [Vertex; 3]) {
     for k in [0, 1, 0] {
-        if triangle[k].1.total_cmp(&triangle[k + 1].1).is_gt() {
-            triangle.swap(k, k + 1);
+        if simplex[k].1.total_cmp(&simplex[k + 1].1).is_gt() {
+            simplex.swap(k, k + 1);
         }
     }
 }

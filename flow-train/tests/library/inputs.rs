@@ -69,12 +69,8 @@ fn what_cannot_be_fitted_is_refused_with_its_cause() {
         matches!(refusal(&["a=0..1"], Recipe::Default), TrainError::At { setting, .. } if setting == "a=0")
     );
     assert_eq!(refusal(&["a=1..2"], Recipe::Reference), TrainError::ReferenceTakesNoInputs);
-    for count in [0, 5] {
-        assert!(matches!(
-            refusal(&vec!["a=1..2"; count], Recipe::Default),
-            TrainError::OutOfRange { .. }
-        ));
-    }
+    let too_many = refusal(&["a=1..2"; 5], Recipe::Default);
+    assert!(matches!(too_many, TrainError::OutOfRange { .. }));
     for text in ["r", "r=1", "r=1...5", "r=x..2", "r=..2"] {
         assert_eq!(text.parse::<Input>(), Err(InputError::Malformed(text.into())));
     }

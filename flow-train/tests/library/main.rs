@@ -2,6 +2,7 @@
 
 mod alarms;
 mod batches;
+mod callbacks;
 mod data;
 mod energies;
 mod files;

@@ -1,6 +1,8 @@
 use std::f64::consts::{PI, TAU};
 
-use flow_train::{Energy, EnergyReport, Formula, Options, Quality, TrainError, train_energy};
+use flow_train::{
+    Energy, EnergyReport, Formula, Options, Quality, TrainError, train_conditional, train_energy,
+};
 
 use crate::assert_near;
 
@@ -91,6 +93,11 @@ fn the_flows_own_weights_mend_the_survey_of_a_closure() {
         (2.0 * TAU).ln(),
         0.01,
     );
+    let (shifted, inputs) =
+        (|x: f64, y: f64, at: &[f64]| ridge(x - at[0], y), ["m=0..0.01".parse().unwrap()]);
+    for setting in train_conditional(&shifted, &inputs, &options, |_| {}).unwrap().report.settings {
+        assert_near(setting.report.log_z, (2.0 * TAU).ln(), 0.01);
+    }
 }
 
 #[test]

@@ -3,11 +3,9 @@
 //! Layers win on curves, tails and hard edges, and components on separate lumps. So it climbs through
 //! plain mixtures, tries layers alone, adds layers to some of the mixtures, and then trades.
 
-use flow_nostd::Direction;
-
 use super::planar::start_steps;
-use super::trades::WITHIN_REACH;
-use super::{Search, USUAL_PLACES};
+use super::trades::POLISH_GAIN;
+use super::{Done, Search, USUAL_PLACES};
 use crate::natural::moves::Part;
 use crate::natural::network::{Network, Size};
 
@@ -17,23 +15,25 @@ const STARTS: usize = 4;
 const SEEDS: [[usize; 2]; 2] = [[2, 6], [0, 4]];
 
 impl Search<'_, '_> {
-    pub fn mixed(&mut self) {
+    pub fn mixed(&mut self) -> Done {
         let gaussian = self.gaussian.clone();
         let [least, most] = self.frontier.goal.components;
         if most == 1 {
             return self.planar();
         }
-        self.climb([gaussian.clone(), gaussian.clone()], Part::Component);
+        self.climb([gaussian.clone(), gaussian.clone()], Part::Component)?;
         // Splitting leaves components that straddle two clusters, and are of no use in the end.
-        self.thin(Part::Component);
+        self.thin(Part::Component)?;
         let seeds = self.seeds();
-        match (least, gaussian.direction) {
-            (1, Direction::BaseToData) => self.hot_starts(&gaussian),
-            (1, Direction::DataToBase) => self.climb([gaussian.clone(), gaussian], Part::Layer),
-            _ => {}
+        if least == 1 && self.frontier.goal.tuning.is_data() {
+            self.climb([gaussian.clone(), gaussian], Part::Layer)?;
+        } else if least == 1 {
+            self.hot_starts(&gaussian)?;
         }
-        seeds.into_iter().for_each(|pair| self.climb(pair, Part::Layer));
-        self.trade(0);
+        for pair in seeds {
+            self.climb(pair, Part::Layer)?;
+        }
+        self.trade(0)
     }
 
     /// Plain mixtures to add layers to.
@@ -56,24 +56,25 @@ impl Search<'_, '_> {
 
     /// Tries the deepest planar flow that could be the answer, again while that comes close. An
     /// energy's layers find their places best while it is hot.
-    fn hot_starts(&mut self, gaussian: &Network) {
+    fn hot_starts(&mut self, gaussian: &Network) -> Done {
         for _ in 0..STARTS {
             let (goal, batch) = (self.frontier.goal, self.batch);
             let planar = |layers: usize| Size { components: 1, layers };
             let Some(layers) = (1..=USUAL_PLACES).rfind(|&layers| goal.allows(planar(layers)))
             else {
-                return;
+                break;
             };
             let steps = start_steps(layers).min(self.steps_left().unwrap_or(usize::MAX) / 3);
-            self.explore(|_, optimiser, goal| {
+            self.explore(&|_, optimiser, goal| {
                 let network = optimiser.start(gaussian, layers, steps, batch);
                 vec![goal.rate(optimiser, network)]
-            });
+            })?;
             // Trades and a polish may each bring it down.
-            let reach = goal.loss.unwrap_or(0.0) * WITHIN_REACH * WITHIN_REACH;
+            let reach = goal.loss.unwrap_or(0.0) * POLISH_GAIN * POLISH_GAIN;
             if self.frontier.of_size(planar(layers)).is_none_or(|rated| rated.loss > reach) {
-                return;
+                break;
             }
         }
+        Ok(())
     }
 }

@@ -6,9 +6,9 @@
 
 use rand::RngExt;
 
-use super::ladders::all_the_way_down;
-use super::{Search, USUAL_PLACES};
-use crate::natural::frontier::{Rated, VERDICT_BATCHES};
+use super::resize::smaller_flows;
+use super::{BEFORE_POLISH, Done, Search, USUAL_PLACES};
+use crate::natural::frontier::{FINAL_BATCHES, Rated};
 use crate::natural::moves::{Part, SHALLOW, TRADE_STEPS};
 use crate::natural::network::Network;
 use crate::natural::optimiser::Optimiser;
@@ -17,6 +17,12 @@ use crate::natural::optimiser::Optimiser;
 pub(super) const LARGE_BATCH: usize = 1024;
 /// The most layers that a trade adds, and then removes.
 const MOST_TRADED: usize = 3;
+/// The share of an attempt's steps for starts, which settle what part of the base goes to which mode.
+const START_SHARE: f64 = 0.556;
+/// A fit needs more places, not more steps, if an attempt leaves it above this loss and this share of
+/// the one before.
+const STUCK_LOSS: f64 = 0.1;
+const STUCK_SHARE: f64 = 0.7;
 
 /// The steps that grow a network from nothing. A shallow one gains more from twice as many starts.
 pub(super) fn start_steps(layers: usize) -> usize {
@@ -24,7 +30,7 @@ pub(super) fn start_steps(layers: usize) -> usize {
 }
 
 impl Search<'_, '_> {
-    pub fn planar(&mut self) {
+    pub fn planar(&mut self) -> Done {
         let goal = self.frontier.goal;
         self.frontier.goal.components[1] = 1;
         let depth = goal.places.min(USUAL_PLACES);
@@ -38,107 +44,103 @@ impl Search<'_, '_> {
         } else {
             usize::from(goal.places > USUAL_PLACES / 2)
         };
-        let mut retry_above = goal.needs.retry_above.iter().take(retries);
+        let mut retry_above = goal.tuning.retry_above.iter().take(retries);
         while self.frontier.cheapest_enough().is_none() {
             let left = self.steps_left().map(|left| left - spare);
             let last = left.filter(|&left| left < 2 * length);
             let before = self.choice().loss;
-            self.attempt(depth, last.unwrap_or(length));
-            // A fit that twice the steps hardly helped needs more places, not more time.
+            self.attempt(depth, last.unwrap_or(length))?;
             let loss = self.choice().loss;
-            let is_stuck = loss > f64::max(0.1, 0.7 * before);
+            let is_stuck = loss > f64::max(STUCK_LOSS, STUCK_SHARE * before);
             let is_content = left.is_none() && retry_above.next().is_none_or(|&most| loss <= most);
             if last.is_some() || is_stuck || is_content {
                 break;
             }
             (length, self.batch) = (2 * length, LARGE_BATCH);
         }
-        self.thin(Part::Layer);
+        self.thin(Part::Layer)?;
         if goal.places > depth && self.frontier.cheapest_enough().is_none() {
             self.batch = LARGE_BATCH;
-            self.climb([(); 2].map(|()| self.choice().network.clone()), Part::Layer);
+            self.climb([(); 2].map(|()| self.choice().network.clone()), Part::Layer)?;
         }
         if self.choice().network.size().layers > depth {
-            self.trade(0);
+            self.trade(0)?;
         } else if self.frontier.cheapest_enough().is_some() {
-            self.trade(self.tracker.step);
+            self.trade(self.tracker.step)?;
         }
         self.frontier.goal.components = goal.components;
+        Ok(())
     }
 
-    fn attempt(&mut self, layers: usize, steps: usize) {
+    fn attempt(&mut self, layers: usize, steps: usize) -> Done {
         let (end, start, batch) =
             (self.tracker.step + steps, steps.min(start_steps(layers)), self.batch);
         self.tracker.planned = self.tracker.planned.max(end);
         let gaussian = self.gaussian.clone();
-        let mut best =
-            self.best_of(None, |optimiser| optimiser.start(&gaussian, layers, start, batch));
-        // The start settles which part of the base goes to which mode, so it gets half the steps.
-        for _ in 1..steps * 5 / 9 / start.max(1) {
-            best = self
-                .best_of(Some(best), |optimiser| optimiser.start(&gaussian, layers, start, batch));
+        let fresh = |optimiser: &mut Optimiser| optimiser.start(&gaussian, layers, start, batch);
+        let mut best = self.best_of(None, &fresh)?;
+        for _ in 1..(START_SHARE * steps as f64) as usize / start.max(1) {
+            best = self.best_of(Some(best), &fresh)?;
         }
-        // The last eighth is for the polish.
-        for _ in 0..(end - self.tracker.step) * 7 / 8 / TRADE_STEPS {
+        for _ in 0..(BEFORE_POLISH * (end - self.tracker.step) as f64) as usize / TRADE_STEPS {
             let network = best.network.clone();
-            best = self.best_of(Some(best), |optimiser| {
+            best = self.best_of(Some(best), &|optimiser| {
                 let (mut network, count) =
                     (network.clone(), optimiser.rng.random_range(1..=MOST_TRADED));
                 optimiser.trade(
                     &mut network,
                     (Part::Layer, count),
-                    &[Part::Layer; MOST_TRADED][..count],
+                    &vec![Part::Layer; count],
                     batch,
                 );
                 network
-            });
+            })?;
         }
         if !best.meets_goal {
-            best = self.polished(best, end - self.tracker.step, self.last_step.is_none());
+            best = self.polished(best, end - self.tracker.step, self.last_step.is_none())?;
         }
         self.frontier.admit(best);
+        Ok(())
     }
 
-    /// The best of `best` and of what each optimiser makes, unless `best` already meets the goal.
+    /// The best of `best` and of what each thread makes, unless `best` already meets the goal.
     fn best_of(
         &mut self,
         best: Option<Rated>,
-        make: impl Fn(&mut Optimiser) -> Network + Sync,
-    ) -> Rated {
+        make: &(dyn Fn(&mut Optimiser) -> Network + Sync),
+    ) -> Done<Rated> {
         let best = match best {
-            Some(best) if best.meets_goal => return best,
+            Some(best) if best.meets_goal => return Ok(best),
             best => best,
         };
-        let [first, second] = self.round(|_, optimiser, goal| {
+        let [mut first, second] = self.round(&|_, optimiser, goal| {
             let network = make(optimiser);
-            goal.rate(optimiser, network)
-        });
-        let best = best.into_iter().chain([second]).fold(first, Rated::or_better);
-        self.record(best.loss);
-        best
+            vec![goal.rate(optimiser, network)]
+        })?;
+        let best = best.into_iter().chain(second).fold(first.remove(0), Rated::or_better);
+        self.record(best.loss).map(|()| best)
     }
 
-    /// The best of `rated` as it is and after a polish. Its loss is a verdict's. If it is to be `shown`
-    /// beside smaller flows, the second thread looks for those instead.
-    pub(super) fn polished(&mut self, rated: Rated, steps: usize, shown: bool) -> Rated {
+    /// The best of `rated` as it is and after a polish. If it is to be `shown` beside smaller
+    /// flows, the second thread looks for those instead.
+    pub(super) fn polished(&mut self, rated: Rated, steps: usize, shown: bool) -> Done<Rated> {
         if steps == 0 {
-            return rated;
+            return Ok(rated);
         }
         let batch = self.batch;
-        let [first, second] = self.round(|which, optimiser, goal| {
+        let [first, second] = self.round(&|which, optimiser, goal| {
             if which == 1 && shown {
-                return all_the_way_down(optimiser, goal, &rated);
+                return smaller_flows(optimiser, goal, &rated);
             }
             let mut network = rated.network.clone();
             optimiser.polish(&mut network, steps, batch);
             let networks = [network].into_iter().chain((which == 0).then(|| rated.network.clone()));
-            networks.map(|network| goal.rate_on(VERDICT_BATCHES, optimiser, network)).collect()
-        });
+            networks.map(|network| goal.rate_on(FINAL_BATCHES, optimiser, network)).collect()
+        })?;
         let is_same = |other: &Rated| other.network.size() == rated.network.size();
         let (same, smaller): (Vec<_>, Vec<_>) = first.into_iter().chain(second).partition(is_same);
-        smaller.into_iter().for_each(|rung| self.frontier.admit(rung));
+        smaller.into_iter().for_each(|rated| self.frontier.admit(rated));
         let best = same.into_iter().reduce(Rated::or_better).unwrap_or(rated);
-        self.record(best.loss);
-        best
+        self.record(best.loss).map(|()| best)
     }
 }

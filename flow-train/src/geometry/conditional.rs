@@ -3,6 +3,7 @@
 use flow_nostd::Real;
 
 use super::frame::{Frame, Whitening};
+use super::least_squares::gaussian_given;
 use crate::simd::Math;
 
 /// The most inputs that a model may have.
@@ -33,16 +34,32 @@ pub(crate) fn terms<T: Real>(one: T, inputs: &[T], terms: &mut [T; MAX_TERMS]) {
 
 /// A frame whose [`parameters`](Frame::parameters) are quadratics in inputs that run from −1 to 1.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Placement {
+pub(crate) struct ConditionalAffine {
     pub inputs: usize,
     /// What each of the [`terms`] adds.
     pub coefficients: Vec<[f64; 5]>,
 }
 
-impl Placement {
+impl ConditionalAffine {
     /// The identity at every setting.
     pub fn identity(inputs: usize) -> Self {
         Self { inputs, coefficients: vec![[0.0; 5]; term_count(inputs)] }
+    }
+
+    /// The Gaussian that is about like `points` at each setting of the inputs. They are in standard
+    /// units, so with no inputs it is the standard normal.
+    pub fn initial(inputs: usize, points: impl Iterator<Item = (Setting, [f64; 2])>) -> Self {
+        let mut affine = Self::identity(inputs);
+        if inputs > 0 {
+            let points: Vec<_> = points.collect();
+            let (means, spread) =
+                gaussian_given(inputs, term_count(inputs), &points, Frame::of_bulk);
+            for (all, mean) in affine.coefficients.iter_mut().zip(means) {
+                all[3..].copy_from_slice(&mean);
+            }
+            affine.coefficients[0][..3].copy_from_slice(&spread.parameters()[..3]);
+        }
+        affine
     }
 
     pub fn at(&self, setting: &Setting) -> Frame {
@@ -67,7 +84,7 @@ impl Placement {
         sums
     }
 
-    /// The placement that applies this one and then `outer`.
+    /// The map that applies this one and then `outer`.
     pub fn within(&self, outer: &Frame) -> Self {
         let (centre, m) = (Frame::from_parameters(self.coefficients[0]), outer.matrix);
         let moved = self.coefficients[1..].iter().map(|&[log_x, log_y, slope, x, y]| {

@@ -9,49 +9,49 @@ use crate::geometry::{MAX_INPUTS, Setting};
 use crate::simd::Math;
 
 /// The least 1 + c. A chip's numbers lose their accuracy in flatter layers.
-const FLATTEST: f64 = 0.025;
+const MIN_DETERMINANT: f64 = 0.025;
 
 /// A parameter at the centre of the inputs' range, and then what a unit of each input adds.
 type Linear = [f64; MAX_INPUTS + 1];
 
 /// A layer as z + (c/s·d + v·d⊥)·tanh(s(d·z − m)), which is invertible whatever its parameters.
 ///
-/// The stretch and the slide are its effect: with both at zero it does nothing.
+/// The stretch and the shear are its effect: with both at zero it does nothing.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Bend {
+pub(super) struct TrainableLayer {
     /// The direction of the unit vector d.
     pub angle: f64,
     /// ln s.
     pub sharpness: f64,
     /// m.
-    pub place: Linear,
+    pub offset: Linear,
     /// About ln(1 + c).
     pub stretch: Linear,
     /// v.
-    pub slide: Linear,
+    pub shear: Linear,
 }
 
 /// What holds a parameter back.
 #[derive(Clone, Copy)]
-pub(super) struct Restraint {
+pub(super) struct Regulariser {
     /// Its prior's precision, as a multiple of the usual one.
     pub prior: f64,
     /// Beyond these it meets a soft wall. A hard one would break steps that move several.
     pub limits: [f64; 2],
 }
 
-impl Restraint {
+impl Regulariser {
     pub const NONE: Self = Self { prior: 0.0, limits: [f64::MIN, f64::MAX] };
     /// What the inputs do is held firmly: rows with extreme inputs are few, and would be overfitted.
     pub const SLOPE: Self = Self { prior: 3.0, ..Self::NONE };
     /// The limits keep a layer within what `FixedFlow` can hold.
     const SHARPNESS: Self = Self { prior: 1.0, limits: [-3.0, 5.5] };
-    const PLACE: Self = Self { prior: 0.0, limits: [-500.0, 500.0] };
+    const OFFSET: Self = Self { prior: 0.0, limits: [-500.0, 500.0] };
     const STRETCH: Self = Self { prior: 1.0, limits: [-5.0, 6.5] };
-    const SLIDE: Self = Self { prior: 1.0, limits: [-200.0, 200.0] };
+    const SHEAR: Self = Self { prior: 1.0, limits: [-200.0, 200.0] };
 }
 
-impl Bend {
+impl TrainableLayer {
     /// How many parameters a layer has, with this many inputs.
     pub const fn width(inputs: usize) -> usize {
         Self::effect(inputs).end
@@ -62,17 +62,17 @@ impl Bend {
         2 + (inputs + 1)..2 + 3 * (inputs + 1)
     }
 
-    pub fn parameters(&mut self, inputs: usize) -> impl Iterator<Item = (&mut f64, Restraint)> {
+    pub fn parameters(&mut self, inputs: usize) -> impl Iterator<Item = (&mut f64, Regulariser)> {
         let linear = [
-            (&mut self.place, Restraint::PLACE),
-            (&mut self.stretch, Restraint::STRETCH),
-            (&mut self.slide, Restraint::SLIDE),
+            (&mut self.offset, Regulariser::OFFSET),
+            (&mut self.stretch, Regulariser::STRETCH),
+            (&mut self.shear, Regulariser::SHEAR),
         ];
-        let rest = linear.into_iter().flat_map(move |(values, restraint)| {
-            let slope = Restraint { prior: Restraint::SLOPE.prior, ..restraint };
-            values[..=inputs].iter_mut().zip([restraint].into_iter().chain([slope; MAX_INPUTS]))
+        let rest = linear.into_iter().flat_map(move |(values, regulariser)| {
+            let slope = Regulariser { prior: Regulariser::SLOPE.prior, ..regulariser };
+            values[..=inputs].iter_mut().zip([regulariser].into_iter().chain([slope; MAX_INPUTS]))
         });
-        [(&mut self.angle, Restraint::NONE), (&mut self.sharpness, Restraint::SHARPNESS)]
+        [(&mut self.angle, Regulariser::NONE), (&mut self.sharpness, Regulariser::SHARPNESS)]
             .into_iter()
             .chain(rest)
     }
@@ -81,11 +81,11 @@ impl Bend {
         self.parameters(inputs).skip(Self::effect(inputs).start).map(|(value, _)| *value).collect()
     }
 
-    pub fn compile(&self, inputs: usize) -> CompiledBend {
+    pub fn compile(&self, inputs: usize) -> CompiledLayer {
         let shares = self.shares_of_c(inputs);
         let differentiate = |setting: &Setting| {
-            let [angle, sharpness, place, c, slide] = self.values_at(inputs, &shares, setting);
-            let variables = [(angle, 0), (sharpness, 1), (place, 2), (c, 3), (slide, 4)];
+            let [angle, sharpness, offset, c, shear] = self.values_at(inputs, &shares, setting);
+            let variables = [(angle, 0), (sharpness, 1), (offset, 2), (c, 3), (shear, 4)];
             let Layer { w, u, b, c } =
                 layer(variables.map(|(value, k)| Dual::<f64, 5>::variable(value, k)));
             [w.x, w.y, u.x, u.y, b, c]
@@ -94,13 +94,13 @@ impl Bend {
         let slope = |k: usize| {
             let end = differentiate(&std::array::from_fn(|j| f64::from(j == k)));
             let [own, slope] = shares[k].map(|share| [0, 1].map(|j| share.derivative(j) as f32));
-            Slope {
+            InputEffect {
                 entries: Entries::new(std::array::from_fn(|j| end[j] - centre[j])),
                 c_by_stretch: slope[0],
                 c_by_slope: [own[1], slope[1]],
             }
         };
-        CompiledBend {
+        CompiledLayer {
             centre: Entries::new(centre),
             c_by_stretch: shares.iter().map(|[share, _]| share.derivative(0) as f32).sum(),
             slopes: (0..inputs).map(slope).collect(),
@@ -119,13 +119,13 @@ impl Bend {
             .iter()
             .zip(setting)
             .map(|([centre, slope], input)| centre.value + slope.value * input);
-        [self.angle, self.sharpness, at(&self.place), c.sum(), at(&self.slide)]
+        [self.angle, self.sharpness, at(&self.offset), c.sum(), at(&self.shear)]
     }
 
     /// Each input has a share of c, which is a line between two ends that are both in range. So c is
     /// affine in the inputs, and in range at every corner.
     fn shares_of_c(&self, inputs: usize) -> SharesOfC {
-        let half_share = Dual::fixed((1.0 - FLATTEST) / inputs.max(1) as f64 / 2.0);
+        let half_share = Dual::fixed((1.0 - MIN_DETERMINANT) / inputs.max(1) as f64 / 2.0);
         let mut shares = [[Dual::fixed(0.0); 2]; MAX_INPUTS];
         for (share, &slope) in shares.iter_mut().zip(&self.stretch[1..]).take(inputs.max(1)) {
             let (centre, slope) = (Dual::variable(self.stretch[0], 0), Dual::variable(slope, 1));
@@ -141,21 +141,21 @@ impl Bend {
 /// by the stretch and by that input's slope of it.
 type SharesOfC = [[Dual<f64, 2>; 2]; MAX_INPUTS];
 
-fn layer<T: Math>([angle, sharpness, place, c, slide]: [T; 5]) -> Layer<T> {
+fn layer<T: Math>([angle, sharpness, offset, c, shear]: [T; 5]) -> Layer<T> {
     let (cos, sin, s) = (angle.cos(), angle.sin(), sharpness.exp());
-    let u = Vector2::new(c / s * cos - slide * sin, c / s * sin + slide * cos);
-    Layer { w: Vector2::new(s * cos, s * sin), u, b: -s * place, c }
+    let u = Vector2::new(c / s * cos - shear * sin, c / s * sin + shear * cos);
+    Layer { w: Vector2::new(s * cos, s * sin), u, b: -s * offset, c }
 }
 
 /// A layer as the lanes run it.
-pub(super) struct CompiledBend {
+pub(super) struct CompiledLayer {
     centre: Entries,
     c_by_stretch: f32,
-    slopes: Vec<Slope>,
+    slopes: Vec<InputEffect>,
 }
 
-/// What a unit of one input adds to a [`CompiledBend`].
-struct Slope {
+/// What a unit of one input adds to a [`CompiledLayer`].
+struct InputEffect {
     entries: Entries,
     c_by_stretch: f32,
     /// By this input's slope of the stretch: at the centre, and for a unit of the input.
@@ -191,7 +191,7 @@ impl Entries {
     }
 }
 
-impl CompiledBend {
+impl CompiledLayer {
     /// The layer at these inputs.
     #[inline(always)]
     pub fn layer<T: Real>(&self, like: T, inputs: &[T]) -> Layer<T> {
@@ -210,7 +210,12 @@ impl CompiledBend {
     /// Carries the layer's `partials` on to its parameters, and hands each derivative to `store`
     /// with its place among them.
     #[inline(always)]
-    pub fn chain<T: Real>(&self, partials: &Partials<T>, inputs: &[T], store: &mut impl Store<T>) {
+    pub fn chain<T: Real>(
+        &self,
+        partials: &Partials<T>,
+        inputs: &[T],
+        store: &mut impl ScoreSink<T>,
+    ) {
         // The inputs move m, c and v, so they change the derivatives by the first two parameters alone.
         for parameter in 0..2 {
             let mut sum = self.centre.chain(partials, parameter);
@@ -219,8 +224,8 @@ impl CompiledBend {
             }
             store.put(parameter, sum);
         }
-        let [place, stretch, slide] = [0, 1, 2].map(|k| 2 + k * (inputs.len() + 1));
-        for (parameter, first) in [(2, place), (4, slide)] {
+        let [offset, stretch, shear] = [0, 1, 2].map(|k| 2 + k * (inputs.len() + 1));
+        for (parameter, first) in [(2, offset), (4, shear)] {
             let derivative = self.centre.chain(partials, parameter);
             store.put(first, derivative);
             for (k, &input) in inputs.iter().enumerate() {
@@ -242,7 +247,7 @@ impl CompiledBend {
 }
 
 /// Takes derivatives as they are worked out. A closure would not be sure to be inlined.
-pub(super) trait Store<T: Real> {
+pub(super) trait ScoreSink<T: Real> {
     fn put(&mut self, parameter: usize, derivative: T);
 
     /// Puts the derivatives by a frame's five parameters, times `factor`.
