@@ -2,10 +2,10 @@
 
 use core::f32::consts::LN_2;
 
-use bytemuck::{Zeroable, must_cast};
+use bytemuck::{Pod, Zeroable, must_cast};
 
 use crate::error::LoadError;
-use crate::math::binary::{all_finite, careful_dot, exponent, scale, shift, to_float};
+use crate::math::binary::{all_finite, careful_dot, exponent, scale, to_float};
 use crate::math::elementary::cold_ln;
 
 /// The map y ↦ matrix·y + offset, from the layers' units to the user's.
@@ -14,7 +14,8 @@ use crate::math::elementary::cold_ln;
 /// // A pressure near 1000 against a strain near 0.001.
 /// let units = flow_nostd::Affine { matrix: [[5.0, 0.0], [0.0, 2e-4]], offset: [1000.0, 0.001] };
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Affine {
     /// The matrix, row by row.
@@ -77,36 +78,9 @@ pub struct Triangular {
     pub log_det: f32,
 }
 
-impl Triangular {
-    #[inline(always)]
-    pub fn affine(&self) -> Affine {
-        let Self { scales: [first, second], shear, offset, .. } = *self;
-        Affine { matrix: [[first, 0.0], [shear * first, second]], offset }
-    }
-
-    #[inline(always)]
-    pub fn inverse(&self) -> [[f32; 2]; 2] {
-        let [first, second] = [1.0 / self.scales[0], 1.0 / self.scales[1]];
-        [[first, 0.0], [-self.shear * second, second]]
-    }
-
-    #[inline(always)]
-    pub fn balanced(&self) -> Balanced {
-        let top = exponent(self.scales[0]);
-        let (a, ([c, d], bottom)) = (shift(self.scales[0], -top), balance(self.affine().matrix[1]));
-        let inverse =
-            Self { scales: [a, d], shear: scale(self.shear, top - bottom), ..*self }.inverse();
-        Balanced {
-            matrix: [[a, 0.0], [c, d]],
-            inverse,
-            powers: [top, bottom],
-            log_det: self.log_det,
-        }
-    }
-}
-
+/// A row of [`Balanced`], and the power taken out of it.
 #[inline(never)]
-const fn balance([a, b]: [f32; 2]) -> ([f32; 2], i32) {
+pub const fn balance([a, b]: [f32; 2]) -> ([f32; 2], i32) {
     let power = exponent(a.abs() + b.abs());
     ([scale(a, -power), scale(b, -power)], power)
 }

@@ -1,14 +1,21 @@
-//! The order in which a point meets the layers, and whether it goes with them or against them.
+//! A flow's memory, and the order in which a point meets its layers.
 
-use bytemuck::{Pod, Zeroable, must_cast_slice};
+use core::ops::{Add, Sub};
+
+use bytemuck::Zeroable;
+
+/// The memory of one layer, or of one Gaussian of a mixture, in either arithmetic.
+pub type Place = [u32; 8];
+
+/// The memory of how one layer follows one input: what a unit of it adds to u₁, u₂, b and c.
+pub type Slope = [u32; 4];
 
 /// Which way a model's layers run. That way is closed-form; the other solves an equation a layer.
 ///
 /// ```
 /// use flow_nostd::{Direction, file};
 /// # let bytes = include_bytes!("../tests/models/split-ring.bin");
-/// let header = file::decode(bytes, |_| Ok(()))?;
-/// assert_eq!(header.direction, Direction::BaseToData); // trained on an energy
+/// assert_eq!(file::read(bytes)?.header.direction, Direction::BaseToData); // trained on an energy
 /// # Ok::<(), flow_nostd::LoadError>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Zeroable)]
@@ -21,14 +28,14 @@ pub enum Direction {
     DataToBase,
 }
 
-/// A point on its way through layers of type `L`, with the determinants that it has met.
-pub trait Traveller<L> {
+/// A point on its way through the layers.
+pub trait Visitor {
     /// Applies the layer.
-    fn forward(&mut self, layer: &L);
+    fn forward(&mut self, layer: &Place);
     /// Undoes the layer.
-    fn inverse(&mut self, layer: &L);
+    fn inverse(&mut self, layer: &Place);
     /// Called after every run of layers.
-    fn settle(&mut self) {}
+    fn end_run(&mut self) {}
 }
 
 /// What a flow's places hold: first the layers, and then the Gaussians of a mixture.
@@ -38,80 +45,63 @@ pub struct Layout {
     pub direction: Direction,
     pub layers: u16,
     pub gaussians: u16,
-    /// As [`Contents::is_bare`](crate::file::Contents::is_bare).
-    pub bare: bool,
+    /// Whether the base is in the user's units, with no layers and no affine map to apply.
+    pub mixture_only: bool,
     pub bounded: bool,
-    /// How many Gaussians there are if they are the whole model, and otherwise 0.
-    pub alone: u16,
+    /// How many Gaussians there are if there are no margins to apply either, and otherwise 0.
+    pub shortcut: u16,
 }
 
 /// A flow's places.
 #[derive(Clone, Copy)]
-pub struct Chain<'a, L> {
+pub struct Chain<'a> {
     pub layout: &'a Layout,
-    pub places: &'a [L],
+    pub places: &'a [Place],
 }
 
-impl<'a, L: Pod> Chain<'a, L> {
+impl<'a> Chain<'a> {
     #[inline(always)]
-    pub fn layers(self) -> &'a [L] {
+    pub fn layers(self) -> &'a [Place] {
         self.places.get(..self.layout.layers.into()).unwrap_or(self.places)
     }
 
-    /// The base's components, unless it is the standard normal.
+    /// The base's Gaussians, unless it is the standard normal.
     #[inline(always)]
-    pub fn mixture<C: Pod>(self) -> Option<&'a [C]> {
+    pub fn mixture(self) -> Option<&'a [Place]> {
         let Layout { layers, gaussians: count @ 1.., .. } = *self.layout else { return None };
         let first = usize::from(layers);
-        self.places.get(first..first + usize::from(count)).map(must_cast_slice)
+        self.places.get(first..first + usize::from(count))
     }
 
-    /// Takes `traveller` through the layers, `run` (one or more) at a time.
+    /// Takes `visitor` to the other end, `run` layers (one or more) at a time.
     #[inline(always)]
-    fn apply(self, run: usize, traveller: &mut impl Traveller<L>) {
+    pub fn walk(self, towards: Direction, run: usize, visitor: &mut impl Visitor) {
         let mut rest = self.layers();
-        loop {
-            let (mut now, later) = rest.split_at(run.min(rest.len()));
-            while let Some(layer) = now.split_off_first() {
-                traveller.forward(layer);
+        if towards == self.layout.direction {
+            loop {
+                let (mut now, later) = rest.split_at(run.min(rest.len()));
+                while let Some(layer) = now.split_off_first() {
+                    visitor.forward(layer);
+                }
+                visitor.end_run();
+                let [_, ..] = later else { return };
+                rest = later;
             }
-            traveller.settle();
-            let [_, ..] = later else { break };
-            rest = later;
         }
-    }
-
-    /// Takes `traveller` back through them.
-    #[inline(always)]
-    fn undo(self, run: usize, traveller: &mut impl Traveller<L>) {
-        let mut rest = self.layers();
         loop {
             let (later, mut now) = rest.split_at(rest.len().saturating_sub(run));
             while let Some(layer) = now.split_off_last() {
-                traveller.inverse(layer);
+                visitor.inverse(layer);
             }
-            traveller.settle();
-            let [_, ..] = later else { break };
+            visitor.end_run();
+            let [_, ..] = later else { return };
             rest = later;
-        }
-    }
-
-    /// Takes `traveller` to the other end.
-    #[inline(always)]
-    pub fn walk(self, towards: Direction, run: usize, traveller: &mut impl Traveller<L>) {
-        if towards == self.layout.direction {
-            self.apply(run, traveller)
-        } else {
-            self.undo(run, traveller)
         }
     }
 
     /// The change of variables: adds or subtracts the layers' log-determinant.
     #[inline(always)]
-    pub fn density<T>(self, log_prob: T, log_det: T) -> T
-    where
-        T: core::ops::Add<Output = T> + core::ops::Sub<Output = T>,
-    {
+    pub fn density<T: Add<Output = T> + Sub<Output = T>>(self, log_prob: T, log_det: T) -> T {
         match self.layout.direction {
             Direction::BaseToData => log_prob - log_det,
             Direction::DataToBase => log_prob + log_det,

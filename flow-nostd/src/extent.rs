@@ -1,9 +1,9 @@
 //! Bounds on what a model's base and layers can do, from which each arithmetic chooses its scales.
 
-use crate::base::{Gaussian, SIGMAS};
+use crate::base::{Gaussian, SIGMAS, spread};
+use crate::envelope::Envelope;
 use crate::error::{LoadError, attempt};
-use crate::file::{Contents, Floats};
-use crate::layer::Weights;
+use crate::file::{Floats, Weights};
 use crate::math::binary::{all_finite, exponent, largest, rank};
 
 /// How many bits a layer's determinant can add to a product.
@@ -15,32 +15,11 @@ pub const fn growth(c: f32) -> u32 {
     }
 }
 
-/// The most that a layer can be, whatever the inputs are.
-#[derive(Clone, Copy)]
-pub struct Envelope {
-    pub w: [f32; 2],
-    /// The largest magnitudes.
-    pub u: [f32; 2],
-    pub b: f32,
-    /// The least and the greatest.
-    pub c: [f32; 2],
-}
-
-impl Envelope {
-    /// That of a layer that stays as it is.
-    pub const fn of(layer: &Weights) -> Self {
-        let Weights { w, u, b } = *layer;
-        Self { w, u: [u[0].abs(), u[1].abs()], b: b.abs(), c: [layer.c(); 2] }
-    }
-}
-
 /// A summary of a model.
 #[derive(Clone, Copy, Debug)]
 pub struct Extent {
     /// How far along each axis the base's points lie, out to [`SIGMAS`].
     pub reach: [f32; 2],
-    /// As [`Contents::is_bare`].
-    pub bare: bool,
     /// Σ|u| along each axis.
     travel: [f32; 2],
     /// The largest component of any w.
@@ -57,7 +36,6 @@ impl Extent {
     /// That of the standard normal.
     pub const EMPTY: Self = Self {
         reach: [SIGMAS; 2],
-        bare: false,
         travel: [0.0; 2],
         steepest: 0.0,
         growth: 0,
@@ -76,16 +54,15 @@ impl Extent {
 
     /// Takes in a model's base, if it is a valid one.
     #[inline(never)]
-    pub const fn include_base(&mut self, contents: &Contents) -> Result<(), LoadError> {
-        let mut base = contents.base;
-        if contents.gaussians() > 0 {
-            (self.bare, self.reach) = (contents.is_bare(), [0.0; 2]);
+    pub const fn include_base(&mut self, mut base: Floats) -> Result<(), LoadError> {
+        if !base.0.is_empty() {
+            self.reach = [0.0; 2];
         }
         let total_weight = Gaussian::total_weight(base);
         while let Some(numbers) = base.take() {
             let gaussian = Gaussian::new(numbers);
             attempt!(gaussian.check());
-            let (spread, mut axis) = (gaussian.spread(), 0);
+            let (spread, mut axis) = (spread(gaussian.sigma, gaussian.shear), 0);
             while axis < 2 {
                 let reach = gaussian.mean[axis].abs() + SIGMAS * spread[axis];
                 self.reach[axis] = largest([self.reach[axis], reach]);
@@ -125,11 +102,12 @@ impl Extent {
     }
 
     /// How many determinants can be multiplied with the product sure to be a normal `f32`.
-    pub const fn safe_run(&self) -> usize {
+    pub const fn safe_run(&self) -> u32 {
+        /// An `f32` is normal from 2⁻¹²⁶ to 2¹²⁸, and one bit is left for rounding.
         const BITS: u32 = 125;
         match BITS.checked_div(self.widest) {
-            _ if self.growth <= BITS && self.shrinkage <= BITS => usize::MAX,
-            Some(run @ 1..) => run as usize,
+            _ if self.growth <= BITS && self.shrinkage <= BITS => u32::MAX,
+            Some(run @ 1..) => run,
             _ => 1,
         }
     }

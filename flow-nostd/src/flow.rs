@@ -1,67 +1,51 @@
 //! A whole flow, in either arithmetic: loading, and what users call.
 
-use bytemuck::Zeroable;
+use bytemuck::zeroed;
 use nalgebra::Vector2;
 use rand_core::Rng;
 
-use crate::engine::{Engine, Plan};
-use crate::error::LoadError;
-use crate::monitor::Alarm;
+use crate::arithmetic::{Arithmetic, Sample};
+use crate::chain::Place;
+use crate::error::{LoadError, attempt};
+use crate::plan::Plan;
+use crate::{Affine, Alarm, Fixed, Float};
 
-/// A point with its log-density, both in the user's units.
+/// A flow with `N` places, in `f32`: the choice for a core with an FPU.
 ///
 /// ```
-/// # use flow_nostd::{Flow, Sample, Vector2};
-/// # let flow = Flow::<16>::from_bytes(include_bytes!("../tests/models/split-ring.bin")).unwrap();
-/// let Sample { point, log_prob } = flow.to_data(Vector2::new(0.5, -1.0));
-/// assert!((flow.log_prob(point) - log_prob).abs() < 1e-3);
-/// ```
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Sample {
-    /// The point.
-    pub point: Vector2<f32>,
-    /// The natural logarithm of the density there.
-    pub log_prob: f32,
-}
-
-#[cfg(feature = "defmt")]
-impl defmt::Format for Sample {
-    fn format(&self, f: defmt::Formatter) {
-        let Self { point, log_prob } = self;
-        defmt::write!(f, "Sample {{ point: [{}, {}], log_prob: {} }}", point.x, point.y, log_prob);
-    }
-}
-
-/// The numbers that a flow computes with: [`Float`](crate::Float) or [`Fixed`](crate::Fixed).
+/// use flow_nostd::{Flow, Vector2};
 ///
-/// Use it as a bound, to write code once for both. It cannot be implemented outside this crate.
+/// let flow = Flow::<16>::from_bytes(include_bytes!("../tests/models/split-ring.bin"))?;
+/// assert!(flow.is_anomaly(Vector2::new(5.0, 5.0)));
+/// # Ok::<(), flow_nostd::LoadError>(())
+/// ```
+pub type Flow<const N: usize> = GenericFlow<Float, N>;
+
+/// A flow with `N` places, on integers: the choice for a core without an FPU.
+///
+/// It takes the same file as [`Flow`], and `f32`s in and out. It chooses its scales as it loads, so
+/// that nothing can overflow. Its range covers 16 sigma of the base or more, and points outside
+/// score `f32::MIN`. A model that would leave it too few bits is [`LoadError::OutOfRange`].
 ///
 /// ```
-/// use flow_nostd::{Arithmetic, GenericFlow, Vector2};
+/// use flow_nostd::{FixedFlow, Flow, Vector2};
 ///
-/// fn odd_readings<A: Arithmetic>(flow: &GenericFlow<A, 16>, log: &[Vector2<f32>]) -> usize {
-///     log.iter().filter(|&&reading| flow.is_anomaly(reading)).count()
-/// }
+/// let bytes = include_bytes!("../tests/models/split-ring.bin");
+/// let (fixed, float) = (FixedFlow::<16>::from_bytes(bytes)?, Flow::<16>::from_bytes(bytes)?);
+/// let point = Vector2::new(2.0, 0.5);
+/// assert!((fixed.log_prob(point) - float.log_prob(point)).abs() < 0.01);
+/// # Ok::<(), flow_nostd::LoadError>(())
 /// ```
-pub trait Arithmetic: Engine {}
+pub type FixedFlow<const N: usize> = GenericFlow<Fixed, N>;
 
-impl<A: Engine> Arithmetic for A {}
-
-/// A flow with `N` places. Name it as [`Flow`](crate::Flow) or [`FixedFlow`](crate::FixedFlow).
+/// A flow with `N` places. Name it as [`Flow`] or [`FixedFlow`], which have examples.
 ///
 /// A layer takes one place, and so does each Gaussian where the base is a mixture.
 ///
 /// No method panics or allocates, every loop has a bound, and no log-density is ever NaN.
-///
-/// ```
-/// use flow_nostd::{Float, Flow, GenericFlow};
-/// # let bytes = include_bytes!("../tests/models/split-ring.bin");
-/// let flow: GenericFlow<Float, 16> = Flow::from_bytes(bytes)?;
-/// # Ok::<(), flow_nostd::LoadError>(())
-/// ```
 #[derive(Clone, Debug)]
 #[repr(C)]
-pub struct GenericFlow<A: Arithmetic, const N: usize, S = [<A as Engine>::Layer; N]> {
+pub struct GenericFlow<A: Arithmetic, const N: usize, S = [Place; N]> {
     pub(crate) plan: Plan<A>,
     pub(crate) places: S,
 }
@@ -77,12 +61,12 @@ pub struct GenericFlow<A: Arithmetic, const N: usize, S = [<A as Engine>::Layer;
 /// assert!(flow.is_anomaly(Vector2::new(9.0, 0.0)));
 /// # Ok::<(), flow_nostd::LoadError>(())
 /// ```
-pub type BorrowedFlow<'a, A> = GenericFlow<A, 0, &'a [<A as Engine>::Layer]>;
+pub type BorrowedFlow<'a, A> = GenericFlow<A, 0, &'a [Place]>;
 
 impl<'a, A: Arithmetic> BorrowedFlow<'a, A> {
     /// Loads a model file into `room`. [`BorrowedFlow`] has an example.
-    pub fn from_bytes_in(bytes: &[u8], room: &'a mut [A::Layer]) -> Result<Self, LoadError> {
-        let mut plan = Plan::zeroed();
+    pub fn from_bytes_in(bytes: &[u8], room: &'a mut [Place]) -> Result<Self, LoadError> {
+        let mut plan: Plan<A> = zeroed();
         plan.load(bytes, room)?;
         Ok(Self { plan, places: room })
     }
@@ -98,17 +82,41 @@ impl<A: Arithmetic, const N: usize> GenericFlow<A, N> {
     /// assert_eq!(Flow::<8>::from_bytes(bytes).err(), Some(LoadError::TooManyLayers));
     /// ```
     #[inline(always)]
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
+    pub const fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         // The flow is filled in where it will stay: a move would double the stack.
-        let mut result = Ok(Self { plan: Plan::zeroed(), places: [Zeroable::zeroed(); N] });
+        let mut result = Ok(Self { plan: zeroed(), places: [[0; _]; N] });
         if let Ok(Self { plan, places }) = &mut result {
-            plan.load(bytes, places)?;
+            attempt!(plan.load(bytes, places));
         }
         result
     }
+
+    /// Loads a model file at compile time, so that the flow lives in flash and needs no RAM.
+    /// `flow-train export --rust` writes the call. `None` if `from_bytes` would refuse the file.
+    ///
+    /// ```
+    /// use flow_nostd::{FixedFlow, Vector2};
+    /// # const BYTES: &[u8] = include_bytes!("../tests/models/split-ring.bin");
+    /// static RING: FixedFlow<16> = FixedFlow::embed(BYTES).unwrap();
+    /// assert!(RING.is_anomaly(Vector2::new(9.0, 0.0)));
+    /// ```
+    pub const fn embed(bytes: &[u8]) -> Option<Self> {
+        if let Ok(flow) = Self::from_bytes(bytes) { Some(flow) } else { None }
+    }
 }
 
-impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
+impl<const N: usize> Flow<N> {
+    /// A flow with no model. Every point scores `f32::MIN` and is an anomaly, and samples are NaN.
+    pub const EMPTY: Self = {
+        // NaN in the affine map reaches every point and every density.
+        let matrix = [[f32::NAN; 2]; 2];
+        let affine = Affine { matrix, offset: [f32::NAN; 2] };
+        let engine = Float { affine, inverse: matrix, log_det: f32::NAN, run: 1 };
+        Self { plan: Plan { engine, ..zeroed() }, places: [[0; _]; N] }
+    };
+}
+
+impl<A: Arithmetic, const N: usize, S: AsRef<[Place]>> GenericFlow<A, N, S> {
     /// Draws a point, with its log-density.
     ///
     /// ```
@@ -223,7 +231,7 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> GenericFlow<A, N, S> {
     /// Maps your own standard normal noise to the data. With a mixture as the base this goes
     /// through Rosenblatt's map, which costs a hundred samples, or a thousand without an FPU.
     ///
-    /// Noise that is not finite, or is outside a [`FixedFlow`](crate::FixedFlow)'s range (16 sigma
+    /// Noise that is not finite, or is outside a [`FixedFlow`]'s range (16 sigma
     /// or more), gives a NaN point and a `log_prob` of `f32::MIN`.
     ///
     /// ```

@@ -2,54 +2,7 @@
 
 use nalgebra::Vector2;
 
-use crate::math::binary::careful_dot;
 use crate::math::real::Real;
-
-/// A bound on the solve. The flattest layer that a file may hold needs about half as many.
-const MAX_ITERATIONS: usize = 24;
-
-/// A layer as a file or an exported model stores it.
-///
-/// ```
-/// let weights = flow_nostd::Weights { w: [1.0, 2.0], u: [0.5, 0.25], b: 0.0 };
-/// assert_eq!(weights.layer().c, 1.0);
-/// assert_eq!(weights.layer().weights(), weights);
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct Weights {
-    /// As [`Layer::w`].
-    pub w: [f32; 2],
-    /// As [`Layer::u`].
-    pub u: [f32; 2],
-    /// As [`Layer::b`].
-    pub b: f32,
-}
-
-impl Weights {
-    pub(crate) const NUMBERS: usize = 5;
-    pub(crate) const IDENTITY: Self = Self { w: [0.0; 2], u: [0.0; 2], b: 0.0 };
-
-    /// The layer with these numbers, in a file's order.
-    pub(crate) const fn new([wx, wy, ux, uy, b]: [f32; Self::NUMBERS]) -> Self {
-        Self { w: [wx, wy], u: [ux, uy], b }
-    }
-
-    pub(crate) const fn to_le_bytes(self) -> [[u8; 4]; Self::NUMBERS] {
-        let Self { w: [wx, wy], u: [ux, uy], b } = self;
-        [wx.to_le_bytes(), wy.to_le_bytes(), ux.to_le_bytes(), uy.to_le_bytes(), b.to_le_bytes()]
-    }
-
-    pub(crate) const fn c(&self) -> f32 {
-        careful_dot(self.w, self.u)
-    }
-
-    /// The layer with these weights. The [type](Self) has an example.
-    pub const fn layer(&self) -> Layer {
-        let Self { w, u, b } = *self;
-        Layer { w: Vector2::new(w[0], w[1]), u: Vector2::new(u[0], u[1]), b, c: self.c() }
-    }
-}
 
 /// One planar layer, f(z) = z + u·tanh(w·z + b). It is invertible while `c > -1`.
 ///
@@ -114,29 +67,57 @@ impl<T: Real> Response<T> {
         Self { t, det }
     }
 
-    /// The response at the a that solves a + c·tanh a = y, by Halley's method.
+    /// The response at the a that solves a + c·tanh a = y.
     #[inline(always)]
     pub fn solve(y: T, c: T) -> Self {
-        let one = y.constant(1.0);
-        // Start from the solution for tanh a = clamp(a, -1, 1), whence the steps cannot cycle.
-        let central = y / (one + c);
-        let mut t = ((central + one).abs() - (central - one).abs()) * y.constant(0.5);
-        let mut a = y - c * t;
-        for _ in 0..MAX_ITERATIONS {
-            t = a.tanh();
-            let slope = one - t * t;
-            let det = c.mul_add(slope, one);
-            let newton = c.mul_add(t, a - y) / det;
-            // How far from linear the equation is over the step, which errs by about bend·step².
-            let bend = newton * (c * slope) / det;
-            let step = newton / bend.mul_add(t, one);
-            if !(bend * step).abs().any_above(y.constant(T::SOLVE_TOLERANCE)) {
-                t = t - slope * step * t.mul_add(step, one);
+        let mut solver = Solver::new(y, c);
+        for _ in 0..Solver::<T>::MAX_STEPS {
+            if solver.step(y, c) {
                 break;
             }
-            a = a - step;
         }
-        Self::from_tanh(t, c)
+        Self::from_tanh(solver.t, c)
+    }
+}
+
+/// Halley's method for a + c·tanh a = y.
+#[derive(Clone, Copy, Debug)]
+pub struct Solver<T> {
+    /// The next guess.
+    pub a: T,
+    /// The best tanh a so far.
+    pub t: T,
+}
+
+impl<T: Real> Solver<T> {
+    /// The flattest layer that a file may hold needs about half as many.
+    pub const MAX_STEPS: usize = 24;
+
+    /// Starts from the solution for tanh a = clamp(a, -1, 1), whence the steps cannot cycle.
+    #[inline(always)]
+    pub fn new(y: T, c: T) -> Self {
+        let one = y.constant(1.0);
+        let central = y / (one + c);
+        let t = ((central + one).abs() - (central - one).abs()) * y.constant(0.5);
+        Self { a: y - c * t, t }
+    }
+
+    /// Takes a step, and tells whether it was the last.
+    #[inline(always)]
+    pub fn step(&mut self, y: T, c: T) -> bool {
+        let (one, t) = (y.constant(1.0), self.a.tanh());
+        let slope = one - t * t;
+        let det = c.mul_add(slope, one);
+        let newton = c.mul_add(t, self.a - y) / det;
+        // How far from linear the equation is over the step, which errs by about curvature·step².
+        let curvature = newton * (c * slope) / det;
+        let step = newton / curvature.mul_add(t, one);
+        if (curvature * step).abs().any_above(y.constant(T::SOLVE_TOLERANCE)) {
+            *self = Self { a: self.a - step, t };
+            return false;
+        }
+        self.t = t - slope * step * t.mul_add(step, one);
+        true
     }
 }
 
@@ -176,7 +157,6 @@ impl<T: Real> Layer<T> {
 
 impl Layer {
     /// This layer in numbers of the same kind as `like`.
-    #[doc(hidden)]
     #[inline(always)]
     pub fn lift<T: Real>(&self, like: T) -> Layer<T> {
         let w = Vector2::new(like.constant(self.w.x), like.constant(self.w.y));
@@ -184,16 +164,11 @@ impl Layer {
         let c = if T::WIDER_THAN_F32 { T::careful_dot(w, u) } else { like.constant(self.c) };
         Layer { w, u, b: like.constant(self.b), c }
     }
-
-    /// What a file stores of this layer. [`Weights`] has an example.
-    pub fn weights(&self) -> Weights {
-        Weights { w: self.w.into(), u: self.u.into(), b: self.b }
-    }
 }
 
 /// The layer that changes nothing.
 impl Default for Layer {
     fn default() -> Self {
-        Weights::IDENTITY.layer()
+        Self::new(Vector2::zeros(), Vector2::zeros(), 0.0)
     }
 }

@@ -1,132 +1,135 @@
-//! The `const` half of loading. It is a macro because a `const fn` cannot call a trait's methods.
+//! From a model file to a flow. All of it is `const`, so that the compiler can load a model too,
+//! and works in place, to spare a chip's stack.
 
-/// Gives an engine its `load_flow`, and its flow the constructors that run at compile time.
-///
-/// The engine must have the `const fn`s `plan`, `layer` and `component`.
-macro_rules! loader {
-    ($flow:ident, $engine:ident) => {
-        const _: () = {
-            use bytemuck::{must_cast, must_cast_slice_mut, zeroed};
-            use $crate::base::alias::{self, Column, Scratch};
-            use $crate::base::Gaussian;
-            use $crate::engine::Engine;
-            use $crate::error::{LoadError, attempt};
-            use $crate::extent::Extent;
-            use $crate::file::{self, Contents, Floats, Header};
-            use $crate::math::binary::{quantise, to_float};
-            use $crate::{Affine, Direction, MAX_LAYERS, Weights};
+use bytemuck::{Pod, must_cast_mut, must_cast_slice_mut};
 
-            type Place = <$engine as Engine>::Layer;
+use crate::affine::Affine;
+use crate::arithmetic::Engine;
+use crate::base::{Gaussian, alias};
+use crate::chain::{Layout, Place, Slope};
+use crate::envelope::ConditionalLayer;
+use crate::error::{LoadError, attempt};
+use crate::extent::Extent;
+use crate::file::{Contents, Floats, Weights};
+use crate::fixed::Fixed;
+use crate::float::{self, Float};
+use crate::plan::{Plan, above_least};
 
-            impl $engine {
-                const fn load_flow(&mut self, file: &Contents, room: &mut [Place]) -> Result<(), LoadError> {
-                    attempt!(self.plan_flow(file));
-                    self.load_places(file, room)
-                }
+impl<A: Engine> Plan<A> {
+    /// Loads a model with no inputs.
+    #[inline(never)]
+    pub const fn load(&mut self, bytes: &[u8], places: &mut [Place]) -> Result<(), LoadError> {
+        let file = &mut Contents::empty();
+        attempt!(file.parse(bytes));
+        if file.inputs > 0 {
+            return Err(LoadError::NeedsInputs);
+        }
+        attempt!(self.load_layout(file));
+        attempt!(self.load_scales(file));
+        self.load_places(file, places)
+    }
 
-                #[inline(never)]
-                const fn plan_flow(&mut self, file: &Contents) -> Result<(), LoadError> {
-                    if file.inputs > 0 {
-                        return Err(LoadError::NeedsInputs);
-                    }
-                    let mut extent = Extent::EMPTY;
-                    attempt!(extent.include_base(file));
-                    attempt!(extent.include_layers(file.layers));
-                    self.plan(&file.header.affine, &extent)
-                }
+    /// Sets all but the engine.
+    #[inline(never)]
+    pub const fn load_layout(&mut self, file: &Contents) -> Result<(), LoadError> {
+        let (layers, gaussians) = (file.depth() as u16, file.gaussians() as u16);
+        let (direction, bounded) = (file.header.direction, !file.bounds.0.is_empty());
+        let is_unmoved = layers == 0 && file.inputs == 0 && file.header.affine.is_identity();
+        let mixture_only = gaussians > 0 && is_unmoved;
+        let shortcut = if mixture_only && !bounded { gaussians } else { 0 };
+        self.layout = Layout { direction, layers, gaussians, mixture_only, bounded, shortcut };
+        self.persistence = file.persistence;
+        self.threshold = above_least(file.header.threshold);
+        if bounded { self.margins.load(file.bounds) } else { Ok(()) }
+    }
 
-                #[inline(never)]
-                const fn load_places(&self, file: &Contents, room: &mut [Place]) -> Result<(), LoadError> {
-                    let Some((mut rest, _)) = room.split_at_mut_checked(file.places()) else {
-                        return Err(LoadError::TooManyLayers);
-                    };
-                    let mut layers = file.layers;
-                    while let Some(numbers) = layers.take() {
-                        let [place, later @ ..] = rest else { return Ok(()) };
-                        (*place, rest) = (attempt!(self.layer(&Weights::new(numbers))), later);
-                    }
-                    self.load_base(must_cast_slice_mut(rest), file.base)
-                }
+    #[inline(never)]
+    const fn load_scales(&mut self, file: &Contents) -> Result<(), LoadError> {
+        let mut extent = Extent::EMPTY;
+        attempt!(extent.include_base(file.base));
+        attempt!(extent.include_layers(file.layers));
+        self.set_scales(&file.header.affine, &extent)
+    }
 
-                pub(crate) const fn load_base(&self, places: &mut [Scratch], base: Floats) -> Result<(), LoadError> {
-                    let total = Gaussian::total_weight(base);
-                    let (mut rest, mut i) = (base, 0);
-                    while let (Some(numbers), true) = (rest.take(), i < places.len()) {
-                        let height = Gaussian::new(numbers).weight / total * to_float(places.len() as i32, 0);
-                        Column::start(&mut places[i], i, quantise(height, alias::POINT) as u32);
-                        i += 1;
-                    }
-                    Column::level(places);
-                    let (mut rest, mut i) = (base, 0);
-                    while let (Some(numbers), true) = (rest.take(), i < places.len()) {
-                        let (gaussian, column) = (Gaussian::new(numbers), Column::finish(&places[i]));
-                        let peak = gaussian.log_peak(total);
-                        places[i] = must_cast(attempt!(self.component(&gaussian, peak, column)));
-                        i += 1;
-                    }
-                    Ok(())
-                }
-            }
-
-            impl<const N: usize> $flow<N> {
-                /// Loads a model file at compile time, so that the flow lives in flash and needs no
-                /// RAM. `flow-train export --rust` writes the call. `None` if `from_bytes` would
-                /// refuse the file.
-                ///
-                /// ```
-                #[doc = concat!("use flow_nostd::{Vector2, ", stringify!($flow), " as Model};")]
-                /// # const BYTES: &[u8] = include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/models/split-ring.bin"));
-                ///
-                /// static RING: Model<16> = Model::embed(BYTES).unwrap();
-                /// assert!(RING.is_anomaly(Vector2::new(9.0, 0.0)));
-                /// ```
-                pub const fn embed(bytes: &[u8]) -> Option<Self> {
-                    let Ok(contents) = file::read(bytes) else { return None };
-                    Self::of(&contents)
-                }
-
-                /// Builds a flow on a standard normal from its numbers, at compile time if you
-                /// like. `None` if `from_bytes` would refuse them.
-                ///
-                /// ```
-                #[doc = concat!("use flow_nostd::{Affine, Direction, ", stringify!($flow), " as Model};")]
-                /// use flow_nostd::{Vector2, Weights};
-                ///
-                /// const LAYERS: [Weights; 1] = [Weights { w: [4.0, 0.0], u: [2.0, 0.0], b: 0.0 }];
-                /// static TWO_MODES: Model<1> =
-                ///     Model::from_parts(Direction::BaseToData, Affine::IDENTITY, -6.0, &LAYERS).unwrap();
-                /// assert!(!TWO_MODES.is_anomaly(Vector2::new(-2.5, 0.0)));
-                /// ```
-                pub const fn from_parts(
-                    direction: Direction,
-                    affine: Affine,
-                    threshold: f32,
-                    weights: &[Weights; N],
-                ) -> Option<Self> {
-                    if N > MAX_LAYERS || !threshold.is_finite() {
-                        return None;
-                    }
-                    let (mut layers, mut i) = ([[[0; 4]; Weights::NUMBERS]; N], 0);
-                    while i < N {
-                        layers[i] = weights[i].to_le_bytes();
-                        i += 1;
-                    }
-                    let mut contents = Contents::empty();
-                    contents.header = Header { direction, affine, threshold, ..contents.header };
-                    contents.layers = Floats(layers.as_flattened());
-                    Self::of(&contents)
-                }
-
-                const fn of(contents: &Contents) -> Option<Self> {
-                    let mut flow = Self { plan: zeroed(), places: [zeroed(); N] };
-                    let Self { plan, places } = &mut flow;
-                    match (plan.engine.load_flow(contents, places), plan.describe(contents)) {
-                        (Ok(()), Ok(())) => Some(flow),
-                        _ => None,
-                    }
-                }
-            }
+    #[inline(never)]
+    const fn load_places(&mut self, file: &Contents, room: &mut [Place]) -> Result<(), LoadError> {
+        let Some((mut rest, _)) = room.split_at_mut_checked(file.places()) else {
+            return Err(LoadError::TooManyLayers);
         };
-    };
+        let mut layers = file.layers;
+        while let Some(numbers) = layers.take() {
+            let [place, later @ ..] = rest else { return Ok(()) };
+            *place = match self.engine() {
+                Concrete::Float(_) => Float::layer(&Weights::new(numbers)),
+                Concrete::Fixed(fixed) => attempt!(fixed.layer(&Weights::new(numbers))),
+            };
+            rest = later;
+        }
+        self.load_base(file.base, rest)
+    }
+
+    /// Sets the engine up for this affine map, and for points within this extent.
+    pub const fn set_scales(&mut self, affine: &Affine, extent: &Extent) -> Result<(), LoadError> {
+        let mixture_only = self.layout.mixture_only;
+        match self.engine() {
+            Concrete::Float(float) => float.set_scales(affine, extent),
+            Concrete::Fixed(fixed) => fixed.set_scales(affine, extent, mixture_only),
+        }
+    }
+
+    /// The place of a layer that follows the inputs. It fills in a slope for each.
+    pub const fn conditional_layer(
+        &mut self,
+        layer: &ConditionalLayer,
+        slopes: &mut [Slope],
+    ) -> Result<Place, LoadError> {
+        match self.engine() {
+            Concrete::Float(_) => Float::conditional_layer(layer, slopes),
+            Concrete::Fixed(fixed) => fixed.conditional_layer(layer, slopes),
+        }
+    }
+
+    /// Fills `places`, of which there is one for each Gaussian of `base`.
+    pub const fn load_base(
+        &mut self,
+        mut base: Floats,
+        mut places: &mut [Place],
+    ) -> Result<(), LoadError> {
+        let (total_weight, mixture_only) = (Gaussian::total_weight(base), self.layout.mixture_only);
+        alias::build(places, base, total_weight);
+        while let (Some(numbers), [place, later @ ..]) = (base.take(), places) {
+            let component = Gaussian::new(numbers).component(total_weight);
+            let gaussian = match self.engine() {
+                Concrete::Float(_) => float::mixture::place(&component),
+                Concrete::Fixed(fixed) => fixed.gaussian(&component, mixture_only),
+            };
+            alias::finish(place, attempt!(gaussian));
+            places = later;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    const fn engine(&mut self) -> Concrete<'_> {
+        let words = must_cast_slice_mut(core::slice::from_mut(&mut self.engine));
+        match A::FLOATS {
+            true => Concrete::Float(cast::<_, { size_of::<Float>() / size_of::<u32>() }>(words)),
+            false => Concrete::Fixed(cast::<_, { size_of::<Fixed>() / size_of::<u32>() }>(words)),
+        }
+    }
 }
-pub(crate) use loader;
+
+/// An engine as the type that it is. A `const fn` cannot call a trait's methods, so the loader
+/// matches on this, and the compiler keeps the one arm.
+enum Concrete<'a> {
+    Float(&'a mut Float),
+    Fixed(&'a mut Fixed),
+}
+
+#[inline(always)]
+const fn cast<T: Pod, const WORDS: usize>(words: &mut [u32]) -> &mut T
+where
+    [u32; WORDS]: Pod,
+{
+    must_cast_mut(words.first_chunk_mut::<WORDS>().expect("these are the words of a T"))
+}

@@ -1,6 +1,8 @@
 //! The chip's figures: instruction counts and errors.
 
-use flow_nostd::{Arithmetic, BorrowedFlow, Family, MAX_INPUTS, MAX_LAYERS};
+use flow_nostd::{
+    Arithmetic, BorrowedFlow, DynamicConditionalFlow, MAX_INPUTS, MAX_LAYERS, Place, Slope,
+};
 use flow_train::{Direction, Model};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
@@ -48,16 +50,17 @@ pub fn estimate_error(model: &Model, core: Core, lines: &[String]) -> f64 {
 /// Gaussian of the base. With inputs, it is the largest at the corners of their range.
 pub fn largest_error<A: Arithmetic>(model: &Model) -> f64 {
     let (bytes, inputs) = (model.bytes(), model.inputs());
-    let mut room = [A::Layer::default(); MAX_LAYERS];
+    let mut room = [Place::default(); MAX_LAYERS];
     if inputs.is_empty() {
         let flow = BorrowedFlow::<A>::from_bytes_in(bytes, &mut room).expect("the model loads");
         return error_against(&flow, &Reference::new(bytes));
     }
-    let (mut places, mut slopes) = (room, [A::Slope::default(); MAX_LAYERS * MAX_INPUTS]);
-    let family = Family::<A>::load(bytes, &mut places, &mut slopes).expect("the model loads");
+    let slopes = [Slope::default(); MAX_LAYERS * MAX_INPUTS];
+    let family = DynamicConditionalFlow::<A, _, _>::from_bytes_in(bytes, room, slopes)
+        .expect("the model loads");
     let errors = (0..1 << inputs.len()).map(|corner: usize| {
         let values: Vec<_> = (0..inputs.len()).map(|i| inputs[i].range[corner >> i & 1]).collect();
-        let flow = family.given_in((&places, &slopes), &values, &mut room).expect("it is in range");
+        let flow = family.given_in(&values, &mut room).expect("it is in range");
         error_against(&flow, &Reference::given(bytes, &values).0)
     });
     errors.max_by(f64::total_cmp).expect("there are corners")

@@ -12,7 +12,7 @@ const LONGEST_LINE: usize = 40 * (2 + INPUTS);
 /// Returns only if the built-in model is bad.
 pub fn run(port: &mut (impl Read + Write)) -> Result<(), LoadError> {
     if INPUTS == 0 {
-        let room = &mut room::<PLACES>().0;
+        let room = &mut room::<PLACES>();
         let flow = BorrowedFlow::<Native>::from_bytes_in(MODEL, room);
         let flow = flow.inspect_err(|error| refuse(port, error))?;
         watch(port, flow.alarm(), |pair, _| Some((flow.is_anomaly(pair), flow.log_prob(pair))))

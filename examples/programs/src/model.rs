@@ -1,6 +1,6 @@
 //! The built-in model, and loading one that may or may not have inputs.
 
-use flow_nostd::{Arithmetic, BorrowedFlow, Family, GenericFlow, LoadError, file};
+use flow_nostd::{BorrowedFlow, DynamicConditionalFlow, GenericFlow, LoadError, Place, file};
 
 /// The file that `FLOW_MODEL` named at build time, or else a split ring.
 pub const MODEL: &[u8] = include_bytes!(env!("MODEL_PATH"));
@@ -23,26 +23,24 @@ pub type Native = flow_nostd::Fixed;
 pub type NativeFlow<const N: usize> = GenericFlow<Native, N>;
 
 /// Flows are loaded in place: two copies of 256 places would not fit in a micro:bit's RAM.
-pub struct Room<const N: usize, A: Arithmetic = Native>(pub [A::Layer; N]);
-
 #[inline(always)]
-pub fn room<const N: usize>() -> Room<N> {
-    Room([Default::default(); N])
+pub fn room<const N: usize>() -> [Place; N] {
+    [Place::default(); N]
 }
 
 /// A model's flow, with each input in the middle of its range. `SLOPES` is the most that places
 /// times inputs may come to; at 0, the code for inputs is left out.
 pub fn load_at_middle<'a, const N: usize, const SLOPES: usize>(
     bytes: &[u8],
-    Room(flow_room): &'a mut Room<N>,
+    flow_room: &'a mut [Place; N],
 ) -> Result<BorrowedFlow<'a, Native>, LoadError> {
     if SLOPES == 0 || file::shape(bytes)?.inputs == 0 {
         return BorrowedFlow::from_bytes_in(bytes, flow_room);
     }
-    let places = &mut [Default::default(); N];
+    let places = &mut room::<N>();
     let slopes = &mut [Default::default(); SLOPES];
-    let family = Family::load(bytes, places, slopes)?;
+    let family = DynamicConditionalFlow::from_bytes_in(bytes, places, slopes)?;
     let middle: heapless::Vec<f32, { flow_nostd::MAX_INPUTS }> =
         family.ranges().map(|range| range.start().midpoint(*range.end())).collect();
-    family.given_in((places, slopes), &middle, flow_room).ok_or(LoadError::OutOfRange)
+    family.given_in(&middle, flow_room).ok_or(LoadError::OutOfRange)
 }

@@ -4,9 +4,9 @@
 //! Neither `:` nor `?` can be part of a model, so a transfer that stops halfway needs no timeout.
 
 use embedded_io::{Read, Write};
-use flow_nostd::{BorrowedFlow, LoadError};
+use flow_nostd::{BorrowedFlow, LoadError, Place};
 
-use crate::model::{MODEL, Native, Room, load_at_middle, room};
+use crate::model::{MODEL, Native, load_at_middle, room};
 use crate::{Generator, next_byte, refuse, sampler, say};
 
 // The old flow, the new one and its file must all fit in a micro:bit's 16 KiB.
@@ -42,7 +42,7 @@ pub fn run(port: &mut (impl Read + Write), mut rng: Generator) -> Result<(), Loa
 #[inline(never)]
 fn load<'a>(
     file: &[u8],
-    room: &'a mut Room<PLACES>,
+    room: &'a mut [Place; PLACES],
 ) -> Result<BorrowedFlow<'a, Native>, LoadError> {
     load_at_middle::<PLACES, SLOPES>(file, room)
 }

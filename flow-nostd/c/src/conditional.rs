@@ -2,7 +2,7 @@
 
 use core::slice;
 
-use flow_nostd::{Arithmetic, Family, MAX_INPUTS};
+use flow_nostd::{Arithmetic, DynamicConditionalFlow, MAX_INPUTS, Place, Slope};
 
 use crate::handle::{self, Handle, fits};
 use crate::{FixedFlow, Flow, FlowAlarm, FlowLayer, FlowStatus};
@@ -26,11 +26,7 @@ pub struct ConditionalFlowLayer {
 }
 
 /// A family, with the memory that it was loaded into.
-pub struct Loaded<A: Arithmetic + 'static> {
-    family: Family<A>,
-    places: &'static [A::Layer],
-    slopes: &'static [A::Slope],
-}
+type Loaded<A> = DynamicConditionalFlow<A, &'static mut [Place], &'static mut [Slope]>;
 
 impl Handle for ConditionalFlow {
     type Contents = Loaded<flow_nostd::Float>;
@@ -49,16 +45,15 @@ unsafe fn load<A: Arithmetic + 'static>(
     bytes: *const u8,
     length: usize,
 ) -> FlowStatus {
-    const { assert!(fits::<(A::Layer, [A::Slope; MAX_INPUTS]), ConditionalFlowLayer>()) };
+    const { assert!(fits::<(Place, [Slope; MAX_INPUTS]), ConditionalFlowLayer>()) };
     // SAFETY: the caller vouches for the pointers. The places take the front of `layers`, and
     // their slopes the rest.
     unsafe {
         handle::fill(handle, layers.is_null() || bytes.is_null(), || {
-            let first = layers.cast::<A::Layer>();
+            let first = layers.cast::<Place>();
             let places = handle::zeroed(first, capacity);
             let slopes = handle::zeroed(first.add(capacity).cast(), capacity * MAX_INPUTS);
-            let family = Family::load(slice::from_raw_parts(bytes, length), places, slopes)?;
-            Ok(Loaded { family, places, slopes })
+            Ok(Loaded::from_bytes_in(slice::from_raw_parts(bytes, length), places, slopes)?)
         })
     }
 }
@@ -74,15 +69,14 @@ unsafe fn given<A: Arithmetic + 'static>(
     // SAFETY: the caller vouches for the pointers.
     unsafe {
         handle::fill(flow, inputs.is_null() || layers.is_null(), || {
-            let Loaded { family, places, slopes } = handle::contents(family)?;
+            let family = handle::contents(family)?;
             if count != family.ranges().count() {
                 return Err(FlowStatus::WrongInputs);
             } else if capacity < family.places() {
                 return Err(FlowStatus::TooManyLayers);
             }
-            let room = handle::room::<A>(layers, family.places());
-            let flow =
-                family.given_in((places, slopes), slice::from_raw_parts(inputs, count), room);
+            let room = handle::room(layers, family.places());
+            let flow = family.given_in(slice::from_raw_parts(inputs, count), room);
             flow.ok_or(FlowStatus::InputOutOfRange)
         })
     }
@@ -120,7 +114,7 @@ pub unsafe extern "C" fn conditional_flow_alarm(
     family: *const ConditionalFlow,
     out: *mut FlowAlarm,
 ) -> FlowStatus {
-    unsafe { handle::call(family, out, |loaded| loaded.family.alarm().into()) }
+    unsafe { handle::call(family, out, |family| family.alarm().into()) }
 }
 
 /// As `conditional_flow_load`, on integers.
@@ -154,5 +148,5 @@ pub unsafe extern "C" fn fixed_conditional_flow_alarm(
     family: *const FixedConditionalFlow,
     out: *mut FlowAlarm,
 ) -> FlowStatus {
-    unsafe { handle::call(family, out, |loaded| loaded.family.alarm().into()) }
+    unsafe { handle::call(family, out, |family| family.alarm().into()) }
 }

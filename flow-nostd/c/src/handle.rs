@@ -2,7 +2,7 @@
 
 use core::slice;
 
-use flow_nostd::{Arithmetic, BorrowedFlow, LoadError};
+use flow_nostd::{Arithmetic, BorrowedFlow, LoadError, Place};
 
 use crate::{FlowLayer, FlowStatus};
 
@@ -35,8 +35,8 @@ pub unsafe fn zeroed<'a, T>(first: *mut T, count: usize) -> &'a mut [T] {
 
 /// # Safety
 /// `layers` is valid for `count`, and outlives the result.
-pub unsafe fn room<'a, A: Arithmetic>(layers: *mut FlowLayer, count: usize) -> &'a mut [A::Layer] {
-    const { assert!(fits::<A::Layer, FlowLayer>()) };
+pub unsafe fn room<'a>(layers: *mut FlowLayer, count: usize) -> &'a mut [Place] {
+    const { assert!(fits::<Place, FlowLayer>()) };
     // SAFETY: a place is plain numbers.
     unsafe { zeroed(layers.cast(), count) }
 }
@@ -81,7 +81,7 @@ pub unsafe fn load<A: Arithmetic + 'static>(
     unsafe {
         fill(handle, layers.is_null() || bytes.is_null(), || {
             let bytes = slice::from_raw_parts(bytes, length);
-            Ok(BorrowedFlow::from_bytes_in(bytes, room::<A>(layers, capacity))?)
+            Ok(BorrowedFlow::from_bytes_in(bytes, room(layers, capacity))?)
         })
     }
 }

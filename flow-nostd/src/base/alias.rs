@@ -1,53 +1,55 @@
 //! Walker's alias method, which picks one of any number of Gaussians in the same few steps.
 //!
-//! Each Gaussian has a column, and all columns are equally likely. A column gives its own Gaussian
-//! below its cut, and one other above.
+//! Each Gaussian has a bucket, and all buckets are equally likely. A bucket gives its own Gaussian
+//! below its cut, and one other, its alias, above.
 
-use bytemuck::{Pod, Zeroable};
+use super::Gaussian;
+use crate::chain::Place;
+use crate::file::Floats;
+use crate::math::binary::{quantise, to_float};
 
-/// A full column is 1 at this point.
-pub const POINT: i32 = 22;
-const FULL: u32 = 1 << POINT;
+/// A bucket's height has this many bits of fraction, so that all of 256 fit an `i32`.
+const HEIGHT_Q: i32 = 22;
+const FULL: u32 = 1 << HEIGHT_Q;
+/// The word of a place that holds its bucket: the cut in the top bits, the alias in the low byte.
+const BUCKET: usize = 7;
+/// While the table is built, that word holds the alias alone, and this one the height.
+const HEIGHT: usize = 6;
 
-/// The memory of one place in a flow, which serves as scratch while the columns are worked out.
-pub type Scratch = [u32; 8];
-
-/// The cut in the top [`POINT`] bits, and the other Gaussian's index in the low byte.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(transparent)]
-pub struct Column(u32);
-
-impl Column {
-    /// The scratch of the Gaussian at `index`, whose weight is `height` over the mean weight.
-    pub const fn start(scratch: &mut Scratch, index: usize, height: u32) {
-        (scratch[0], scratch[1]) = (height, index as u32);
+/// Works out the table for the Gaussians of `base`, with their places as scratch.
+pub const fn build(places: &mut [Place], mut base: Floats, total_weight: f32) {
+    let mut next = 0;
+    while let (Some(numbers), true) = (base.take(), next < places.len()) {
+        let height =
+            Gaussian::new(numbers).weight / total_weight * to_float(places.len() as i32, 0);
+        places[next][HEIGHT] = quantise(height, HEIGHT_Q) as u32;
+        places[next][BUCKET] = next as u32;
+        next += 1;
     }
-
-    /// Tops up every short column from a tall one.
-    pub const fn level(columns: &mut [Scratch]) {
-        let (mut next, mut tall) = (0, 0);
-        while next < columns.len() {
-            let mut short = next;
-            while short <= next && short < columns.len() && tall < columns.len() {
-                let (lack, height) = (FULL.saturating_sub(columns[short][0]), columns[tall][0]);
-                if lack == 0 {
-                    break;
-                } else if height <= FULL {
-                    tall += 1;
-                } else {
-                    (columns[short][1], columns[tall][0]) = (tall as u32, height - lack);
-                    // If that has left it short, and its turn has passed, it is topped up now.
-                    short = tall;
-                }
+    // Every short bucket is topped up from a tall one.
+    let (mut next, mut tall) = (0, 0);
+    while next < places.len() {
+        let mut short = next;
+        while short <= next && short < places.len() && tall < places.len() {
+            let (lack, height) = (FULL.saturating_sub(places[short][HEIGHT]), places[tall][HEIGHT]);
+            if lack == 0 {
+                break;
+            } else if height <= FULL {
+                tall += 1;
+            } else {
+                (places[short][BUCKET], places[tall][HEIGHT]) = (tall as u32, height - lack);
+                // If that has left it short, and its turn has passed, it is topped up now.
+                short = tall;
             }
-            next += 1;
         }
+        next += 1;
     }
+}
 
-    /// The column that [`level`](Self::level) has left in `scratch`.
-    pub const fn finish(scratch: &Scratch) -> Self {
-        Self((scratch[0] << (32 - POINT)) | scratch[1])
-    }
+/// Replaces the scratch that [`build`] left in `place` with `gaussian` and its bucket.
+pub const fn finish(place: &mut Place, mut gaussian: Place) {
+    gaussian[BUCKET] = (place[HEIGHT] << (32 - HEIGHT_Q)) | place[BUCKET];
+    *place = gaussian;
 }
 
 /// 24 random bits, made of those bits of a sample's two words that matter least to its draws.
@@ -56,16 +58,12 @@ pub fn choice([first, second]: [u32; 2]) -> u32 {
     ((first << 20) ^ (second << 8)) >> 8
 }
 
-/// The component that 24 random bits pick, with its index, or `None` if there are none.
+/// The Gaussian that 24 random bits pick, with its index, or `None` if there are none.
 #[inline(always)]
-pub fn pick<C>(
-    components: &[C],
-    column: impl Fn(&C) -> Column,
-    choice: u32,
-) -> Option<(usize, &C)> {
-    let scaled = choice * components.len() as u32;
+pub fn pick(mixture: &[Place], choice: u32) -> Option<(usize, &Place)> {
+    let scaled = choice * mixture.len() as u32;
     let own = (scaled >> 24) as usize;
-    let Column(cut) = column(components.get(own)?);
-    let index = if scaled << 8 < cut { own } else { usize::from(cut as u8) };
-    Some((index, components.get(index)?))
+    let bucket = mixture.get(own)?[BUCKET];
+    let index = if scaled << 8 < bucket { own } else { usize::from(bucket as u8) };
+    Some((index, mixture.get(index)?))
 }

@@ -12,6 +12,8 @@ use crate::math::elementary::cold_ln;
 
 /// Every point that maps to within this many sigma of a Gaussian of the base is in range.
 pub const SIGMAS: f32 = 16.0;
+/// A Gaussian this many bits below the likeliest is left out, which costs under 1e-4 of the density.
+pub const NEGLIGIBLE_BITS: i32 = 14;
 
 /// One Gaussian of a mixture, as a file stores it.
 ///
@@ -50,18 +52,25 @@ impl Gaussian {
         total
     }
 
-    /// The logarithm of its weighted density at its mean.
-    pub(crate) const fn log_peak(&self, total_weight: f32) -> f32 {
-        cold_ln(self.weight)
-            - cold_ln(total_weight)
-            - cold_ln(self.sigma[0])
-            - cold_ln(self.sigma[1])
-            - LN_TAU
+    pub(crate) const fn component(&self, total_weight: f32) -> Component {
+        let Self { weight, mean, sigma, shear } = *self;
+        let log_share = cold_ln(weight) - cold_ln(total_weight);
+        let log_peak = log_share - cold_ln(sigma[0]) - cold_ln(sigma[1]) - LN_TAU;
+        Component { log_peak, mean, sigma, shear }
     }
+}
 
-    /// How far z₁ and z₂ are from the mean, at most, when p and q are within 1.
-    #[inline(never)]
-    pub(crate) const fn spread(&self) -> [f32; 2] {
-        [self.sigma[0], self.shear.abs() * self.sigma[0] + self.sigma[1]]
-    }
+/// A [`Gaussian`] as a flow needs it, with its height in place of its weight.
+pub struct Component {
+    /// The logarithm of its weighted density at its mean.
+    pub log_peak: f32,
+    pub mean: [f32; 2],
+    pub sigma: [f32; 2],
+    pub shear: f32,
+}
+
+/// How far a Gaussian's z₁ and z₂ are from its mean, at most, when p and q are within 1.
+#[inline(never)]
+pub const fn spread(sigma: [f32; 2], shear: f32) -> [f32; 2] {
+    [sigma[0], shear.abs() * sigma[0] + sigma[1]]
 }

@@ -9,8 +9,8 @@ use crate::math::real::{Real, dot};
 /// ln 2π.
 pub const LN_TAU: f32 = 1.837_877;
 
-/// A draw on integers is in units of 2⁻²⁸.
-pub const POINT: i32 = 28;
+/// A draw on integers is in Q28, which holds ±8.
+pub const DRAW_Q: i32 = 28;
 
 /// The log-density of the base, a standard normal, at `z`.
 ///
@@ -56,17 +56,17 @@ static FIXED_CELLS: [Parabola; 128] = {
     table
 };
 
-/// The same parabolas for z itself, in powers of the tail as an `f32`, whose bits find the cell.
-static FLOAT_CELLS: [[f32; 3]; 128] = {
+/// A parabola for the draw in each cell, in powers of the tail as an `f32`, whose bits find the cell.
+pub static FLOAT_CELLS: [[f32; 3]; 128] = {
     const UNIT: f64 = (1u64 << 33) as f64;
     let (mut table, mut cell) = ([[0.0; 3]; 128], 0);
     while cell < table.len() {
         let ([start, middle, end], (from, width)) = (KNOTS[cell], span(cell));
         let (from, width) = (from * UNIT, width * UNIT);
-        let bend = 2.0 * (start + end - 2.0 * middle) / (width * width);
-        let slope = (end - start) / width - bend * (2.0 * from + width);
-        let constant = start - from * (slope + from * bend);
-        table[float_cell(from as f32)] = [constant as f32, slope as f32, bend as f32];
+        let curvature = 2.0 * (start + end - 2.0 * middle) / (width * width);
+        let slope = (end - start) / width - curvature * (2.0 * from + width);
+        let constant = start - from * (slope + from * curvature);
+        table[float_cell(from as f32)] = [constant as f32, slope as f32, curvature as f32];
         cell += 1;
     }
     // Only the least tail, 1, falls in its cell, and one that rounds up to 2³² wraps round to it.
@@ -87,12 +87,12 @@ const fn float_cell(tail: f32) -> usize {
 #[inline(always)]
 pub fn draw_float(bits: u32) -> f32 {
     let tail = ((bits << 1) | 1) as f32;
-    let [constant, slope, bend] = FLOAT_CELLS[float_cell(tail)];
-    let z = constant + tail * (slope + tail * bend);
+    let [constant, slope, curvature] = FLOAT_CELLS[float_cell(tail)];
+    let z = constant + tail * (slope + tail * curvature);
     if bits >> 31 == 0 { z } else { -z }
 }
 
-/// The same draw, in units of 2⁻²⁸.
+/// The same draw, in Q28.
 #[inline(always)]
 pub fn draw_fixed(bits: u32) -> i32 {
     // This runs once on average, and many cores have no instruction for it.
@@ -102,32 +102,6 @@ pub fn draw_fixed(bits: u32) -> i32 {
     }
     // The two bits after the leading one count the cells of the octave.
     let cell = (4 * octave + (tail >> 29) % 4) as usize % FIXED_CELLS.len();
-    let z = (FIXED_CELLS[cell].at((tail >> 13) as u16) >> 1) as i32 - (7 << POINT);
+    let z = (FIXED_CELLS[cell].at((tail >> 13) as u16) >> 1) as i32 - (7 << DRAW_Q);
     if bits >> 31 == 0 { z } else { -z }
-}
-
-#[cfg(test)]
-mod tests {
-    use statrs::distribution::{ContinuousCDF, Normal};
-
-    use super::*;
-
-    #[test]
-    fn draws_are_the_normal_quantiles() {
-        let octaves =
-            (0..31).flat_map(|shift| (1 << 30..1 << 31).step_by(99_991).zip([shift; 11_000]));
-        let edges = (1..=256).map(|cell: u32| (cell << 23) - 1);
-        for bits in octaves.map(|(bits, shift): (u32, u32)| bits >> shift).chain(edges).chain(0..99)
-        {
-            let exact = Normal::standard().inverse_cdf((f64::from(bits) + 0.5) / 2f64.powi(32));
-            for draw in [
-                |bits| f64::from(draw_fixed(bits)) / 2f64.powi(POINT),
-                |bits| draw_float(bits).into(),
-            ] {
-                assert!((draw(bits) - exact).abs() < 2e-4, "{bits}: {} for {exact}", draw(bits));
-                assert_eq!(draw(bits | 1 << 31), -draw(bits));
-            }
-        }
-        assert!(draw_float(0) < -6.33);
-    }
 }

@@ -8,42 +8,36 @@ use core::f32::consts::LN_2;
 
 use nalgebra::Vector2;
 
-use crate::math::elementary::{cold_ln as ln, decay};
+use super::Component;
+use crate::math::elementary::{cold_ln as ln, exp_neg};
 
 /// Bisection alone narrows any bracket to the last bit of a narrow Gaussian in fewer.
 const MAX_ITERATIONS: usize = 96;
-/// The logarithm of a tail is known no better than this, which is twice the error of [`decay`].
+/// The logarithm of a tail is known no better than this, which is twice the error of [`exp_neg`].
 const NOISE: f32 = 2e-5;
+/// Past this many sigma the square of a distance overflows, and a tail has no point.
+const FARTHEST: f32 = 1e18;
 /// 1/√(2π).
 const NORMAL_PEAK: f32 = 0.398_942_3;
 
-/// A [`Gaussian`](super::Gaussian) as a flow keeps it, with its height in place of its weight.
-pub struct Hump {
-    /// The logarithm of its weighted density at its mean, apart from any constant.
-    pub log_peak: f32,
-    pub mean: [f32; 2],
-    pub sigma: [f32; 2],
-    pub shear: f32,
-}
-
 /// The Gaussians of a mixture, by index.
-pub type Mixture<'a> = &'a dyn Fn(usize) -> Option<Hump>;
+pub type Mixture<'a> = &'a dyn Fn(usize) -> Option<Component>;
 
 /// The standard normal, as a mixture.
-pub fn standard(index: usize) -> Option<Hump> {
-    (index == 0).then_some(Hump { log_peak: 0.0, mean: [0.0; 2], sigma: [1.0; 2], shear: 0.0 })
+pub fn standard(index: usize) -> Option<Component> {
+    (index == 0).then_some(Component { log_peak: 0.0, mean: [0.0; 2], sigma: [1.0; 2], shear: 0.0 })
 }
 
 /// The point that lies in `to` as `point` does in `from`.
 #[inline(never)]
 pub fn transport(from: Mixture, to: Mixture, point: Vector2<f32>) -> Vector2<f32> {
-    let x = Line::new(from, None).carry(point.x, Line::new(to, None));
-    Vector2::new(x, Line::new(from, Some(point.x)).carry(point.y, Line::new(to, Some(x))))
+    let x = Marginal::new(from, None).carry(point.x, Marginal::new(to, None));
+    Vector2::new(x, Marginal::new(from, Some(point.x)).carry(point.y, Marginal::new(to, Some(x))))
 }
 
 /// A mixture in one dimension: that of the first coordinate, or of the second given the `first`.
 #[derive(Clone, Copy)]
-struct Line<'a> {
+struct Marginal<'a> {
     mixture: Mixture<'a>,
     first: Option<f32>,
     /// 1, or −1 for the mirror image, whose upper tail is the lower one.
@@ -54,7 +48,7 @@ struct Line<'a> {
     log_total: f32,
 }
 
-/// One Gaussian of a [`Line`].
+/// One Gaussian of a [`Marginal`].
 struct Normal {
     log_weight: f32,
     mean: f32,
@@ -68,18 +62,18 @@ struct Tail {
     density: f32,
 }
 
-impl<'a> Line<'a> {
+impl<'a> Marginal<'a> {
     fn new(mixture: Mixture<'a>, first: Option<f32>) -> Self {
         let line = Self { mixture, first, sign: 1.0, likeliest: 0.0, log_total: 0.0 };
         let whole = line.tail(f32::NEG_INFINITY);
         Self { likeliest: whole.scale, log_total: ln(whole.weight), ..line }
     }
 
-    fn humps(self) -> impl Iterator<Item = Hump> {
+    fn components(self) -> impl Iterator<Item = Component> {
         (0..usize::MAX).map_while(self.mixture)
     }
 
-    fn normal(self, Hump { log_peak, mean, sigma, shear }: Hump) -> Normal {
+    fn normal(self, Component { log_peak, mean, sigma, shear }: Component) -> Normal {
         let (along_first, mean, own) = match self.first.map(|first| first - mean[0]) {
             None => (ln(sigma[0]), mean[0], sigma[0]),
             Some(dx) => (-half_square(dx / sigma[0]), mean[1] + shear * dx, sigma[1]),
@@ -103,11 +97,13 @@ impl<'a> Line<'a> {
     #[inline(never)]
     fn tail(self, z: f32) -> Tail {
         let mut sum = Tail { scale: f32::MIN, weight: 0.0, density: 0.0 };
-        for Normal { log_weight, mean, sigma } in self.humps().map(|hump| self.normal(hump)) {
+        for Normal { log_weight, mean, sigma } in
+            self.components().map(|component| self.normal(component))
+        {
             let p = (z - mean) / sigma;
             let (fall, beyond, peak) = (half_square(p), scaled_tail(p.abs()), NORMAL_PEAK / sigma);
             sum = sum.plus(if p < 0.0 {
-                let height = decay(fall);
+                let height = exp_neg(fall);
                 Tail { scale: log_weight, weight: 1.0 - height * beyond, density: height * peak }
             } else {
                 Tail { scale: log_weight - fall, weight: beyond, density: peak }
@@ -120,7 +116,7 @@ impl<'a> Line<'a> {
     fn quantile(self, log_tail: f32) -> f32 {
         // A normal's tail beyond p is under e^(−p²/2).
         let farthest = libm::sqrtf(-2.0 * log_tail);
-        let normals = self.humps().map(|hump| self.normal(hump));
+        let normals = self.components().map(|component| self.normal(component));
         let (mut low, mut high) = normals.fold((f32::MAX, f32::MIN), |(low, high), n| {
             (low.min(n.mean - n.sigma), high.max(n.mean + farthest * n.sigma))
         });
@@ -140,15 +136,14 @@ impl<'a> Line<'a> {
                 break;
             }
         }
-        // A tail too thin for `f32` has no point.
-        if farthest < 1e18 { z } else { f32::NAN }
+        if farthest < FARTHEST { z } else { f32::NAN }
     }
 }
 
 impl Tail {
     fn plus(self, other: Self) -> Self {
         let (large, small) = if other.scale > self.scale { (other, self) } else { (self, other) };
-        let ratio = decay(large.scale - small.scale);
+        let ratio = exp_neg(large.scale - small.scale);
         Self {
             scale: large.scale,
             weight: large.weight + ratio * small.weight,

@@ -4,45 +4,57 @@ use core::f32::consts::LOG2_E;
 
 use bytemuck::Zeroable;
 
-use super::integers::{BITS_POINT, product, rescale, to_float};
-use super::range::Range;
+use super::integers::{BITS_Q, product, rescale, to_float};
+use super::range::InputRange;
 use crate::Fixed;
 use crate::affine::{Affine, Triangular};
-use crate::engine::Engine;
+use crate::arithmetic::Engine;
 use crate::error::{LoadError, attempt};
-use crate::file::{Floats, Header, MAX_INPUTS};
+use crate::file::{Floats, Header, MAX_INPUTS, PER_TERM, term_count};
 use crate::fixed::elementary::to_nats;
-use crate::fixed::number::{is_convertible, point_for};
+use crate::fixed::number::{finest_q, is_convertible};
 use crate::math::binary::{all_finite, is_positive, largest, quantise};
 use crate::math::elementary::cold_ln;
 
-/// Each input, and each product of two.
-pub const fn terms(inputs: usize) -> usize {
-    inputs + inputs * (inputs + 1) / 2
+/// The log-determinant of any affine map fits in this format.
+const LOG_DET_Q: i32 = 22;
+/// A sum that is always 0 is scaled as one this large, whose format still converts to `f32`.
+const LEAST_SUM: f32 = 1e-28;
+/// The extremes' offsets are this much farther out than any can be, to allow for rounding.
+const OFFSET_SLACK: f32 = 1.01;
+
+/// The inputs, each from −1 to 1 in Q31.
+pub type Scaled = heapless::Vec<i32, MAX_INPUTS>;
+
+/// Hands `include` each term of a parabola in `inputs`, in the file's order, as its factors: each
+/// input alone, and then each two.
+#[inline(always)]
+pub fn for_each_term<T: Copy>(mut inputs: &[T], mut include: impl FnMut(T, Option<T>)) {
+    for &input in inputs {
+        include(input, None);
+    }
+    while let [first, later @ ..] = inputs {
+        for &second in inputs {
+            include(*first, Some(second));
+        }
+        inputs = later;
+    }
 }
-
-/// What the terms move: two scales' logarithms, the shear, the offset and the threshold.
-pub const MOVED: usize = 6;
-/// The log-determinant of any affine map fits at this point.
-const LOG_POINT: i32 = 22;
-
-/// The inputs, each from −1 to 1 at point 31.
-pub type Scaled = [i32; MAX_INPUTS];
 
 #[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Inputs {
     pub count: usize,
-    pub ranges: [Range; MAX_INPUTS],
+    pub ranges: [InputRange; MAX_INPUTS],
     /// At the middle of the ranges.
     scales: [f32; 2],
     threshold: f32,
-    /// At [`LOG_POINT`].
+    /// In [`LOG_DET_Q`].
     log_det: i32,
-    /// The point of each sum of terms. Its slopes have two bits more.
-    points: [i32; MOVED],
+    /// The format of each sum of terms. Its slopes have two bits more.
+    qs: [i32; PER_TERM],
     /// What each sum starts from: 0 for the scales and the threshold.
-    starts: [i32; MOVED],
-    slopes: [[i32; MOVED]; terms(MAX_INPUTS)],
+    starts: [i32; PER_TERM],
+    slopes: [[i32; PER_TERM]; term_count(MAX_INPUTS)],
 }
 
 impl Inputs {
@@ -63,11 +75,11 @@ impl Inputs {
         }
         while self.count < count && self.count < MAX_INPUTS {
             let Some([least, greatest]) = numbers.take() else { break };
-            self.ranges[self.count] = attempt!(Range::new(least, greatest));
+            self.ranges[self.count] = attempt!(InputRange::new(least, greatest));
             self.count += 1;
         }
         (self.scales, self.threshold) = ([first, second], header.threshold);
-        self.log_det = quantise(cold_ln(first) + cold_ln(second), LOG_POINT);
+        self.log_det = quantise(cold_ln(first) + cold_ln(second), LOG_DET_Q);
         let bounds = attempt!(self.take_sums([0.0, 0.0, sheared / first, x, y, 0.0], numbers));
         self.extremes(bounds)
     }
@@ -75,47 +87,47 @@ impl Inputs {
     /// Returns the most that each sum can be.
     const fn take_sums(
         &mut self,
-        starts: [f32; MOVED],
+        starts: [f32; PER_TERM],
         numbers: &mut Floats,
-    ) -> Result<[f32; MOVED], LoadError> {
-        let (mut slopes, mut term) = ([[0.0; MOVED]; terms(MAX_INPUTS)], 0);
-        while term < terms(self.count) && term < slopes.len() {
+    ) -> Result<[f32; PER_TERM], LoadError> {
+        let (mut slopes, mut term) = ([[0.0; PER_TERM]; term_count(MAX_INPUTS)], 0);
+        while term < term_count(self.count) && term < slopes.len() {
             let Some([first, second, k, x, y, threshold]) = numbers.take() else { break };
             slopes[term] = [first * LOG2_E, second * LOG2_E, k, x, y, threshold];
             term += 1;
         }
-        let (mut bounds, mut moved) = ([0.0; MOVED], 0);
-        while moved < MOVED {
-            let (mut bound, mut term) = (starts[moved].abs(), 0);
+        let (mut bounds, mut sum) = ([0.0; PER_TERM], 0);
+        while sum < PER_TERM {
+            let (mut bound, mut term) = (starts[sum].abs(), 0);
             while term < slopes.len() {
-                bound += slopes[term][moved].abs();
+                bound += slopes[term][sum].abs();
                 term += 1;
             }
-            let finest = point_for(largest([bound, 1e-28])) - 2;
-            let point = if moved < 2 { BITS_POINT } else { finest };
-            if point > finest || !is_convertible(point) {
+            let finest = finest_q(largest([bound, LEAST_SUM])) - 2;
+            let q = if sum < 2 { BITS_Q } else { finest };
+            if q > finest || !is_convertible(q) {
                 return Err(LoadError::OutOfRange);
             }
-            (bounds[moved], self.points[moved]) = (bound, point);
-            self.starts[moved] = quantise(starts[moved], point);
+            (bounds[sum], self.qs[sum]) = (bound, q);
+            self.starts[sum] = quantise(starts[sum], q);
             while term > 0 {
                 term -= 1;
-                self.slopes[term][moved] = quantise(slopes[term][moved], point + 2);
+                self.slopes[term][sum] = quantise(slopes[term][sum], q + 2);
             }
-            moved += 1;
+            sum += 1;
         }
         Ok(bounds)
     }
 
-    const fn extremes(&self, bounds: [f32; MOVED]) -> Result<[Affine; 3], LoadError> {
+    const fn extremes(&self, bounds: [f32; PER_TERM]) -> Result<[Affine; 3], LoadError> {
         // With a bit to spare, since an arithmetic's scales go by whole powers of two.
         const fn most(bits: f32) -> f32 {
-            rescale::<Fixed>(2.0, quantise(bits, BITS_POINT))
+            rescale::<Fixed>(2.0, quantise(bits, BITS_Q))
         }
         let ([first, second], [across, up, k, x, y, threshold]) = (self.scales, bounds);
         let [narrow, wide] = [first / most(across), first * most(across)];
         let [short, tall] = [second / most(up), second * most(up)];
-        let (sheared, offset) = (k * wide, [1.01 * x, 1.01 * y]);
+        let (sheared, offset) = (k * wide, [OFFSET_SLACK * x, OFFSET_SLACK * y]);
         let farthest = [wide, tall, sheared, self.threshold.abs() + threshold];
         if !all_finite(&farthest) || !is_positive(narrow) || !is_positive(short) {
             return Err(LoadError::OutOfRange);
@@ -130,9 +142,9 @@ impl Inputs {
     /// `None` unless there is a value for each input, and it is within its range.
     #[inline(always)]
     pub fn scale<A: Engine>(&self, values: &[f32]) -> Option<Scaled> {
-        let mut scaled = [0; MAX_INPUTS];
-        for ((scaled, range), &value) in scaled.iter_mut().zip(&self.ranges).zip(values) {
-            *scaled = range.scale::<A>(value)?;
+        let mut scaled = Scaled::new();
+        for (range, &value) in self.ranges.iter().zip(values) {
+            scaled.push(range.scale::<A>(value)?).ok()?;
         }
         (values.len() == self.count).then_some(scaled)
     }
@@ -141,23 +153,18 @@ impl Inputs {
     #[inline(always)]
     pub fn at<A: Engine>(&self, scaled: &[i32]) -> (Triangular, f32) {
         let (mut sums, mut slopes) = (self.starts, self.slopes.iter());
-        // A term is at point 30.
-        let mut include = |term: i32| {
+        for_each_term(scaled, |first, second| {
             let Some(slopes) = slopes.next() else { return };
+            // A term is in Q30.
+            let term = second.map_or(first >> 1, |second| product::<A>(first, second));
             sums.iter_mut().zip(slopes).for_each(|(sum, &slope)| *sum += product::<A>(term, slope));
-        };
-        scaled.iter().for_each(|input| include(input >> 1));
-        let mut rest = scaled;
-        while let [first, later @ ..] = rest {
-            rest.iter().for_each(|&second| include(product::<A>(*first, second)));
-            rest = later;
-        }
+        });
 
         let scale = |i: usize| rescale::<A>(self.scales[i], sums[i]);
-        let real = |i: usize| to_float::<A>(sums[i], self.points[i]);
-        let log_det = self.log_det + (to_nats(sums[0] + sums[1]) >> (BITS_POINT - LOG_POINT));
+        let real = |i: usize| to_float::<A>(sums[i], self.qs[i]);
+        let log_det = self.log_det + (to_nats(sums[0] + sums[1]) >> (BITS_Q - LOG_DET_Q));
         let (scales, offset) = ([scale(0), scale(1)], [real(3), real(4)]);
-        let log_det = to_float::<A>(log_det, LOG_POINT);
+        let log_det = to_float::<A>(log_det, LOG_DET_Q);
         (Triangular { scales, shear: real(2), offset, log_det }, self.threshold + real(5))
     }
 }

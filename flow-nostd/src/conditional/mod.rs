@@ -2,20 +2,19 @@
 
 pub mod inputs;
 mod integers;
-mod load;
-pub mod moving;
+mod plan;
 mod range;
 
 use core::ops::RangeInclusive;
 
-use bytemuck::{Zeroable, zeroed};
+use bytemuck::zeroed;
 
-use self::inputs::{Inputs, Scaled};
-use crate::engine::{Plan, above_least};
-use crate::error::LoadError;
-use crate::flow::{Arithmetic, BorrowedFlow, GenericFlow};
-use crate::monitor::Alarm;
-use crate::{Fixed, Float, file};
+use self::plan::ConditionalPlan;
+use crate::arithmetic::Arithmetic;
+use crate::chain::{Place, Slope};
+use crate::error::{LoadError, attempt};
+use crate::flow::{BorrowedFlow, GenericFlow};
+use crate::{Alarm, Fixed, Float, file};
 
 /// A family of [`Flow`](crate::Flow)s with `N` places, one for each value of `I` inputs.
 ///
@@ -50,9 +49,9 @@ pub type FixedConditionalFlow<const N: usize, const I: usize> = GenericCondition
 #[derive(Clone, Debug)]
 #[repr(C)] // Short offsets make the loop over the places cheaper.
 pub struct GenericConditionalFlow<A: Arithmetic, const N: usize, const I: usize> {
-    places: [A::Layer; N],
-    slopes: [[A::Slope; I]; N],
-    family: Family<A>,
+    places: [Place; N],
+    slopes: [[Slope; I]; N],
+    plan: ConditionalPlan<A>,
 }
 
 impl<A: Arithmetic, const N: usize, const I: usize> GenericConditionalFlow<A, N, I> {
@@ -66,20 +65,21 @@ impl<A: Arithmetic, const N: usize, const I: usize> GenericConditionalFlow<A, N,
     /// assert_eq!(Flow::<16>::from_bytes(bytes).err(), Some(LoadError::NeedsInputs));
     /// ```
     #[inline(always)]
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
-        let contents = file::read(bytes)?;
+    pub const fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
+        let contents = attempt!(file::read(bytes));
         if contents.inputs != I {
             return Err(LoadError::WrongInputs);
         }
-        let mut result = Ok(Self::blank());
-        if let Ok(Self { family, places, slopes }) = &mut result {
-            A::load_family(family, &contents, (places, slopes.as_flattened_mut()))?;
+        let mut result = Ok(Self { places: [[0; _]; N], slopes: [[[0; _]; I]; N], plan: zeroed() });
+        if let Ok(Self { places, slopes, plan }) = &mut result {
+            attempt!(plan.load(&contents, places, slopes.as_flattened_mut()));
         }
         result
     }
 
-    const fn blank() -> Self {
-        Self { places: [zeroed(); N], slopes: [[zeroed(); I]; N], family: zeroed() }
+    /// As [`GenericFlow::embed`].
+    pub const fn embed(bytes: &[u8]) -> Option<Self> {
+        if let Ok(family) = Self::from_bytes(bytes) { Some(family) } else { None }
     }
 
     /// The flow for these inputs, in the order in which they were named to the trainer. `None` if
@@ -93,7 +93,8 @@ impl<A: Arithmetic, const N: usize, const I: usize> GenericConditionalFlow<A, N,
     /// assert!(is_anomaly(6.0, Vector2::new(6.0, 0.0)));
     /// ```
     pub fn given(&self, inputs: [f32; I]) -> Option<GenericFlow<A, N>> {
-        let (mut plan, scaled) = self.family.plan_at(&inputs)?;
+        let (mut plan, scaled) = self.plan.at(&inputs)?;
+        // A length that the compiler knows lets it unroll the sums.
         let scaled = scaled.get(..I)?;
         let places =
             core::array::from_fn(|i| plan.place_at(i, &self.places[i], &self.slopes[i], scaled));
@@ -108,94 +109,71 @@ impl<A: Arithmetic, const N: usize, const I: usize> GenericConditionalFlow<A, N,
     /// assert_eq!(rings.ranges(), [1.0..=5.0]);
     /// ```
     pub fn ranges(&self) -> [RangeInclusive<f32>; I] {
-        let mut ranges = self.family.ranges();
+        let mut ranges = self.plan.ranges();
         core::array::from_fn(|_| ranges.next().unwrap_or(0.0..=0.0))
     }
 
     /// As [`GenericFlow::alarm`].
-    ///
-    /// ```
-    /// # use flow_nostd::ConditionalFlow;
-    /// # let rings = ConditionalFlow::<16, 1>::from_bytes(include_bytes!("../../tests/models/rings.bin")).unwrap();
-    /// assert_eq!(rings.alarm().persistence(), 1);
-    /// ```
     pub const fn alarm(&self) -> Alarm {
-        self.family.alarm()
+        Alarm::new(self.plan.middle.persistence)
     }
 }
 
-/// All of a conditional flow but its places and their slopes, which it takes as slices. The C
-/// library and the host use it, since they learn the number of inputs from the file.
-#[doc(hidden)]
-#[derive(Clone, Debug, Zeroable)]
-pub struct Family<A> {
-    /// Its scales suit every flow of the family.
-    plan: Plan<A>,
-    inputs: Inputs,
+/// A conditional flow in memory of yours, for when its size is not known at compile time.
+///
+/// ```
+/// use flow_nostd::{DynamicConditionalFlow, Fixed};
+/// # let bytes = include_bytes!("../../tests/models/rings.bin");
+/// let (places, slopes) = (vec![Default::default(); 16], vec![Default::default(); 16]);
+/// let rings = DynamicConditionalFlow::<Fixed, _, _>::from_bytes_in(bytes, places, slopes)?;
+/// assert!(rings.given_in(&[2.5], &mut [Default::default(); 16]).is_some());
+/// # Ok::<(), flow_nostd::LoadError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct DynamicConditionalFlow<A, P, S> {
+    places: P,
+    slopes: S,
+    plan: ConditionalPlan<A>,
 }
 
-impl<A: Arithmetic> Family<A> {
+impl<A: Arithmetic, P: AsRef<[Place]>, S: AsRef<[Slope]>> DynamicConditionalFlow<A, P, S> {
     /// Loads a model file. `slopes` needs room for one for each layer and input.
-    pub fn load(
-        bytes: &[u8],
-        places: &mut [A::Layer],
-        slopes: &mut [A::Slope],
-    ) -> Result<Self, LoadError> {
-        let mut family = zeroed();
-        A::load_family(&mut family, &file::read(bytes)?, (places, slopes))?;
-        Ok(family)
+    pub fn from_bytes_in(bytes: &[u8], mut places: P, mut slopes: S) -> Result<Self, LoadError>
+    where
+        P: AsMut<[Place]>,
+        S: AsMut<[Slope]>,
+    {
+        let mut plan: ConditionalPlan<A> = zeroed();
+        plan.load(&file::read(bytes)?, places.as_mut(), slopes.as_mut())?;
+        Ok(Self { places, slopes, plan })
     }
 
-    /// How many places a flow of the family takes.
-    pub fn places(&self) -> usize {
-        (self.plan.layout.layers + self.plan.layout.gaussians).into()
-    }
-
-    pub fn ranges(&self) -> impl Iterator<Item = RangeInclusive<f32>> {
-        self.inputs.ranges.iter().take(self.inputs.count).map(|range| range.least..=range.greatest)
-    }
-
-    pub const fn alarm(&self) -> Alarm {
-        Alarm::new(self.plan.persistence)
-    }
-
-    /// The flow for these inputs, in `room`. `places` and `slopes` are those that were loaded.
+    /// As [`GenericConditionalFlow::given`], in `room`. `None` too if that is too small.
     pub fn given_in<'a>(
         &self,
-        (places, slopes): (&[A::Layer], &[A::Slope]),
         inputs: &[f32],
-        room: &'a mut [A::Layer],
+        room: &'a mut [Place],
     ) -> Option<BorrowedFlow<'a, A>> {
-        let ((mut plan, scaled), room) = (self.plan_at(inputs)?, room.get_mut(..self.places())?);
-        let scaled = scaled.get(..inputs.len())?;
-        for (i, (place, middle)) in room.iter_mut().zip(places).enumerate() {
-            let slopes = slopes.get(i * scaled.len()..).unwrap_or_default();
-            *place = plan.place_at(i, middle, slopes, scaled);
+        let ((mut plan, scaled), room) = (self.plan.at(inputs)?, room.get_mut(..self.places())?);
+        for (i, (place, middle)) in room.iter_mut().zip(self.places.as_ref()).enumerate() {
+            let slopes = self.slopes.as_ref().get(i * scaled.len()..).unwrap_or_default();
+            *place = plan.place_at(i, middle, slopes, &scaled);
         }
         Some(GenericFlow { plan, places: room })
     }
 
-    /// The plan of the flow for these inputs, which its places complete, and the inputs scaled.
-    #[inline(always)]
-    fn plan_at(&self, inputs: &[f32]) -> Option<(Plan<A>, Scaled)> {
-        let (scaled, mut engine) = (self.inputs.scale::<A>(inputs)?, self.plan.engine);
-        let (map, threshold) = self.inputs.at::<A>(scaled.get(..inputs.len())?);
-        engine.move_units(&map).ok()?;
-        Some((Plan { engine, threshold: above_least(threshold), ..self.plan }, scaled))
+    /// How many places the flow for any inputs takes.
+    pub fn places(&self) -> usize {
+        (self.plan.middle.layout.layers + self.plan.middle.layout.gaussians).into()
     }
-}
 
-impl<A: Arithmetic> Plan<A> {
-    /// The place at `index`, from the family's. Only layers move.
-    #[inline(always)]
-    fn place_at(
-        &mut self,
-        index: usize,
-        middle: &A::Layer,
-        slopes: &[A::Slope],
-        inputs: &[i32],
-    ) -> A::Layer {
-        let is_layer = index < self.layout.layers.into();
-        if is_layer { self.engine.move_layer(middle, slopes, inputs) } else { *middle }
+    /// The values of each input that [`given_in`](Self::given_in) accepts.
+    pub fn ranges(&self) -> impl Iterator<Item = RangeInclusive<f32>> {
+        self.plan.ranges()
+    }
+
+    /// As [`GenericFlow::alarm`].
+    pub const fn alarm(&self) -> Alarm {
+        Alarm::new(self.plan.middle.persistence)
     }
 }

@@ -3,17 +3,17 @@
 use bytemuck::Zeroable;
 
 use super::integers::{self, product};
-use crate::engine::Engine;
+use crate::arithmetic::Engine;
 use crate::error::LoadError;
-use crate::fixed::number::{is_convertible, point_for};
+use crate::fixed::number::{finest_q, is_convertible};
 use crate::math::binary::{largest, quantise, rank, to_float};
 
 #[derive(Clone, Copy, Debug, Zeroable)]
-pub struct Range {
+pub struct InputRange {
     pub least: f32,
     pub greatest: f32,
-    /// A value is read at this point, at which the two ends can be added.
-    point: i32,
+    /// A value is read in this format, in which the two ends can be added.
+    q: i32,
     sum_of_ends: i32,
     /// How many places the range's length is short of filling an `i32`.
     widening: u32,
@@ -21,29 +21,29 @@ pub struct Range {
     gain: i32,
 }
 
-impl Range {
+impl InputRange {
     pub const fn new(least: f32, greatest: f32) -> Result<Self, LoadError> {
-        let point = point_for(largest([least, greatest])) - 1;
+        let q = finest_q(largest([least, greatest])) - 1;
         if rank(least) >= rank(greatest) {
             return Err(LoadError::Damaged);
-        } else if !is_convertible(point) {
+        } else if !is_convertible(q) {
             return Err(LoadError::OutOfRange);
         }
-        let (from, to) = (quantise(least, point), quantise(greatest, point));
+        let (from, to) = (quantise(least, q), quantise(greatest, q));
         let widening = ((to - from) | 1).leading_zeros() - 1;
         // One step down keeps the gain of a power of two within an `i32`.
         let gain = quantise((1.0 / to_float((to - from) << widening, 0)).next_down(), 61);
-        Ok(Self { least, greatest, point, sum_of_ends: from + to, widening, gain })
+        Ok(Self { least, greatest, q, sum_of_ends: from + to, widening, gain })
     }
 
-    /// From −1 to 1 at point 31, or `None` outside the range.
+    /// From −1 to 1 in Q31, or `None` outside the range.
     #[inline(always)]
     pub fn scale<A: Engine>(&self, value: f32) -> Option<i32> {
         const ALMOST_ONE: i32 = (1 << 29) - 1;
         if !(rank(self.least)..=rank(self.greatest)).contains(&rank(value)) {
             return None;
         }
-        let centred = 2 * integers::quantise::<A>(value, self.point) - self.sum_of_ends;
+        let centred = 2 * integers::quantise::<A>(value, self.q) - self.sum_of_ends;
         let scaled = product::<A>(centred.wrapping_shl(self.widening), self.gain);
         Some(scaled.clamp(-ALMOST_ONE, ALMOST_ONE) << 2)
     }

@@ -24,32 +24,32 @@ mod read;
 use serde::Serialize;
 
 use self::checksum::checksum;
-pub(crate) use self::read::Floats;
-pub use self::read::MAX_INPUTS;
-#[doc(hidden)]
 pub use self::read::{Contents, read};
+pub(crate) use self::read::{Floats, Weights};
 use crate::affine::Affine;
 use crate::chain::Direction;
 use crate::error::{LoadError, attempt};
 use crate::extent::Extent;
-use crate::layer::{Layer, Weights};
+use crate::layer::Layer;
 
 const MAGIC: [u8; 4] = *b"FLOW";
 /// The format version that this release writes. It reads every earlier one too.
 pub const VERSION: u8 = 2;
 
 /// The most places that a model may take: one for each layer, and for each Gaussian of a mixture.
-///
-/// ```
-/// use flow_nostd::{Flow, MAX_LAYERS};
-/// # let bytes = include_bytes!("../../tests/models/split-ring.bin");
-/// let any_model = Flow::<MAX_LAYERS>::from_bytes(bytes)?;
-/// # Ok::<(), flow_nostd::LoadError>(())
-/// ```
 pub const MAX_LAYERS: usize = 256;
+/// The most inputs that a model may have.
+pub const MAX_INPUTS: usize = 4;
+/// What a term of the inputs moves: two scales' logarithms, the shear, the offset and the threshold.
+pub(crate) const PER_TERM: usize = 6;
+
+/// How many terms so many inputs have: each input, and each product of two.
+pub const fn term_count(inputs: usize) -> usize {
+    inputs + inputs * (inputs + 1) / 2
+}
 
 /// What a section holds. A reader must understand each tag below [`SKIPPABLE`](tag::SKIPPABLE).
-#[doc(hidden)]
+#[allow(missing_docs, reason = "docs/format.md specifies each")]
 pub mod tag {
     pub const BASE: u8 = 1;
     pub const BOUNDS: u8 = 2;
@@ -63,10 +63,11 @@ pub mod tag {
 }
 
 /// A part of a model that not every model has.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Section<'a> {
+    /// One of the [`tag`]s.
     pub tag: u8,
+    /// Its contents.
     pub bytes: &'a [u8],
 }
 
@@ -93,7 +94,6 @@ pub fn encode<'b>(header: &Header, layers: &[Layer], buffer: &'b mut [u8]) -> Op
 }
 
 /// Like [`encode`], with `sections`, whose tags must rise.
-#[doc(hidden)]
 pub fn encode_with<'b>(
     header: &Header,
     layers: &[Layer],
@@ -103,8 +103,8 @@ pub fn encode_with<'b>(
     let Header { direction, affine: Affine { matrix, offset }, threshold, names, view } = *header;
     let (length, runs_to_base) = (&mut 0, direction == Direction::DataToBase);
     put(&(MAGIC, VERSION, runs_to_base, matrix, offset, layers.len()), buffer, length)?;
-    for Weights { w, u, b } in layers.iter().map(Layer::weights) {
-        put(&(w, u, b), buffer, length)?;
+    for Layer { w, u, b, .. } in layers {
+        put(&[w.x, w.y, u.x, u.y, *b], buffer, length)?;
     }
     put(&(threshold, names, view), buffer, length)?;
     for section in sections {

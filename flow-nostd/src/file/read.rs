@@ -1,37 +1,32 @@
 //! Checks and parses a model file. All of it is `const`, so that the compiler can load a model.
 
 use super::checksum::checksum;
-use super::{Header, MAGIC, MAX_LAYERS, Section, VERSION, tag};
+use super::{Header, MAGIC, MAX_INPUTS, MAX_LAYERS, PER_TERM, Section, VERSION, tag, term_count};
 use crate::affine::Affine;
 use crate::base::Gaussian;
 use crate::chain::Direction;
-use crate::conditional::inputs::{MOVED, terms};
 use crate::error::{LoadError, attempt};
-use crate::layer::{Layer, Weights};
-
-/// The most inputs that a model may have.
-///
-/// ```
-/// assert_eq!(flow_nostd::MAX_INPUTS, 4);
-/// ```
-pub const MAX_INPUTS: usize = 4;
+use crate::layer::Layer;
+use crate::math::binary::careful_dot;
 
 /// A model file whose fields are all there, and whose numbers are all finite.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub struct Contents<'a> {
+    /// The version of the format that it is in.
     pub version: u8,
+    /// The fields that every file has, besides the layers.
     pub header: Header<'a>,
-    pub layers: Floats<'a>,
-    /// Empty for the standard normal.
-    pub base: Floats<'a>,
-    /// Empty, or 4 for each axis.
-    pub bounds: Floats<'a>,
-    /// How many inputs there are, if any.
+    /// How many inputs the model has.
     pub inputs: usize,
-    /// The rest of their section.
-    pub slopes: Floats<'a>,
+    /// How many successive anomalies make an alarm.
     pub persistence: u16,
+    pub(crate) layers: Floats<'a>,
+    /// Empty for the standard normal.
+    pub(crate) base: Floats<'a>,
+    /// Empty, or 4 for each axis.
+    pub(crate) bounds: Floats<'a>,
+    /// The section of the inputs, after their number.
+    pub(crate) slopes: Floats<'a>,
     sections: &'a [u8],
 }
 
@@ -61,18 +56,14 @@ impl<'a> Contents<'a> {
         self.base.0.len() / Gaussian::NUMBERS
     }
 
-    /// Whether the model is a mixture in the user's units, with no map between the two.
-    #[inline(never)]
-    pub(crate) const fn is_bare(&self) -> bool {
-        let unmoved = self.layers.0.is_empty() && self.inputs == 0;
-        unmoved && !self.base.0.is_empty() && self.header.affine.is_identity()
-    }
-
+    /// The layers, in the order in which they run in closed form.
     pub fn layers(&self) -> impl Iterator<Item = Layer> {
         let mut rest = self.layers;
-        core::iter::from_fn(move || Some(Weights::new(rest.take()?).layer()))
+        let layer = |Weights { w, u, b, c }| Layer { w: w.into(), u: u.into(), b, c };
+        core::iter::from_fn(move || rest.take().map(Weights::new).map(layer))
     }
 
+    /// Every section, by rising tags.
     pub fn sections(&self) -> impl Iterator<Item = Section<'a>> {
         let mut rest = Reader::new(self.sections);
         core::iter::from_fn(move || rest.section())
@@ -116,7 +107,7 @@ impl<'a> Contents<'a> {
             attempt!(self.include(section));
             last_tag = section.tag;
         }
-        if self.places() > MAX_LAYERS { Err(LoadError::TooManyLayers) } else { rest.verdict }
+        if self.places() > MAX_LAYERS { Err(LoadError::TooManyLayers) } else { rest.status }
     }
 
     const fn include(&mut self, Section { tag, bytes }: Section<'a>) -> Result<(), LoadError> {
@@ -129,13 +120,31 @@ impl<'a> Contents<'a> {
             tag::INPUTS => {
                 let n = rest.count(1, MAX_INPUTS);
                 self.inputs = n;
-                self.slopes = rest.floats(2 * n + MOVED * terms(n) + 3 * n * self.depth());
+                self.slopes = rest.floats(2 * n + PER_TERM * term_count(n) + 3 * n * self.depth());
             }
             tag::PERSISTENCE => self.persistence = rest.count(1, u16::MAX as usize) as u16,
             ..tag::SKIPPABLE => return Err(LoadError::NewerVersion),
             _ => return Ok(()),
         }
-        if rest.bytes.is_empty() { rest.verdict } else { Err(LoadError::Damaged) }
+        if rest.bytes.is_empty() { rest.status } else { Err(LoadError::Damaged) }
+    }
+}
+
+/// A [`Layer`] on arrays, which a `const fn` can index.
+#[derive(Clone, Copy)]
+pub struct Weights {
+    pub w: [f32; 2],
+    pub u: [f32; 2],
+    pub b: f32,
+    pub c: f32,
+}
+
+impl Weights {
+    const NUMBERS: usize = 5;
+
+    /// The layer with these numbers, in a file's order.
+    pub const fn new([wx, wy, ux, uy, b]: [f32; Self::NUMBERS]) -> Self {
+        Self { w: [wx, wy], u: [ux, uy], b, c: careful_dot([wx, wy], [ux, uy]) }
     }
 }
 
@@ -195,18 +204,18 @@ const fn open(bytes: &[u8]) -> Result<(u8, Reader<'_>), LoadError> {
 struct Reader<'a> {
     bytes: &'a [u8],
     /// The first fault.
-    verdict: Result<(), LoadError>,
+    status: Result<(), LoadError>,
 }
 
 impl<'a> Reader<'a> {
     const fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, verdict: Ok(()) }
+        Self { bytes, status: Ok(()) }
     }
 
     #[inline(never)]
     const fn fail(&mut self, error: LoadError) {
-        if self.verdict.is_ok() {
-            *self = Self { bytes: &[], verdict: Err(error) };
+        if self.status.is_ok() {
+            *self = Self { bytes: &[], status: Err(error) };
         }
     }
 
@@ -247,7 +256,7 @@ impl<'a> Reader<'a> {
         let [tag, rest @ ..] = self.bytes else { return None };
         self.bytes = rest;
         let section = Section { tag: *tag, bytes: self.text() };
-        if self.verdict.is_ok() { Some(section) } else { None }
+        if self.status.is_ok() { Some(section) } else { None }
     }
 
     #[inline(never)]
@@ -258,11 +267,14 @@ impl<'a> Reader<'a> {
     #[inline(never)]
     const fn floats(&mut self, count: usize) -> Floats<'a> {
         let floats = Floats(self.split_off(count * size_of::<f32>()).as_chunks().0);
-        let mut rest = floats;
-        while let Some(number) = rest.next() {
-            if !number.is_finite() {
-                self.fail(LoadError::NotFinite);
-            }
+        let mut rest = floats.0;
+        while let [bytes, later @ ..] = rest
+            && f32::from_le_bytes(*bytes).is_finite()
+        {
+            rest = later;
+        }
+        if !rest.is_empty() {
+            self.fail(LoadError::NotFinite);
         }
         floats
     }

@@ -1,56 +1,58 @@
 //! The planar layer on integers.
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::{Pod, Zeroable, must_cast_ref};
 
 use super::elementary::{ln, solve, tanh};
-use super::number::{Factor, point_for, product, square};
-use crate::chain::Traveller;
+use super::number::{Factor, finest_q, product, square};
+use crate::chain::{Place, Visitor};
 use crate::error::{LoadError, attempt};
 use crate::extent::growth;
-use crate::layer::Weights;
+use crate::file::Weights;
 use crate::math::binary::{largest, quantise, shift};
 
-/// An activation's point lies between these. Any coarser would cost the log-density its second
+/// An activation's fraction bits lie between these. Any coarser would cost the log-density its second
 /// decimal.
 const COARSEST: i32 = 11;
 const FINEST: i32 = 26;
 /// The determinant has enough bits while 1 + c is below 2 to this power.
 const MOST_GROWTH: u32 = 15;
+/// Twice the activation at which the table of tanh ends.
+const SATURATED_ACTIVATION: f32 = 16.0;
 
 /// A layer with scales of its own, chosen so that no state can overflow it.
 ///
-/// It is kept to 32 bytes, since loading puts two copies of a flow on the stack.
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+/// It fills a [`Place`] exactly.
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Layer {
+pub struct FixedLayer {
     /// Takes a state to an activation.
     w: [Factor; 2],
-    /// Takes t, at point 31, to a state.
+    /// Takes t, in Q31, to a state.
     u: [Factor; 2],
-    /// At the activation's point.
+    /// In the activation's format.
     b: i32,
-    /// At the activation's point.
+    /// In the activation's format.
     c: Factor,
-    /// Takes an activation to the finest point. On a Cortex-M0 that is cheaper than a shift.
+    /// Takes an activation to the finest format. On a Cortex-M0 that is cheaper than a shift.
     gain: u16,
-    /// The top half of c at the determinant's point, which is 31 − [`growth`].
+    /// The top half of c in the determinant's format, which has 31 − [`growth`] fraction bits.
     short_c: i16,
-    /// 1 + c at the determinant's point.
+    /// 1 + c in the determinant's format.
     peak: u32,
 }
 
 /// The scale of a layer's activation.
 pub struct Scales {
-    pub point: i32,
-    /// As a [`Layer`] has them.
+    pub q: i32,
+    /// As a [`FixedLayer`] has them.
     pub w: [Factor; 2],
     pub gain: u16,
 }
 
 impl Scales {
     /// Beyond this bias a layer is saturated everywhere, in both directions.
-    pub const fn saturated(w: [f32; 2], c: f32, state_point: i32) -> f32 {
-        (w[0].abs() + w[1].abs()) * shift(1.0, 31 - state_point) + c.abs() + 16.0
+    pub const fn saturated(w: [f32; 2], c: f32, state_q: i32) -> f32 {
+        (w[0].abs() + w[1].abs()) * shift(1.0, 31 - state_q) + c.abs() + SATURATED_ACTIVATION
     }
 
     /// For activations up to `bound`, and a determinant with this [`growth`].
@@ -58,32 +60,31 @@ impl Scales {
         w: [f32; 2],
         bound: f32,
         growth: u32,
-        state_point: i32,
+        state_q: i32,
     ) -> Result<Self, LoadError> {
         // The second bound is the one that keeps w itself within 32 bits.
-        let point = point_for(largest([bound, largest(w) * shift(1.0, 32 - state_point)]));
-        if point < COARSEST || growth > MOST_GROWTH {
+        let q = finest_q(largest([bound, largest(w) * shift(1.0, 32 - state_q)]));
+        if q < COARSEST || growth > MOST_GROWTH {
             return Err(LoadError::OutOfRange);
         }
-        let w_point = point + 32 - state_point;
-        let w = [Factor::at(w[0], w_point), Factor::at(w[1], w_point)];
-        Ok(Self { point, w, gain: 1 << (FINEST - point) })
+        let w_q = q + 32 - state_q;
+        let w = [Factor::at(w[0], w_q), Factor::at(w[1], w_q)];
+        Ok(Self { q, w, gain: 1 << (FINEST - q) })
     }
 }
 
-impl Layer {
-    pub const fn new(weights: &Weights, state_point: i32) -> Result<Self, LoadError> {
-        let (Weights { w, u, b }, c) = (*weights, weights.c());
-        let (saturated, growth) = (Scales::saturated(w, c, state_point), growth(c));
+impl FixedLayer {
+    pub const fn new(weights: &Weights, state_q: i32) -> Result<Self, LoadError> {
+        let Weights { w, u, b, c } = *weights;
+        let (saturated, growth) = (Scales::saturated(w, c, state_q), growth(c));
         let b = if b.abs().to_bits() < saturated.to_bits() { b } else { saturated.copysign(b) };
-        let Scales { point, w, gain } =
-            attempt!(Scales::new(w, saturated + b.abs(), growth, state_point));
-        let u = [quantise(u[0], state_point + 1), quantise(u[1], state_point + 1)];
-        let c = [quantise(c, point), quantise(c, 31 - growth as i32)];
-        Ok(Self::assemble(w, u, quantise(b, point), c, gain, growth))
+        let Scales { q, w, gain } = attempt!(Scales::new(w, saturated + b.abs(), growth, state_q));
+        let u = [quantise(u[0], state_q + 1), quantise(u[1], state_q + 1)];
+        let c = [quantise(c, q), quantise(c, 31 - growth as i32)];
+        Ok(Self::assemble(w, u, quantise(b, q), c, gain, growth))
     }
 
-    /// c comes at the activation's point, and then at the determinant's.
+    /// c comes in the activation's format, and then in the determinant's.
     #[inline(always)]
     pub const fn assemble(
         w: [Factor; 2],
@@ -140,21 +141,21 @@ impl Layer {
 }
 
 /// A point between two layers, with the product of the determinants as mantissa·2ᵖᵒʷᵉʳ.
-pub struct State {
+pub struct FixedWalk {
     pub z: [i32; 2],
     mantissa: u32,
     power: i32,
 }
 
-impl State {
-    /// The state before `count` layers with this `growth` in all. The points of their
+impl FixedWalk {
+    /// The state before `count` layers with this `growth` in all. The formats of their
     /// determinants are allowed for here, once.
     #[inline(always)]
     pub fn new(z: [i32; 2], count: usize, growth: u32) -> Self {
         Self { z, mantissa: 1 << 31, power: count as i32 + growth as i32 - 31 }
     }
 
-    /// The logarithm of the determinants' product, at point 16.
+    /// The logarithm of the determinants' product, in Q16.
     #[inline(always)]
     pub fn log_det(&self) -> i32 {
         ln(self.mantissa, self.power << 16)
@@ -162,7 +163,7 @@ impl State {
 
     /// Moves by u·t and takes in the determinant.
     #[inline(always)]
-    fn advance(&mut self, layer: &Layer, (magnitude, sign): (u32, i32)) {
+    fn advance(&mut self, layer: &FixedLayer, (magnitude, sign): (u32, i32)) {
         self.z = layer.displace(self.z, (magnitude, sign));
         self.mantissa = product(self.mantissa, layer.det(magnitude)) + 1;
         // The mantissa is not zero, so this runs seven times at most.
@@ -173,29 +174,31 @@ impl State {
     }
 }
 
-impl Traveller<Layer> for State {
+impl Visitor for FixedWalk {
     #[inline(always)]
-    fn forward(&mut self, layer: &Layer) {
+    fn forward(&mut self, place: &Place) {
+        let layer: &FixedLayer = must_cast_ref(place);
         self.advance(layer, layer.forward(self.z));
     }
 
     #[inline(always)]
-    fn inverse(&mut self, layer: &Layer) {
+    fn inverse(&mut self, place: &Place) {
+        let layer: &FixedLayer = must_cast_ref(place);
         self.advance(layer, layer.inverse(self.z));
     }
 }
 
 /// A point between two layers, whose density is not wanted.
-pub struct Point(pub [i32; 2]);
-
-impl Traveller<Layer> for Point {
+impl Visitor for [i32; 2] {
     #[inline(always)]
-    fn forward(&mut self, layer: &Layer) {
-        self.0 = layer.displace(self.0, layer.forward(self.0));
+    fn forward(&mut self, place: &Place) {
+        let layer: &FixedLayer = must_cast_ref(place);
+        *self = layer.displace(*self, layer.forward(*self));
     }
 
     #[inline(always)]
-    fn inverse(&mut self, layer: &Layer) {
-        self.0 = layer.displace(self.0, layer.inverse(self.0));
+    fn inverse(&mut self, place: &Place) {
+        let layer: &FixedLayer = must_cast_ref(place);
+        *self = layer.displace(*self, layer.inverse(*self));
     }
 }

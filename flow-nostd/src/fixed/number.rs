@@ -1,21 +1,22 @@
-//! Fixed-point numbers. An integer n "at point p" stands for n·2⁻ᵖ; a fraction is a `u32` at 32.
+//! Fixed-q numbers. An integer in Q16 stands for itself times 2⁻¹⁶, and `q` is that number of
+//! fraction bits. A fraction is a `u32` in Q32.
 //!
 //! A Cortex-M0 multiplies only to 32 bits, so a product is put together from three of 16 by 16.
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::math::binary::quantise;
+use crate::math::binary::{exponent, quantise};
 
-/// Whether conversion from and to `f32` at `point` can neither overflow nor underflow.
-pub const fn is_convertible(point: i32) -> bool {
-    matches!(point, -96..=125)
+/// Whether conversion from and to `f32` in Q`q` can neither overflow nor underflow.
+pub const fn is_convertible(q: i32) -> bool {
+    matches!(q, -96..=125)
 }
 
-/// The finest point at which an `i32` holds numbers up to `bound`, with a little to spare.
-pub const fn point_for(bound: f32) -> i32 {
+/// The finest format in which an `i32` holds numbers up to `bound`, with a little to spare.
+pub const fn finest_q(bound: f32) -> i32 {
     // Adding this to its bits carries a number within 0.1 % of a power of two past it.
     const SPARE: u32 = 2f32.to_bits() - (2.0f32 / 1.001).to_bits();
-    157 - ((bound.abs().to_bits() + SPARE) >> 23) as i32
+    31 - exponent(f32::from_bits(bound.abs().to_bits() + SPARE))
 }
 
 /// a·b·2⁻³², about one unit low.
@@ -47,16 +48,16 @@ pub struct Factor {
 }
 
 impl Factor {
-    /// `number` must be 2¹⁵ short of the ends of `i32`, as [`point_for`] makes it.
+    /// `number` must be 2¹⁵ short of the ends of `i32`, as [`finest_q`] makes it.
     #[inline(always)]
     pub const fn new(number: i32) -> Self {
         Self { high: ((number + 0x7fff) >> 16) as i16, low: -number as i16 }
     }
 
-    /// `value`, which is known to fit, at `point`.
+    /// `value`, which is known to fit, in Q`q`.
     #[inline(never)]
-    pub const fn at(value: f32, point: i32) -> Self {
-        Self::new(quantise(value, point))
+    pub const fn at(value: f32, q: i32) -> Self {
+        Self::new(quantise(value, q))
     }
 
     /// The `i32` that it was made of.

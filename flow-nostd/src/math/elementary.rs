@@ -6,6 +6,7 @@ use core::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 use super::binary::{shift, to_float};
 use super::exact;
 
+/// These cover ±8, beyond which tanh is ±1 to within its error.
 const CELLS: usize = 128;
 const CELL_WIDTH: f64 = 0.125;
 
@@ -23,6 +24,7 @@ static TANH: [[f32; 4]; CELLS] = {
 
 /// The cubic that meets tanh at the Chebyshev nodes of the cell round `centre`.
 const fn cubic(centre: f64) -> [f32; 4] {
+    /// The nodes lie at cos(3π/8) and cos(π/8) of half a cell from its centre.
     const NEAR: f64 = 0.382_683_432_365 * CELL_WIDTH / 2.0;
     const FAR: f64 = 0.923_879_532_511 * CELL_WIDTH / 2.0;
     const fn even_and_odd(centre: f64, x: f64) -> (f64, f64) {
@@ -81,53 +83,20 @@ const fn ln_in_parts(x: f32) -> (i32, f32) {
 
 /// e⁻ˣ for x ≥ 0, within 1e-5 of itself, and never above 1. Past 80, and for NaN, it is 0.
 #[inline(always)]
-pub fn decay(x: f32) -> f32 {
-    if x < 80.0 { halvings(x * LOG2_E) } else { 0.0 }
+pub fn exp_neg(x: f32) -> f32 {
+    /// Its power of two is then still that of a normal number.
+    const GREATEST: f32 = 80.0;
+    if x < GREATEST { exp2_neg(x * LOG2_E) } else { 0.0 }
 }
 
 /// 2⁻ˣ, likewise, for x from 0 to 120.
 #[inline(always)]
-pub fn halvings(x: f32) -> f32 {
+pub fn exp2_neg(x: f32) -> f32 {
     // Floats near this one lie 1 apart, so a sum with it has a whole number in its low bits.
     const ROUNDER: f32 = (3 << 22) as f32;
     let rounded = ROUNDER - x;
     let r = (ROUNDER - rounded) - x;
+    // A fit of (2ʳ − 1)/r for r from −½ to ½.
     let series = 0.693_124_2 + r * (0.240_240_99 + r * (0.055_906_42 + r * 0.009_582_85));
     shift(1.0 + r * series, rounded.to_bits() as i32)
-}
-
-#[cfg(test)]
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn positive_floats() -> impl Iterator<Item = f32> {
-        (f32::MIN_POSITIVE.to_bits()..=f32::MAX.to_bits()).step_by(211).map(f32::from_bits)
-    }
-
-    #[test]
-    fn tanh_keeps_its_stated_error_and_its_range() {
-        let nearly_one = (6f32.to_bits()..9f32.to_bits()).map(f32::from_bits);
-        for a in positive_floats().chain(nearly_one).chain([0.0]).flat_map(|a| [a, -a]) {
-            assert!((f64::from(tanh(a)) - f64::from(a).tanh()).abs() < 6e-7, "at {a}");
-            assert!(tanh(a).abs() <= 1.0, "at {a}");
-        }
-    }
-
-    #[test]
-    fn decay_keeps_its_stated_error_and_its_range() {
-        for x in positive_floats().chain([0.0]) {
-            let exact = if x < 80.0 { (-f64::from(x)).exp() } else { 0.0 };
-            assert!((f64::from(decay(x)) - exact).abs() <= 1e-5 * exact, "at {x}");
-            assert!(decay(x) <= 1.0, "at {x}");
-        }
-    }
-
-    #[test]
-    fn ln_keeps_its_stated_error() {
-        for x in positive_floats() {
-            let exact = f64::from(x).ln();
-            assert!((f64::from(ln(x)) - exact).abs() < 2e-7 * (1.0 + exact.abs()), "at {x}");
-        }
-    }
 }

@@ -37,7 +37,7 @@ pub trait Real:
     /// Whether it is one number, and not lanes.
     const SCALAR: bool = false;
 
-    /// The solve ends on a step whose square, weighted by the equation's bend, is below this.
+    /// The solve ends on a step whose square, weighted by the equation's curvature, is below this.
     const SOLVE_TOLERANCE: f32 = if Self::WIDER_THAN_F32 { 1e-11 } else { 6e-5 };
 
     /// `value` as a number of the same kind as `self`. Lanes can only be made from other lanes.
@@ -66,15 +66,15 @@ pub trait Real:
 
     /// e⁻ˣ for x ≥ 0, from 0 to 1.
     #[inline(always)]
-    fn decay(self) -> Self {
+    fn exp_neg(self) -> Self {
         let (one, t) = (self.constant(1.0), (self * self.constant(0.5)).tanh());
         ((one - t) / (one + t)).max(self.constant(0.0))
     }
 
     /// 2⁻ˣ for x from 0 to 100.
     #[inline(always)]
-    fn halvings(self) -> Self {
-        (self * self.constant(core::f32::consts::LN_2)).decay()
+    fn exp2_neg(self) -> Self {
+        (self * self.constant(core::f32::consts::LN_2)).exp_neg()
     }
 
     /// The smaller of the two, or `other` if `self` is not a number.
@@ -107,14 +107,27 @@ pub fn dot<T: Real>(a: Vector2<T>, b: Vector2<T>) -> T {
     a.x.mul_add(b.x, a.y * b.y)
 }
 
-/// Does `work` in a function of its own, so that a chip has one copy of it. Lanes must stay inline.
+/// These numbers as ones of the same kind as `like`.
 #[inline(always)]
-pub fn shared<T: Real, R>(work: impl FnOnce() -> R) -> R {
-    #[inline(never)]
-    fn call<R>(work: impl FnOnce() -> R) -> R {
-        work()
+pub fn lift<T: Real, const N: usize>(numbers: [f32; N], like: T) -> [T; N] {
+    let mut lifted = [like; N];
+    for i in 0..N {
+        lifted[i] = like.constant(numbers[i]);
     }
-    if T::SCALAR { call(work) } else { work() }
+    lifted
+}
+
+/// Does `$work` in a function of its own, so that a chip has one copy of it. Lanes must stay inline.
+macro_rules! outlined {
+    ($real:ty, $work:expr) => {
+        if <$real>::SCALAR { $crate::math::real::call(move || $work) } else { $work }
+    };
+}
+pub(crate) use outlined;
+
+#[inline(never)]
+pub fn call<R>(work: impl FnOnce() -> R) -> R {
+    work()
 }
 
 macro_rules! scalar {
@@ -160,13 +173,13 @@ macro_rules! scalar {
 scalar! {
     f32, elementary::tanh, elementary::ln,
     #[inline(always)]
-    fn decay(self) -> f32 {
-        elementary::decay(self)
+    fn exp_neg(self) -> f32 {
+        elementary::exp_neg(self)
     }
 
     #[inline(always)]
-    fn halvings(self) -> f32 {
-        elementary::halvings(self)
+    fn exp2_neg(self) -> f32 {
+        elementary::exp2_neg(self)
     }
 
     fn careful_dot(a: Vector2<f32>, b: Vector2<f32>) -> f32 {
@@ -178,7 +191,7 @@ scalar! {
     f64, libm::tanh, libm::log,
     const WIDER_THAN_F32: bool = true;
 
-    fn decay(self) -> f64 {
+    fn exp_neg(self) -> f64 {
         libm::exp(-self)
     }
 }

@@ -3,8 +3,8 @@
 use nalgebra::Vector2;
 
 use crate::conditional::GenericConditionalFlow;
-use crate::flow::{Arithmetic, GenericFlow};
 use crate::math::binary::rank;
+use crate::{Arithmetic, GenericFlow, Place};
 
 /// A row's log-density, and the threshold for its inputs. [`Policy`](crate::Policy) has an example.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,7 +41,7 @@ impl Scorer for Option<Score> {
     }
 }
 
-impl<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>> Scorer for GenericFlow<A, N, S> {
+impl<A: Arithmetic, const N: usize, S: AsRef<[Place]>> Scorer for GenericFlow<A, N, S> {
     #[inline]
     fn score(&self, readings: &[f32]) -> Option<Score> {
         let &[x, y] = readings else { return None };

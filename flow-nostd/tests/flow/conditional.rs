@@ -2,7 +2,7 @@
 
 use flow_nostd::file::tag;
 use flow_nostd::{Affine, Arithmetic, ConditionalFlow, FixedConditionalFlow};
-use flow_nostd::{GenericConditionalFlow, GenericFlow, LoadError, Vector2, Weights};
+use flow_nostd::{GenericConditionalFlow, GenericFlow, Layer, LoadError, Vector2};
 
 use crate::for_both;
 use crate::models::{DIRECTIONS, base, bounds, encode_with, floats, header, inputs, layer};
@@ -57,16 +57,16 @@ fn scores_are_right_all_over_the_range<A: Arithmetic>(tolerance: f64) {
 }
 
 /// One input, with these slopes for the input itself and for the one layer.
-fn one_input(weights: Weights, term: [f32; 6], of_layer: [f32; 3]) -> Vec<u8> {
+fn one_input(middle: Layer, term: [f32; 6], of_layer: [f32; 3]) -> Vec<u8> {
     let numbers = [&RANGES[0][..], &term, &[0.0; 6], &of_layer].concat();
     let section = (tag::INPUTS, [vec![1], floats(&numbers)].concat());
-    encode_with(&header(DIRECTIONS[0], TRIANGULAR), &[weights], &[section])
+    encode_with(&header(DIRECTIONS[0], TRIANGULAR), &[middle], &[section])
 }
 
 for_both!(a_layer_may_go_from_flat_to_steep);
 fn a_layer_may_go_from_flat_to_steep<A: Arithmetic>(tolerance: f64) {
-    let weights = layer(Vector2::new(8.0, 0.0), 0.0, 99.0, 0.0);
-    let bytes = one_input(weights, [0.0; 6], [99.9 / 8.0, 0.0, 1.0]);
+    let middle = layer(Vector2::new(8.0, 0.0), 0.0, 99.0, 0.0);
+    let bytes = one_input(middle, [0.0; 6], [99.9 / 8.0, 0.0, 1.0]);
     assert_family_is_right::<A, 1>(&bytes, tolerance);
 }
 
@@ -85,9 +85,9 @@ fn there_is_no_flow_outside_the_range<A: Arithmetic>(_: f64) {
 
 for_both!(loading_proves_the_whole_range);
 fn loading_proves_the_whole_range<A: Arithmetic>(_: f64) {
-    let weights = layer(Vector2::x(), 0.0, 0.5, 0.0);
+    let middle = layer(Vector2::x(), 0.0, 0.5, 0.0);
     let refusal = |term, of_layer| {
-        GenericConditionalFlow::<A, 1, 1>::from_bytes(&one_input(weights, term, of_layer)).err()
+        GenericConditionalFlow::<A, 1, 1>::from_bytes(&one_input(middle, term, of_layer)).err()
     };
     assert_eq!(refusal([0.0; 6], [1.49, 0.0, 0.0]), None);
     assert_eq!(refusal([0.0; 6], [-1.5, 0.0, 0.0]), Some(LoadError::NotInvertible));
@@ -97,7 +97,7 @@ fn loading_proves_the_whole_range<A: Arithmetic>(_: f64) {
         assert_eq!(refusal(term, [0.0; 3]), Some(LoadError::OutOfRange));
     }
 
-    let bytes = one_input(weights, [0.0; 6], [0.0; 3]);
+    let bytes = one_input(middle, [0.0; 6], [0.0; 3]);
     assert_eq!(GenericFlow::<A, 1>::from_bytes(&bytes).err(), Some(LoadError::NeedsInputs));
     let wrong = GenericConditionalFlow::<A, 1, 2>::from_bytes(&bytes).err();
     assert_eq!(wrong, Some(LoadError::WrongInputs));

@@ -1,12 +1,13 @@
 //! The model file: its bytes, and each cause of refusal.
 
-use flow_nostd::{Affine, Direction, FixedFlow, Flow, LoadError, Weights, file};
+use flow_nostd::{Affine, Direction, FixedFlow, Flow, Layer, LoadError, Vector2, file};
 
 use crate::models::{SKEWED, base, bounds, encode, encode_with, header, inputs, random_layers};
 
-const LAYER: Weights = Weights { w: [1.0, 2.0], u: [0.5, 0.25], b: -1.0 };
+const LAYER: Layer =
+    Layer { w: Vector2::new(1.0, 2.0), u: Vector2::new(0.5, 0.25), b: -1.0, c: 1.0 };
 
-fn model(affine: Affine, layers: &[Weights]) -> Vec<u8> {
+fn model(affine: Affine, layers: &[Layer]) -> Vec<u8> {
     encode(&header(Direction::DataToBase, affine), layers)
 }
 
@@ -48,7 +49,7 @@ fn the_bytes_are_as_specified() {
     assert_eq!(model(SKEWED, &[LAYER]), fields.concat());
     let (bytes, mut layers) = (fields.concat(), Vec::new());
     let decoded = file::decode(&bytes, |layer| {
-        layers.push(layer.weights());
+        layers.push(layer);
         Ok(())
     });
     assert_eq!((decoded, layers), (Ok(header(Direction::DataToBase, SKEWED)), vec![LAYER]));
@@ -122,7 +123,7 @@ fn too_many_layers_are_refused() {
 
 #[test]
 fn what_has_no_inverse_is_refused() {
-    let folded = Weights { u: [-0.5, -0.25], ..LAYER };
+    let folded = Layer::new(LAYER.w, -LAYER.u, LAYER.b);
     assert_eq!(refusal(&model(SKEWED, &[folded])), LoadError::NotInvertible);
     let flat = Affine { matrix: [[1.0, 2.0], [2.0, 4.0]], ..SKEWED };
     assert_eq!(refusal(&model(flat, &[LAYER])), LoadError::NotInvertible);
@@ -132,6 +133,6 @@ fn what_has_no_inverse_is_refused() {
 fn a_buffer_that_is_too_small_is_refused() {
     let header = header(Direction::DataToBase, SKEWED);
     for length in 0..model(SKEWED, &[LAYER]).len() {
-        assert_eq!(file::encode(&header, &[LAYER.layer()], &mut vec![0; length]), None);
+        assert_eq!(file::encode(&header, &[LAYER], &mut vec![0; length]), None);
     }
 }

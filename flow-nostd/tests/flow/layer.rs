@@ -57,7 +57,7 @@ fn layers() -> impl Strategy<Value = Layer> {
     (0.0..6.3f32, 0.1..20.0f32, -3.0..3.0f32, -3.9..7.0f32, -2.0..2.0f32).prop_map(
         |(angle, length, b, ln_slope, shear)| {
             let w = Vector2::new(angle.cos(), angle.sin()) * length;
-            models::layer(w, b, ln_slope.exp_m1(), shear).layer()
+            models::layer(w, b, ln_slope.exp_m1(), shear)
         },
     )
 }

@@ -3,6 +3,7 @@
 mod bounds;
 mod conditional;
 mod density;
+mod elementary;
 mod file;
 mod layer;
 mod mixture;

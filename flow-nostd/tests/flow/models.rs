@@ -1,7 +1,7 @@
 //! Models to test on, made without the trainer.
 
 use flow_nostd::file::{self, Header, Section};
-use flow_nostd::{Affine, Arithmetic, Direction, GenericFlow, Layer, Vector2, Weights};
+use flow_nostd::{Affine, Arithmetic, Direction, GenericFlow, Layer, Vector2};
 use rand_core::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro128PlusPlus;
 
@@ -12,16 +12,15 @@ pub fn header(direction: Direction, affine: Affine) -> Header<'static> {
     Header { direction, affine, threshold: -6.0, names: [b"x", b"y"], view: [-4.0, 4.0, -2.0, 2.0] }
 }
 
-pub fn encode(header: &Header, layers: &[Weights]) -> Vec<u8> {
+pub fn encode(header: &Header, layers: &[Layer]) -> Vec<u8> {
     encode_with(header, layers, &[])
 }
 
 /// A model with sections, each given as its tag and its contents.
-pub fn encode_with(header: &Header, layers: &[Weights], sections: &[(u8, Vec<u8>)]) -> Vec<u8> {
-    let layers: Vec<Layer> = layers.iter().map(Weights::layer).collect();
+pub fn encode_with(header: &Header, layers: &[Layer], sections: &[(u8, Vec<u8>)]) -> Vec<u8> {
     let sections: Vec<_> =
         sections.iter().map(|(tag, bytes)| Section { tag: *tag, bytes }).collect();
-    file::encode_with(header, &layers, &sections, &mut [0; 1 << 15]).unwrap().to_vec()
+    file::encode_with(header, layers, &sections, &mut [0; 1 << 15]).unwrap().to_vec()
 }
 
 pub fn floats(numbers: &[f32]) -> Vec<u8> {
@@ -39,15 +38,15 @@ pub fn bounds(axes: [[f32; 4]; 2]) -> (u8, Vec<u8>) {
 }
 
 /// The section of inputs with these ranges, and random slopes for the terms and for `layers`.
-pub fn inputs(ranges: &[[f32; 2]], layers: &[Weights], seed: u64) -> (u8, Vec<u8>) {
+pub fn inputs(ranges: &[[f32; 2]], layers: &[Layer], seed: u64) -> (u8, Vec<u8>) {
     let (n, mut uniform) = (ranges.len(), uniform(seed));
     let mut numbers = ranges.as_flattened().to_vec();
     numbers.extend((0..6 * (n + n * (n + 1) / 2)).map(|_| uniform() / n as f32));
-    for weights in layers {
+    for own in layers {
         for _ in ranges {
             // At the worst corner this leaves a tenth of 1 + c.
-            let c = 0.9 * (1.0 + weights.layer().c) * uniform() / n as f32;
-            let Weights { u, b, .. } = layer(weights.w.into(), uniform(), c, 0.2 * uniform());
+            let c = 0.9 * (1.0 + own.c) * uniform() / n as f32;
+            let Layer { u, b, .. } = layer(own.w, uniform(), c, 0.2 * uniform());
             numbers.extend([u[0], u[1], b]);
         }
     }
@@ -79,13 +78,13 @@ pub fn rng(seed: u64) -> Xoshiro128PlusPlus {
 }
 
 /// The layer with this w, b and c, and this much u across w.
-pub fn layer(w: Vector2<f32>, b: f32, c: f32, shear: f32) -> Weights {
+pub fn layer(w: Vector2<f32>, b: f32, c: f32, shear: f32) -> Layer {
     let u = w * (c / w.norm_squared()) + Vector2::new(-w.y, w.x).normalize() * shear;
-    Weights { w: w.into(), u: u.into(), b }
+    Layer::new(w, u, b)
 }
 
 /// Layers at all angles, which bend the plane about as much in all, however many there are.
-pub fn random_layers(count: usize, seed: u64) -> Vec<Weights> {
+pub fn random_layers(count: usize, seed: u64) -> Vec<Layer> {
     let mut uniform = uniform(seed);
     let strength = 3.0 / (count.max(9) as f32).sqrt();
     let one = |_| {

@@ -1,7 +1,7 @@
 //! Bad noise, bad readings and absurd models. `tests/run` turns overflow checks on for these.
 
 use flow_nostd::{Affine, Arithmetic, Fixed, FixedFlow, Float, Flow, GenericFlow, LoadError};
-use flow_nostd::{Vector2, Weights};
+use flow_nostd::{Layer, Vector2};
 use proptest::prelude::*;
 
 use crate::models::{DIRECTIONS, SKEWED, both_ways, encode, header, layer, load, random_layers};
@@ -83,17 +83,14 @@ fn integers_refuse_what_they_cannot_hold() {
 }
 
 #[test]
-fn a_flow_built_from_parts_is_the_loaded_one() {
-    let layers = random_layers(16, 10).try_into().unwrap();
-    let header = header(DIRECTIONS[1], SKEWED);
-    let bytes = encode(&header, &layers as &[Weights; 16]);
-    let float = Flow::from_parts(header.direction, SKEWED, header.threshold, &layers).unwrap();
-    let fixed = FixedFlow::from_parts(header.direction, SKEWED, header.threshold, &layers).unwrap();
-    assert_eq!(format!("{float:?}"), format!("{:?}", Flow::<16>::from_bytes(&bytes).unwrap()));
-    assert_eq!(format!("{fixed:?}"), format!("{:?}", FixedFlow::<16>::embed(&bytes).unwrap()));
-
-    let folded = [layer(Vector2::x(), 0.0, -1.5, 0.0)];
-    assert!(Flow::from_parts(header.direction, SKEWED, 0.0, &folded).is_none());
+fn the_compiler_loads_the_flow_that_a_chip_does() {
+    const BYTES: &[u8] = include_bytes!("../models/split-ring.bin");
+    static FLOAT: Flow<16> = Flow::embed(BYTES).unwrap();
+    static FIXED: FixedFlow<16> = FixedFlow::embed(BYTES).unwrap();
+    let bytes = std::hint::black_box(BYTES);
+    assert_eq!(format!("{FLOAT:?}"), format!("{:?}", Flow::<16>::from_bytes(bytes).unwrap()));
+    assert_eq!(format!("{FIXED:?}"), format!("{:?}", FixedFlow::<16>::from_bytes(bytes).unwrap()));
+    assert!(const { Flow::<15>::embed(BYTES).is_none() });
 }
 
 /// Mostly numbers that a model might hold, and now and then any at all.
@@ -121,8 +118,8 @@ proptest! {
         layers in prop::collection::vec(prop::array::uniform5(numbers()), 0..4),
         points in prop::array::uniform4([numbers(), numbers()]),
     ) {
-        let weights = |[wx, wy, ux, uy, b]: [f32; 5]| Weights { w: [wx, wy], u: [ux, uy], b };
-        let layers: Vec<_> = layers.into_iter().map(weights).collect();
+        let layer = |[wx, wy, ux, uy, b]: [f32; 5]| Layer::new([wx, wy].into(), [ux, uy].into(), b);
+        let layers: Vec<_> = layers.into_iter().map(layer).collect();
         let bytes = encode(&header(direction, Affine { matrix: [top, bottom], offset }), &layers);
         survives::<Float>(&bytes, &points);
         survives::<Fixed>(&bytes, &points);

@@ -1,6 +1,7 @@
 //! Models with inputs.
 
-use flow_nostd::{BorrowedFlow, Family, Float, LoadError, Place, Vector2};
+use flow_nostd::{Arithmetic, BorrowedFlow, DynamicConditionalFlow, Float};
+use flow_nostd::{LoadError, Place, Slope, Vector2};
 
 use super::parts::{Conditioning, Parts};
 use super::{Model, Runner};
@@ -28,24 +29,18 @@ impl RowScore {
 }
 
 /// A conditional flow with any number of places and inputs.
-#[derive(Clone, Debug)]
-pub(super) struct Conditional {
-    family: Family<Float>,
-    places: Vec<Place>,
-    slopes: Vec<[f32; 4]>,
-}
+pub(super) type Conditional<A = Float> = DynamicConditionalFlow<A, Vec<Place>, Vec<Slope>>;
 
-impl Conditional {
-    pub fn new(bytes: &[u8], parts: &Parts) -> Result<Self, LoadError> {
-        let mut places = vec![Place::default(); parts.layers.len() + parts.gaussians.len()];
-        let mut slopes = vec![[0.0; 4]; parts.conditioning.slopes.len()];
-        let family = Family::load(bytes, &mut places, &mut slopes)?;
-        Ok(Self { family, places, slopes })
-    }
-
-    fn given<'a>(&self, inputs: &[f32], room: &'a mut [Place]) -> Option<BorrowedFlow<'a, Float>> {
-        self.family.given_in((&self.places, &self.slopes), inputs, room)
-    }
+pub(super) fn load<A: Arithmetic>(
+    bytes: &[u8],
+    parts: &Parts,
+) -> Result<Conditional<A>, LoadError> {
+    let places = vec![Place::default(); parts.layers.len() + parts.gaussians.len()];
+    Conditional::from_bytes_in(
+        bytes,
+        places,
+        vec![Slope::default(); parts.conditioning.slopes.len()],
+    )
 }
 
 impl Model {
@@ -60,10 +55,10 @@ impl Model {
         let Runner::Conditional(conditional) = &self.0.runner else {
             return inputs.is_empty().then(|| self.clone());
         };
-        let mut room = conditional.places.clone();
-        let flow = conditional.given(inputs, &mut room)?;
+        let mut room = vec![Place::default(); conditional.places()];
+        let flow = conditional.given_in(inputs, &mut room)?;
         let mut parts = Parts {
-            affine: flow.affine(),
+            affine: flow.units().affine,
             threshold: flow.threshold(),
             layers: flow.layers().collect(),
             conditioning: Conditioning::default(),
@@ -98,13 +93,13 @@ impl Model {
         let pages =
             points.chunks(PAGE).zip(inputs.chunks(PAGE * count)).zip(scores.chunks_mut(PAGE));
         threads::share(pages, 2, |((points, inputs), scores)| {
-            let mut room = conditional.places.clone();
+            let mut room = vec![Place::default(); conditional.places()];
             for ((&point, inputs), score) in points.iter().zip(inputs.chunks(count)).zip(scores) {
                 let judge = |flow: BorrowedFlow<Float>| RowScore {
                     log_prob: flow.log_prob(point),
                     threshold: flow.threshold(),
                 };
-                *score = conditional.given(inputs, &mut room).map(judge);
+                *score = conditional.given_in(inputs, &mut room).map(judge);
             }
         });
         scores

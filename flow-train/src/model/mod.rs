@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub use conditional::RowScore;
 pub use cost::{Core, Instructions};
 use flow_nostd::file::{self, Header};
-use flow_nostd::{Family, Fixed, FixedFlow, Flow, Gaussian, Layer, LoadError, MAX_LAYERS};
+use flow_nostd::{Fixed, FixedFlow, Flow, Gaussian, Layer, LoadError, MAX_LAYERS};
 pub use sampler::Sampler;
 
 use self::conditional::Conditional;
@@ -58,7 +58,7 @@ impl Model {
     fn load(parts: Parts, bytes: Vec<u8>, version: u8) -> Result<Self, LoadError> {
         let runner = match parts.conditioning.inputs.len() {
             0 => Runner::Plain(Box::new(Flow::from_bytes(&bytes)?)),
-            _ => Runner::Conditional(Box::new(Conditional::new(&bytes, &parts)?)),
+            _ => Runner::Conditional(Box::new(conditional::load(&bytes, &parts)?)),
         };
         Ok(Self(Arc::new(Loaded { parts, bytes, version, runner })))
     }
@@ -135,9 +135,7 @@ impl Model {
         if self.inputs().is_empty() {
             return FixedFlow::<MAX_LAYERS>::from_bytes(self.bytes()).map(drop);
         }
-        let mut places = vec![Default::default(); self.places()];
-        let mut slopes = vec![Default::default(); self.layers().len() * self.inputs().len()];
-        Family::<Fixed>::load(self.bytes(), &mut places, &mut slopes).map(drop)
+        conditional::load::<Fixed>(self.bytes(), self.parts()).map(drop)
     }
 
     /// The layers, in the order in which they run in closed form. With inputs, these and the

@@ -270,7 +270,7 @@ impl<S: Simd> Real for Lanes<S> {
     }
 
     #[inline(always)]
-    fn decay(self) -> Self {
+    fn exp_neg(self) -> Self {
         (-self).exp()
     }
 

@@ -35,15 +35,3 @@ fn version_1_files_open_whole_and_score_as_they_did() {
         }
     }
 }
-
-include!("../cases/version-1/energy.rs.txt");
-
-#[test]
-fn source_that_the_first_release_exported_gives_the_flow_of_its_file() {
-    let (bytes, scores) = kept!("energy");
-    let (model, fixed) = (Model::from_bytes(bytes).unwrap(), FixedFlow::<16>::from_bytes(bytes));
-    for point in cases(scores).map(|row| Vector2::new(row[0], row[1]).cast()) {
-        assert_eq!(FLOW.log_prob(point), model.flow().log_prob(point));
-        assert_eq!(FIXED_FLOW.log_prob(point), fixed.as_ref().unwrap().log_prob(point));
-    }
-}

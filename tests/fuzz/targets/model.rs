@@ -9,9 +9,11 @@ use std::hint::black_box;
 
 use crc::{CRC_32_ISO_HDLC, Crc};
 use flow_nostd::file::{self, Header, Section, tag};
-use flow_nostd::{Affine, Arithmetic, BorrowedFlow, Direction, Family, Fixed, Float};
+use flow_nostd::{
+    Affine, Arithmetic, BorrowedFlow, Direction, DynamicConditionalFlow, Fixed, Float,
+};
 use flow_nostd::{ConditionalFlow, FixedConditionalFlow, FixedFlow, Flow};
-use flow_nostd::{MAX_INPUTS, Vector2, Weights};
+use flow_nostd::{Layer, MAX_INPUTS, Place, Slope, Vector2};
 use flow_train::{Evaluation, Model, Monitor, Rows, Sample, Table, export};
 
 const CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
@@ -59,7 +61,7 @@ fn well_formed(bytes: &[u8]) -> Option<Vec<u8>> {
         if first & 4 == 0 { Affine { matrix, offset: [m[4], m[5]] } } else { Affine::IDENTITY };
     let direction = if first & 8 == 0 { Direction::BaseToData } else { Direction::DataToBase };
     let header = Header { direction, affine, threshold: -6.0, names: [b"x", b"y"], view: [0.0; 4] };
-    let layer = |v: Vec<f32>| Weights { w: [v[0], v[1]], u: [v[2], v[3]], b: v[4] }.layer();
+    let layer = |v: Vec<f32>| Layer::new([v[0], v[1]].into(), [v[2], v[3]].into(), v[4]);
     let layers: Vec<_> = (0..depth).map(|_| layer(take(5))).collect();
 
     let mut floats = |count| take(count).into_iter().flat_map(f32::to_le_bytes).collect::<Vec<_>>();
@@ -86,17 +88,17 @@ fn exercise<A: Arithmetic>(file: &[u8], model: Option<&Model>, point: Vector2<f3
         assert!(flow.is_anomaly(Vector2::new(point.x, f32::NAN)));
         black_box((flow.to_base(drawn.point), flow.alarm().update(true)));
     };
-    let (mut room, mut places) = ([A::Layer::default(); PLACES], [A::Layer::default(); PLACES]);
+    let mut room = [Place::default(); PLACES];
     if let Ok(flow) = BorrowedFlow::from_bytes_in(file, &mut room) {
         check(flow);
     }
-    let mut slopes = [A::Slope::default(); PLACES * MAX_INPUTS];
-    if let Ok(family) = Family::<A>::load(file, &mut places, &mut slopes) {
+    let slopes = [Slope::default(); PLACES * MAX_INPUTS];
+    if let Ok(family) = DynamicConditionalFlow::<A, _, _>::from_bytes_in(file, room, slopes) {
         let end = |(i, range): (usize, std::ops::RangeInclusive<f32>)| {
             if bits >> i & 1 == 0 { *range.start() } else { *range.end() }
         };
         let corner: Vec<_> = family.ranges().enumerate().map(end).collect();
-        check(family.given_in((&places, &slopes), &corner, &mut room).expect("loading proved it"));
+        check(family.given_in(&corner, &mut room).expect("loading proved it"));
     }
 }
 

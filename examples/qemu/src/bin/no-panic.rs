@@ -12,8 +12,12 @@ use core::hint::black_box;
 #[cfg(target_arch = "arm")]
 use cortex_m_rt::entry;
 use flow_nostd::{Arithmetic, BorrowedFlow, Fixed, FixedFlow, Float, Flow, GenericFlow};
-use flow_nostd::{ConditionalFlow, Family, FixedConditionalFlow, GenericConditionalFlow};
-use flow_nostd::{Layer, Response, Vector2, base_log_prob, dot, file};
+use flow_nostd::{
+    ConditionalFlow, DynamicConditionalFlow, FixedConditionalFlow, GenericConditionalFlow,
+};
+use flow_nostd::{
+    Layer, Monitor, Place, Policy, Response, Scorer, Slope, Vector2, base_log_prob, dot, file,
+};
 use programs::{Generator, MODEL};
 use rand_core::SeedableRng;
 #[cfg(target_arch = "riscv32")]
@@ -52,7 +56,7 @@ fn load<A: Arithmetic>(bytes: &[u8]) {
         Ok(flow) => use_flow(&flow),
         Err(error) => _ = black_box(write!(Sink, "{error}")),
     }
-    let mut room = [A::Layer::default(); 16];
+    let mut room = [Place::default(); 16];
     if let Ok(flow) = BorrowedFlow::<A>::from_bytes_in(bytes, black_box(&mut room[..])) {
         use_flow(&flow);
     }
@@ -62,14 +66,15 @@ fn load_family<A: Arithmetic>(bytes: &[u8]) {
     if let Ok(family) = GenericConditionalFlow::<A, 16, 2>::from_bytes(bytes) {
         let family = black_box(&family);
         black_box((family.given(point().into()), family.ranges(), family.alarm()));
+        watch(family);
     }
-    let ((places, slopes), room) = black_box(((&mut [][..], &mut [][..]), &mut [][..]));
-    if let Ok(family) = Family::<A>::load(bytes, places, slopes) {
-        black_box(black_box(&family).given_in((places, slopes), black_box(&[]), room));
+    let ((places, slopes), room) = black_box(((&mut [][..], &mut [] as &mut [Slope]), &mut [][..]));
+    if let Ok(family) = DynamicConditionalFlow::<A, _, _>::from_bytes_in(bytes, places, slopes) {
+        black_box(black_box(&family).given_in(black_box(&[]), room));
     }
 }
 
-fn use_flow<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>>(flow: &GenericFlow<A, N, S>) {
+fn use_flow<A: Arithmetic, const N: usize, S: AsRef<[Place]>>(flow: &GenericFlow<A, N, S>) {
     let flow = black_box(flow);
     black_box(flow.sample(&mut Generator::seed_from_u64(black_box(0))));
     black_box(flow.sample_with(|| black_box(0)));
@@ -77,11 +82,18 @@ fn use_flow<A: Arithmetic, const N: usize, S: AsRef<[A::Layer]>>(flow: &GenericF
     black_box((flow.draw_with(|| black_box(0)), black_box(flow.alarm()).update(black_box(true))));
     black_box((flow.log_prob(point()), flow.is_anomaly(point()), flow.threshold()));
     black_box((flow.to_data(point()), flow.to_base(point())));
+    watch(flow);
+}
+
+fn watch(model: &impl Scorer) {
+    if let Ok(policy) = Policy::from_bytes(black_box(MODEL)) {
+        black_box(black_box(Monitor::new(model, policy)).update(black_box(&[])));
+    }
 }
 
 fn parts(bytes: &[u8]) {
     let layer = black_box(Layer::new(point(), point(), point().x).lift(0f32));
-    black_box((layer.forward(point()), layer.inverse(point()), layer.weights().layer()));
+    black_box((layer.forward(point()), layer.inverse(point())));
     black_box((Response::new(point().x, layer.c), Response::solve(point().x, layer.c)));
     black_box((base_log_prob(point()), dot(point(), point())));
 
@@ -89,10 +101,7 @@ fn parts(bytes: &[u8]) {
     black_box((ConditionalFlow::<3, 1>::embed(bytes), FixedConditionalFlow::<3, 1>::embed(bytes)));
     let Ok(header) = file::decode(bytes, |layer| black_box((layer, Ok(()))).1) else { return };
     black_box(file::encode(&header, black_box(&[layer][..]), black_box(&mut [0; 128][..])));
-    let file::Header { direction, affine, threshold, .. } = header;
-    let weights = black_box([layer.weights(); 3]);
-    black_box(FixedFlow::from_parts(direction, affine, threshold, &weights));
-    if let Some(flow) = black_box(Flow::from_parts(direction, affine, threshold, &weights)) {
+    if let Some(flow) = black_box(Flow::<3>::embed(bytes)) {
         black_box((flow.push(point()), flow.pull(point())));
     }
 }

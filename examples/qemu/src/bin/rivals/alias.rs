@@ -47,7 +47,7 @@ fn real(number: i32, point: i32) -> f32 {
     if cfg!(target_abi = "eabihf") {
         number as f32 / (1 << point) as f32
     } else {
-        flow_nostd::to_float(number, point)
+        flow_nostd::formulas::to_float(number, point)
     }
 }
 

@@ -3,7 +3,7 @@
 
 use core::f32::consts::LN_2;
 
-use flow_nostd::{draw_fixed, to_float};
+use flow_nostd::formulas::{draw_fixed, to_float};
 use libm::{exp2f, log2f, roundf};
 
 use crate::{Component, MOST_COMPONENTS, NEGLIGIBLE_BITS};

@@ -2,7 +2,8 @@
 
 use core::f32::consts::LN_2;
 
-use flow_nostd::{Real, draw_float};
+use flow_nostd::Real;
+use flow_nostd::formulas::draw_float;
 
 use crate::{Component, MOST_COMPONENTS, NEGLIGIBLE_BITS};
 

@@ -2,7 +2,9 @@
 
 use core::fmt::Arguments;
 
-use flow_nostd::{Arithmetic, BorrowedFlow, Family, Sample, Vector2, file};
+use flow_nostd::{
+    Arithmetic, BorrowedFlow, DynamicConditionalFlow, Place, Sample, Slope, Vector2, file,
+};
 
 const ODD_WORDS: [u32; 8] =
     [0, 1, 0x7f7f_ffff, 0x7f80_0000, 0x7fc0_0001, 0x8000_0000, 0xff80_0000, u32::MAX];
@@ -17,20 +19,22 @@ struct Digests([u32; OPERATIONS.len()]);
 /// and once within it.
 #[inline(never)]
 pub fn transcribe<A: Arithmetic>(model: &[u8], mut print: impl FnMut(Arguments)) {
-    let (mut digests, mut room) = (Digests::default(), [A::Layer::default(); 64]);
+    let (mut digests, mut room) = (Digests::default(), [Place::default(); 64]);
     let count = file::shape(model).unwrap().inputs;
     if count == 0 {
         digests.run(&BorrowedFlow::<A>::from_bytes_in(model, &mut room).unwrap(), 300);
     } else {
-        let (mut places, mut slopes) = ([A::Layer::default(); 16], [A::Slope::default(); 64]);
-        let family = Family::<A>::load(model, &mut places, &mut slopes).unwrap();
+        let (mut places, mut slopes) = ([Place::default(); 16], [Slope::default(); 64]);
+        let family =
+            DynamicConditionalFlow::<A, _, _>::from_bytes_in(model, &mut places, &mut slopes)
+                .unwrap();
         for corner in 0..=1 << count {
             let mut inputs = [0.0; 4];
             for (i, (from, to)) in family.ranges().map(|range| range.into_inner()).enumerate() {
                 let within = 0.3 * from + 0.7 * to;
                 inputs[i] = if corner >> count == 1 { within } else { [from, to][corner >> i & 1] };
             }
-            let flow = family.given_in((&places, &slopes), &inputs[..count], &mut room).unwrap();
+            let flow = family.given_in(&inputs[..count], &mut room).unwrap();
             digests.record("given", &[flow.threshold()]);
             digests.run(&flow, 20);
         }
