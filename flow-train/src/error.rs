@@ -1,6 +1,89 @@
-//! Why training is refused.
+//! Why a job is refused.
+
+use std::fmt::Display;
+use std::io;
 
 use flow_nostd::LoadError;
+
+use crate::{FormulaError, ImportError, InputError, PictureError, TableError};
+
+/// Why a job was not done.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file cannot be read or written.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// A model file is refused.
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    /// A formula or a condition has a mistake.
+    #[error(transparent)]
+    Formula(#[from] FormulaError),
+    /// An input's range has a mistake.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// A table is refused.
+    #[error(transparent)]
+    Table(#[from] TableError),
+    /// A picture is refused.
+    #[error(transparent)]
+    Picture(#[from] PictureError),
+    /// Weights are refused.
+    #[error(transparent)]
+    Import(#[from] ImportError),
+    /// A target cannot be fitted.
+    #[error(transparent)]
+    Train(#[from] TrainError),
+    /// What was asked for cannot be done, for this reason.
+    #[error("{0}")]
+    Refused(String),
+    /// An error that concerns this file or option.
+    #[error("{0}")]
+    About(String, #[source] Box<Error>),
+}
+
+impl Error {
+    /// This error, as one that concerns a file or an option.
+    pub fn about(self, subject: impl Display) -> Self {
+        Self::About(subject.to_string(), Box::new(self))
+    }
+
+    /// The error itself, without what it [concerns](Self::About).
+    pub fn cause(&self) -> &Self {
+        if let Self::About(_, cause) = self { cause.cause() } else { self }
+    }
+
+    /// The whole message: what it concerns, what is wrong, and why.
+    pub fn message(&self) -> String {
+        let first: &dyn std::error::Error = self;
+        let chain = std::iter::successors(Some(first), |error| error.source());
+        chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+    }
+}
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Says which file or option an error concerns.
+pub(crate) trait About<T> {
+    fn about(self, subject: impl Display) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> About<T> for Result<T, E> {
+    fn about(self, subject: impl Display) -> Result<T> {
+        self.map_err(|error| error.into().about(subject))
+    }
+}
+
+/// Returns [`Error::Refused`] with this message, unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err($crate::error::Error::Refused(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use ensure;
 
 /// Why a target cannot be fitted.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

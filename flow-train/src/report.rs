@@ -23,6 +23,13 @@ pub struct Fit<Report> {
     pub frontier: Vec<Candidate>,
 }
 
+impl<Report> Fit<Report> {
+    pub(crate) fn map<Other>(self, change: impl FnOnce(Report) -> Other) -> Fit<Other> {
+        let Self { model, report, curve, frontier } = self;
+        Fit { model, report: change(report), curve, frontier }
+    }
+}
+
 /// A model's price and fit.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]

@@ -1,12 +1,16 @@
 //! How an alarm does on other logs, beside the baselines.
 
-use flow_nostd::Alarm;
+use flow_nostd::{Alarm, Verdict};
 use serde::Serialize;
 
-use super::baselines::Baselines;
-use super::monitor::{Monitor, Verdict};
+use super::monitor::Monitor;
+use crate::error::Result;
+use crate::log::Log;
+use crate::model::Model;
+use crate::order;
 use crate::source::readings::Row;
-use crate::source::table::Rows;
+use crate::source::table::{Rows, Selection};
+use crate::summary::Warning;
 
 /// How one alarm did. It is judged by when it sounds, so after its persistence.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -30,7 +34,7 @@ pub struct Performance {
 pub struct EvaluationReport {
     /// All the rows.
     pub rows: usize,
-    /// The rows with a missing value. They count for nothing else.
+    /// The rows with a missing value. They are anomalies.
     pub missing_rows: usize,
     /// The rows with an input beyond its range. They are anomalies.
     pub out_of_range_rows: usize,
@@ -47,116 +51,145 @@ pub struct EvaluationReport {
     pub gaussian: Option<Performance>,
 }
 
-/// Counts an alarm's hits and misses, in memory that grows only with the faults.
+/// Counts an alarm's hits and misses, in memory that grows only with the faults. It displays as
+/// the command's report.
 #[derive(Clone, Debug)]
-pub struct Evaluation<'a> {
-    monitor: Monitor<'a>,
-    baselines: Option<Baselines>,
+pub struct Evaluation {
+    monitor: Monitor,
     /// The flow's, the limits' and the Gaussian's.
-    tallies: [Tally; 3],
-    /// The normal rows and the faulty ones, of those with no value missing.
-    judged: [usize; 2],
+    counters: [Counter; 3],
+    /// The limits' and the Gaussian's. They have the flow's persistence.
+    rival_alarms: [Alarm; 2],
+    /// The normal rows and the faulty ones.
+    rows: [usize; 2],
     missing_rows: usize,
     out_of_range_rows: usize,
     faults: usize,
     /// The rows since the present fault began.
     fault_age: Option<usize>,
+    #[cfg(feature = "plot")]
+    pub(crate) trace: crate::plot::Trace,
 }
 
-#[derive(Clone, Debug)]
-struct Tally {
-    alarm: Alarm,
+/// When one alarm sounded.
+#[derive(Clone, Debug, Default)]
+struct Counter {
     sounds: bool,
     /// The normal rows and the faulty ones on which it sounded.
     sounded: [usize; 2],
     false_episodes: usize,
-    delays: Vec<usize>,
+    delays: Vec<f64>,
     /// The last fault that was caught, counted from 1.
     caught: usize,
 }
 
-impl<'a> Evaluation<'a> {
+impl Evaluation {
     /// An evaluation of no rows yet.
-    pub fn new(monitor: Monitor<'a>) -> Self {
-        let alarm = Alarm::new(monitor.model.persistence());
-        let (sounded, delays) = ([0; 2], Vec::new());
-        let tally = Tally { alarm, sounds: false, sounded, false_episodes: 0, delays, caught: 0 };
+    pub fn new(monitor: Monitor) -> Self {
         Self {
-            baselines: monitor.model.parts().notes.baselines.clone(),
+            rival_alarms: [Alarm::new(monitor.model.persistence()); 2],
             monitor,
-            tallies: [tally.clone(), tally.clone(), tally],
-            judged: [0; 2],
+            counters: Default::default(),
+            rows: [0; 2],
             missing_rows: 0,
             out_of_range_rows: 0,
             faults: 0,
             fault_age: None,
+            #[cfg(feature = "plot")]
+            trace: Default::default(),
         }
+    }
+
+    /// The model whose alarm this is.
+    pub fn model(&self) -> &Model {
+        &self.monitor.model
+    }
+
+    /// Counts the rows of `log`, in which anything but zero in the column `label` marks a fault.
+    pub fn add_log(&mut self, log: &Log, label: Option<&str>) -> Result<Vec<Warning>> {
+        let selection = Selection { label: label.map(String::from), ..self.monitor.selection() };
+        let mut warnings = Vec::new();
+        log.read(selection, false, &mut |warning| warnings.push(warning), &mut |_, batch| {
+            if batch.starts_file {
+                self.end_log();
+            }
+            self.add(&batch.rows, |row| batch.is_fault(row));
+            true
+        })?;
+        Ok(warnings)
     }
 
     /// Ends a log, so that neither an alarm nor a fault runs on into the next.
     pub fn end_log(&mut self) {
         self.fault_age = None;
         self.monitor.reset();
-        self.tallies.iter_mut().for_each(|tally| tally.sounds = tally.alarm.update(false));
+        self.rival_alarms = [Alarm::new(self.model().persistence()); 2];
+        self.counters.iter_mut().for_each(|counter| counter.sounds = false);
+        #[cfg(feature = "plot")]
+        self.trace.end_log();
     }
 
     /// Counts the next rows, which have the columns of the monitor's selection. `is_fault` tells
     /// from a row's numbers whether it is labelled. Returns the verdict on each.
     pub fn add(&mut self, rows: &Rows, is_fault: impl Fn(&[f64]) -> bool) -> Vec<Verdict> {
-        let (verdicts, inputs) = (self.monitor.judge(rows), self.monitor.model.inputs());
-        for (numbers, verdict) in rows.numbers().zip(&verdicts) {
-            self.fault_age = is_fault(numbers).then(|| self.fault_age.map_or(0, |age| age + 1));
-            self.faults += usize::from(self.fault_age == Some(0));
-            if verdict.is_missing {
-                self.missing_rows += 1;
-                continue;
-            }
-            self.judged[usize::from(self.fault_age.is_some())] += 1;
-            self.out_of_range_rows += usize::from(verdict.score.is_none() && !inputs.is_empty());
-            let mut row = Row { point: [numbers[0], numbers[1]], ..Row::default() };
-            row.inputs
-                .iter_mut()
-                .zip(self.monitor.inputs(numbers))
-                .for_each(|(own, v)| *own = v.into());
-            let [limits, gaussian] =
-                self.baselines.as_ref().map_or([false; 2], |simple| simple.judge(&row, inputs));
-            for (tally, is_anomaly) in
-                self.tallies.iter_mut().zip([verdict.is_anomaly, limits, gaussian])
-            {
-                tally.add(is_anomaly, self.fault_age, self.faults);
-            }
+        let (verdicts, values) = (self.monitor.judge(rows), self.monitor.values(rows));
+        let values = values.chunks_exact(self.monitor.width());
+        for ((numbers, values), verdict) in rows.numbers().zip(values).zip(&verdicts) {
+            self.add_row(values, verdict, is_fault(numbers));
         }
         verdicts
     }
 
+    fn add_row(&mut self, values: &[f32], verdict: &Verdict, is_fault: bool) {
+        self.fault_age = is_fault.then(|| self.fault_age.map_or(0, |age| age + 1));
+        self.faults += usize::from(self.fault_age == Some(0));
+        self.rows[usize::from(is_fault)] += 1;
+        self.missing_rows += usize::from(verdict.missing);
+        self.out_of_range_rows += usize::from(verdict.log_prob.is_none() && !verdict.missing);
+
+        let value = |k: usize| values.get(k).map_or(0.0, |&value| value.into());
+        let row = Row { point: [0, 1].map(value), inputs: std::array::from_fn(|k| value(2 + k)) };
+        let model = &self.monitor.model;
+        let baselines = model.parts().notes.baselines.as_ref();
+        let anomalies = baselines.map_or([false; 2], |simple| simple.judge(&row, model.inputs()));
+        let [limits, gaussian] =
+            [0, 1].map(|k| self.rival_alarms[k].update(verdict.missing || anomalies[k]));
+        for (counter, sounds) in self.counters.iter_mut().zip([verdict.alarm, limits, gaussian]) {
+            counter.add(sounds, self.fault_age, self.faults);
+        }
+        #[cfg(feature = "plot")]
+        self.trace.push(values, verdict, is_fault);
+    }
+
     /// The figures so far.
     pub fn report(&self) -> EvaluationReport {
+        let baselines = self.model().parts().notes.baselines.as_ref();
         let [flow, limits, gaussian] =
-            self.tallies.each_ref().map(|tally| tally.performance(self.judged));
+            self.counters.each_ref().map(|counter| counter.performance(self.rows));
         EvaluationReport {
-            rows: self.judged[0] + self.judged[1] + self.missing_rows,
+            rows: self.rows[0] + self.rows[1],
             missing_rows: self.missing_rows,
             out_of_range_rows: self.out_of_range_rows,
             faults: self.faults,
             flow,
-            limits: self.baselines.is_some().then_some(limits),
-            limit_values: self.baselines.as_ref().map(|simple| simple.limits),
-            gaussian: self.baselines.is_some().then_some(gaussian),
+            limits: baselines.and(Some(limits)),
+            limit_values: baselines.map(|simple| simple.limits),
+            gaussian: baselines.and(Some(gaussian)),
         }
     }
 }
 
-impl Tally {
-    fn add(&mut self, is_anomaly: bool, fault_age: Option<usize>, fault: usize) {
-        let sounded = std::mem::replace(&mut self.sounds, self.alarm.update(is_anomaly));
-        if !self.sounds {
+impl Counter {
+    fn add(&mut self, sounds: bool, fault_age: Option<usize>, fault: usize) {
+        let sounded = std::mem::replace(&mut self.sounds, sounds);
+        if !sounds {
             return;
         }
         self.sounded[usize::from(fault_age.is_some())] += 1;
         match fault_age {
             None => self.false_episodes += usize::from(!sounded),
             Some(age) if std::mem::replace(&mut self.caught, fault) < fault => {
-                self.delays.push(age)
+                self.delays.push(age as f64)
             }
             Some(_) => {}
         }
@@ -166,12 +199,12 @@ impl Tally {
         let [false_alarm, detection] =
             [0, 1].map(|k| (judged[k] > 0).then(|| self.sounded[k] as f64 / judged[k] as f64));
         let mut delays = self.delays.clone();
-        delays.sort_unstable();
+        order::sort(&mut delays);
         Performance {
             false_alarm,
             false_episodes: self.false_episodes,
             faults_caught: delays.len(),
-            median_delay: delays.get(delays.len() / 2).copied(),
+            median_delay: delays.get(delays.len() / 2).map(|&rows| rows as usize),
             detection,
         }
     }

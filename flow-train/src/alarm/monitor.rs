@@ -1,22 +1,23 @@
-//! Judging the rows of a log in order, as a chip would.
+//! Judging the rows of a log in order, by the policy that a chip runs.
 
-use flow_nostd::{Alarm, Vector2};
+use flow_nostd::{Policy, State, Vector2, Verdict};
 
-use crate::model::{Model, RowScore};
+use crate::error::{Result, ensure};
+use crate::log::{Batch, Log};
+use crate::model::Model;
+use crate::simd::threads;
 use crate::source::table::{Columns, Rows, Selection};
+use crate::summary::Warning;
 
-/// What a model makes of a row.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Verdict {
-    /// `None` if a value is missing, or an input is beyond its range.
-    pub score: Option<RowScore>,
-    /// Whether a reading or an input is missing.
-    pub is_missing: bool,
-    /// Whether the row has a low score, or none.
-    pub is_anomaly: bool,
-    /// Whether enough anomalies have come in a row.
-    pub sounds: bool,
+/// Where a model's columns and inputs are in a log, if not where they were in its own.
+#[derive(Clone, Debug, Default)]
+pub struct Lookup {
+    /// The columns of readings.
+    pub columns: Option<Columns>,
+    /// The columns of the inputs that have no value in `at`, in order.
+    pub given: Vec<String>,
+    /// Inputs that have one value in every row, by name.
+    pub at: Vec<(String, f32)>,
 }
 
 /// A model's alarm, fed with the rows of one log.
@@ -24,87 +25,123 @@ pub struct Verdict {
 /// ```
 /// # use flow_train::{Monitor, Options, Rows, Table, train_energy};
 /// # let model = train_energy(&|x: f64, y: f64| x * x + y * y, &Options::default(), |_| {})?.model;
-/// let model = model.with_persistence(2)?;
-/// let mut monitor = Monitor::new(&model);
+/// let mut monitor = Monitor::new(&model.with_persistence(2)?);
 /// let mut table = Table::select(&b"x,y\n0,0\n9,9\n9,\n"[..], &monitor.selection())?;
 /// let mut rows = Rows::default();
 /// table.read(&mut rows)?;
 /// let verdicts = monitor.judge(&rows);
-/// assert!(verdicts[1].is_anomaly && !verdicts[1].sounds && verdicts[2].sounds);
+/// assert!(verdicts[1].anomaly && !verdicts[1].alarm && verdicts[2].alarm);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Monitor<'a> {
-    pub(super) model: &'a Model,
+pub struct Monitor {
+    pub(super) model: Model,
+    selection: Selection,
     /// For each input, its value if the rows do not give it.
     fixed: Vec<Option<f32>>,
-    missing: Vec<Vec<f64>>,
-    alarm: Alarm,
+    state: State,
 }
 
-impl<'a> Monitor<'a> {
+impl Monitor {
     /// A monitor that takes every input from the rows.
-    pub fn new(model: &'a Model) -> Self {
+    pub fn new(model: &Model) -> Self {
         Self::at(model, &[])
     }
 
     /// A monitor that takes from the rows only the inputs that have no value here.
-    pub fn at(model: &'a Model, values: &[Option<f32>]) -> Self {
-        let fixed = (0..model.inputs().len()).map(|k| values.get(k).copied().flatten()).collect();
-        Self {
-            model,
-            fixed,
-            missing: model.missing_values(),
-            alarm: Alarm::new(model.persistence()),
+    pub fn at(model: &Model, values: &[Option<f32>]) -> Self {
+        let fixed: Vec<_> = (0..model.inputs().len()).map(|k| *values.get(k)?).collect();
+        let is_read = |input: usize| fixed.get(input).is_none_or(Option::is_none);
+        let inputs = model.inputs().iter().enumerate().filter(|&(k, _)| is_read(k));
+        let (names, positions) = (model.columns(), model.parts().notes.positions.clone());
+        let selection = Selection {
+            inputs: inputs.map(|(_, input)| input.name.clone()).collect(),
+            positions: positions.map(|positions| positions.with_inputs(names.len(), is_read)),
+            columns: Columns::Preferring(names),
+            ..Selection::default()
+        };
+        Self { model: model.clone(), selection, fixed, state: State::QUIET }
+    }
+
+    /// A monitor that finds the model's columns and inputs by `lookup`.
+    pub fn with_lookup(model: &Model, lookup: &Lookup) -> Result<Self> {
+        let mut monitor = Self::at(model, &model.input_values(&lookup.at)?);
+        let (Selection { columns, inputs, positions, .. }, names) =
+            (&mut monitor.selection, model.columns());
+        if let Some(chosen) = &lookup.columns {
+            let is_whole = chosen.names().len() == names.len();
+            ensure!(is_whole, "--columns must name a column for each of {names:?}");
+            *columns = chosen.clone();
         }
+        if !lookup.given.is_empty() {
+            let is_whole = lookup.given.len() == inputs.len();
+            ensure!(is_whole, "--given must name a column for each of {inputs:?}");
+            *inputs = lookup.given.clone();
+            *positions = positions.take().map(|known| known.with_inputs(names.len(), |_| false));
+        }
+        Ok(monitor)
     }
 
     /// The columns that [`judge`](Self::judge) needs. Others may be added after them.
     pub fn selection(&self) -> Selection {
-        let is_read = |input: usize| self.fixed.get(input).is_none_or(Option::is_none);
-        let inputs = self.model.inputs().iter().enumerate().filter(|&(k, _)| is_read(k));
-        let positions = self.model.parts().notes.positions.clone();
-        Selection {
-            columns: Columns::Preferring(self.model.names().map(String::from).into()),
-            inputs: inputs.map(|(_, input)| input.name.clone()).collect(),
-            positions: positions.map(|positions| positions.with_inputs(2, is_read)),
-            ..Selection::default()
-        }
+        self.selection.clone()
+    }
+
+    /// Hands each batch of `log`'s rows to `take` with their verdicts, and the columns to `keep` as
+    /// their [texts](Rows::texts). A pipe's rows are judged, and its flaws told, as they come.
+    pub fn score(
+        &mut self,
+        log: &Log,
+        keep: &[String],
+        mut take: impl FnMut(&Rows, &[Verdict]) -> Result<()> + Send,
+        mut warn: impl FnMut(Warning),
+    ) -> Result<()> {
+        let selection = Selection { texts: keep.to_vec(), ..self.selection() };
+        // Reading takes about as long as scoring and writing, so each has a thread.
+        let (read, taken) = threads::pipeline(
+            |send| log.read(selection, true, &mut warn, &mut |_, batch| send(batch)),
+            |Batch { rows, starts_file, .. }| {
+                if starts_file {
+                    self.reset();
+                }
+                take(&rows, &self.judge(&rows))
+            },
+        );
+        read.and(taken)
     }
 
     /// The verdict on each of the next rows.
     pub fn judge(&mut self, rows: &Rows) -> Vec<Verdict> {
-        let point = |row: &[f64]| Vector2::new(self.known(0, row[0]), self.known(1, row[1]));
-        let points: Vec<_> = rows.numbers().map(point).collect();
-        let inputs: Vec<f32> = rows.numbers().flat_map(|row| self.inputs(row)).collect();
-        let (scores, count) = (self.model.score_rows(&points, &inputs), self.fixed.len());
-        let verdict = |(k, (point, score)): (usize, (&Vector2<f32>, Option<RowScore>))| {
-            let is_missing = point.iter().chain(&inputs[k * count..][..count]).any(|v| v.is_nan());
-            let score = score.filter(|score| !is_missing && !score.log_prob.is_nan());
-            let is_anomaly = score.is_none_or(|score| score.is_anomaly());
-            Verdict { score, is_missing, is_anomaly, sounds: self.alarm.update(is_anomaly) }
-        };
-        points.iter().zip(scores).enumerate().map(verdict).collect()
+        let values = self.values(rows);
+        let rows = || values.chunks_exact(self.width());
+        let points: Vec<_> = rows().map(|row| Vector2::new(row[0], row[1])).collect();
+        let inputs: Vec<f32> = rows().flat_map(|row| &row[2..]).copied().collect();
+        let scores = self.model.score_rows(&points, &inputs);
+        let policy = Policy::from_bytes(self.model.bytes()).expect("the model has been loaded");
+        let judged = rows().zip(scores);
+        judged.map(|(row, score)| policy.update(&mut self.state, row, &score)).collect()
     }
 
-    /// The inputs of a row, with NaN for one that is missing.
-    pub fn inputs(&self, row: &[f64]) -> impl Iterator<Item = f32> {
-        let mut read = row.iter().skip(2).copied();
-        self.fixed.iter().enumerate().map(move |(k, fixed)| {
-            fixed.unwrap_or_else(|| self.known(2 + k, read.next().unwrap_or(f64::NAN)))
-        })
+    /// How many values a chip gets in a row: the readings, and all the inputs.
+    pub(super) fn width(&self) -> usize {
+        self.selection.columns.names().len() + self.fixed.len()
     }
 
-    /// Forgets the anomalies so far.
-    pub fn reset(&mut self) {
-        self.alarm = Alarm::new(self.model.persistence());
-    }
-
-    /// The value, or NaN if in this column it means "no reading".
-    fn known(&self, column: usize, value: f64) -> f32 {
-        match self.missing.get(column) {
-            Some(codes) if codes.contains(&value) => f32::NAN,
-            _ => value as f32,
+    /// Those values, row after row.
+    pub(super) fn values(&self, rows: &Rows) -> Vec<f32> {
+        let mut sources = vec![None; self.width() - self.fixed.len()];
+        sources.extend(&self.fixed);
+        let mut values = Vec::with_capacity(rows.len() * sources.len());
+        for row in rows.numbers() {
+            let mut read = row.iter().map(|&value| value as f32);
+            let value = |fixed: &Option<f32>| fixed.or_else(|| read.next()).unwrap_or(f32::NAN);
+            values.extend(sources.iter().map(value));
         }
+        values
+    }
+
+    /// Forgets the rows so far.
+    pub fn reset(&mut self) {
+        self.state = State::QUIET;
     }
 }

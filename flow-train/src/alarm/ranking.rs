@@ -7,11 +7,11 @@ use serde::Serialize;
 
 use super::regression::Regression;
 use crate::options::Input;
-use crate::source::readings::Readings;
-use crate::source::readings::Row;
+use crate::order;
 use crate::source::readings::clean::{is_collinear, reach};
 use crate::source::readings::reservoir::{Reservoir, put};
 use crate::source::readings::values::Values;
+use crate::source::readings::{Readings, Row};
 
 /// The normal rows that are kept, and as many faulty ones.
 const KEPT: usize = 2048;
@@ -116,10 +116,8 @@ impl Ranking {
         };
         let pairs = (0..readings).flat_map(|a| (a + 1..readings).map(move |b| (a, b)));
         let mut ranked: Vec<RankedPair> = pairs.filter_map(rank).collect();
-        let percent = |pair: &RankedPair| (100.0 * pair.detection).round();
-        ranked.sort_by(|a, b| {
-            percent(b).total_cmp(&percent(a)).then(b.contrast.total_cmp(&a.contrast))
-        });
+        order::sort_by_key(&mut ranked, |pair| -pair.contrast);
+        order::sort_by_key(&mut ranked, |pair| -(100.0 * pair.detection).round());
         ranked
     }
 }
@@ -147,22 +145,24 @@ fn separation(normal: &[(Row, f64)], faulty: &[(Row, f64)], inputs: &[Input]) ->
         landmarks.iter().map(|(_, other)| (other - time).abs()).fold(1.0, f64::min)
     };
     let mut gaps: Vec<f64> = faulty.iter().step_by(8).map(gap).collect();
-    gaps.sort_unstable_by(f64::total_cmp);
-    let apart = (4.0 * gaps[gaps.len() / 2]).clamp(APART[0], APART[1]);
+    let middle = gaps.len() / 2;
+    let apart = (4.0 * order::select(&mut gaps, middle)).clamp(APART[0], APART[1]);
     let distance = |(row, time): &(Row, f64)| {
         let ([x, y], mut nearest) = (white(row), [f32::MAX; NEIGHBOURS]);
         for ([u, v], _) in landmarks.iter().filter(|(_, other)| (other - time).abs() > apart) {
             let square = (x - u).powi(2) + (y - v).powi(2);
             if square < nearest[NEIGHBOURS - 1] {
-                nearest[NEIGHBOURS - 1] = square;
-                nearest.sort_unstable_by(f32::total_cmp);
+                let place = nearest.partition_point(|&other| other <= square);
+                nearest[place..].rotate_right(1);
+                nearest[place] = square;
             }
         }
         f64::from(nearest[NEIGHBOURS - 1]).sqrt()
     };
     let [normal, faulty] = [normal, faulty].map(|rows| {
         let mut distances: Vec<f64> = rows.iter().map(distance).collect();
-        distances.sort_unstable_by(|a, b| b.total_cmp(a));
+        order::sort(&mut distances);
+        distances.reverse();
         distances
     });
     let limits = FALSE_ALARMS.map(|share| normal[(share * normal.len() as f64) as usize]);

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use flow_nostd::Vector2;
+use flow_nostd::{Score, Vector2};
 use serde::Serialize;
 
 use super::likelihood::learn;
@@ -12,8 +12,8 @@ use crate::alarm::drift::Drift;
 use crate::alarm::threshold::{Detector, Folds, is_extrapolated};
 use crate::error::TrainError;
 use crate::geometry::Bounds;
+use crate::model::Model;
 use crate::model::parts::Notes;
-use crate::model::{Model, RowScore};
 use crate::options::{Options, Recipe};
 use crate::report::{Fit, Proceed, Progress};
 use crate::source::readings::clean::{CleanLog, ErrorCode};
@@ -134,8 +134,7 @@ impl Detector for Model {
             let inputs = rows.iter().flat_map(|row| &row.inputs[..self.inputs().len()]);
             self.score_rows(&points, &inputs.map(|&value| value as f32).collect::<Vec<_>>())
         };
-        let log_prob =
-            |score: Option<RowScore>| score.map_or(f32::MIN, |score| score.log_prob).into();
+        let log_prob = |score: Option<Score>| score.map_or(f32::MIN, |score| score.log_prob).into();
         rows.chunks(SCORED_AT_ONCE).flat_map(scores).map(log_prob).collect()
     }
 }

@@ -1,32 +1,17 @@
 //! Models with inputs.
 
 use flow_nostd::{Arithmetic, BorrowedFlow, DynamicConditionalFlow, Float};
-use flow_nostd::{LoadError, Place, Slope, Vector2};
+use flow_nostd::{LoadError, Place, Score, Slope, Vector2};
 
 use super::parts::{Conditioning, Parts};
 use super::{Model, Runner};
+use crate::error::{Error, Result, ensure};
 use crate::options::Input;
 use crate::simd::threads;
+use crate::summary::ranges;
 
 /// The rows that a thread takes at a time: about as long as it takes to wake one.
 const PAGE: usize = 256;
-
-/// How a model judges a row.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct RowScore {
-    /// The log-density of the row's point, given its inputs.
-    pub log_prob: f32,
-    /// The threshold for those inputs.
-    pub threshold: f32,
-}
-
-impl RowScore {
-    /// Whether the log-density is below the threshold.
-    pub fn is_anomaly(&self) -> bool {
-        self.log_prob < self.threshold
-    }
-}
 
 /// A conditional flow with any number of places and inputs.
 pub(super) type Conditional<A = Float> = DynamicConditionalFlow<A, Vec<Place>, Vec<Slope>>;
@@ -70,6 +55,39 @@ impl Model {
         Self::new(parts.simplified()).ok()
     }
 
+    /// The model [`given`](Self::given) a value for each input by its name, or why there is none.
+    pub fn at(&self, values: &[(String, f32)]) -> Result<Self> {
+        Ok(self.given(&self.setting(values)?).ok_or(LoadError::OutOfRange)?)
+    }
+
+    /// The value of every input, in order.
+    pub(crate) fn setting(&self, values: &[(String, f32)]) -> Result<Vec<f32>> {
+        let setting: Option<Vec<f32>> = self.input_values(values)?.into_iter().collect();
+        setting.ok_or_else(|| {
+            let request = "give each of the model's inputs a value with --at NAME=VALUE,...";
+            Error::Refused(format!("{request}; it has {}", ranges(self.inputs())))
+        })
+    }
+
+    /// For each input in order, its value if it has one among `values`.
+    pub(crate) fn input_values(&self, values: &[(String, f32)]) -> Result<Vec<Option<f32>>> {
+        let (inputs, mut found) = (self.inputs(), vec![None; self.inputs().len()]);
+        for (name, value) in values {
+            ensure!(!inputs.is_empty(), "--at: this model has no inputs");
+            let is_alike = |input: &Input| input.name.to_lowercase() == name.to_lowercase();
+            let exact = inputs.iter().position(|input| input.name == *name);
+            let k = exact.or_else(|| inputs.iter().position(is_alike)).ok_or_else(|| {
+                let known = ranges(inputs);
+                Error::Refused(format!("--at: there is no input {name:?}; the model has {known}"))
+            })?;
+            let [low, high] = inputs[k].range;
+            let is_within = (low..=high).contains(value);
+            ensure!(is_within, "--at: {name} was trained from {low} to {high}, not at {value}");
+            ensure!(found[k].replace(*value).is_none(), "--at: {name} is given twice");
+        }
+        Ok(found)
+    }
+
     /// The model [`given`](Self::given) the middle of each input's range.
     pub fn at_middle(&self) -> Option<Self> {
         let middle = |Input { range: [from, to], .. }: &Input| from.midpoint(*to);
@@ -79,14 +97,14 @@ impl Model {
     /// Scores each of `points` given its own inputs, which follow each other in `inputs`, row by
     /// row. A row has no score if one of its inputs is NaN or outside its range, and none has unless
     /// `inputs` holds just a value of each input for each point.
-    pub fn score_rows(&self, points: &[Vector2<f32>], inputs: &[f32]) -> Vec<Option<RowScore>> {
+    pub fn score_rows(&self, points: &[Vector2<f32>], inputs: &[f32]) -> Vec<Option<Score>> {
         let count = self.inputs().len();
         if inputs.len() != points.len() * count {
             return vec![None; points.len()];
         }
         let Runner::Conditional(conditional) = &self.0.runner else {
             let threshold = self.flow().threshold();
-            let score = |log_prob| Some(RowScore { log_prob, threshold });
+            let score = |log_prob| Some(Score { log_prob, threshold });
             return self.log_probs(points).into_iter().map(score).collect();
         };
         let mut scores = vec![None; points.len()];
@@ -95,7 +113,7 @@ impl Model {
         threads::share(pages, 2, |((points, inputs), scores)| {
             let mut room = vec![Place::default(); conditional.places()];
             for ((&point, inputs), score) in points.iter().zip(inputs.chunks(count)).zip(scores) {
-                let judge = |flow: BorrowedFlow<Float>| RowScore {
+                let judge = |flow: BorrowedFlow<Float>| Score {
                     log_prob: flow.log_prob(point),
                     threshold: flow.threshold(),
                 };

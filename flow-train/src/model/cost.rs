@@ -23,6 +23,13 @@ pub enum Core {
     Rv32,
 }
 
+impl Core {
+    /// As the manual writes it.
+    pub(crate) fn name(self) -> String {
+        format!("{self:?}").to_uppercase()
+    }
+}
+
 /// The estimated instructions of a model's closed-form operation on each core.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -60,6 +67,11 @@ impl Model {
         let (direction, work) = (self.header().direction, Work::of(self));
         let on = |core| work.instructions(core, direction).round() as u32;
         Instructions { m4f: on(Core::M4f), m0: on(Core::M0), rv32: on(Core::Rv32) }
+    }
+
+    /// What those are the instructions of.
+    pub(crate) fn priced_operation(&self) -> &'static str {
+        if self.header().direction == Direction::BaseToData { "sample" } else { "score" }
     }
 }
 

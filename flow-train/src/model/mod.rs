@@ -12,7 +12,6 @@ mod sampler;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-pub use conditional::RowScore;
 pub use cost::{Core, Instructions};
 use flow_nostd::file::{self, Header};
 use flow_nostd::{Fixed, FixedFlow, Flow, Gaussian, Layer, LoadError, MAX_LAYERS};
@@ -47,15 +46,15 @@ impl Model {
     /// model [`given`](Self::given) them, or call [`score_rows`](Self::score_rows).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
         let contents = file::read(bytes)?;
-        Self::load(Parts::decode(&contents)?, bytes.to_vec(), contents.version)
+        Self::with_runner(Parts::decode(&contents)?, bytes.to_vec(), contents.version)
     }
 
     pub(crate) fn new(parts: Parts) -> Result<Self, LoadError> {
         let bytes = parts.encode()?;
-        Self::load(parts, bytes, file::VERSION)
+        Self::with_runner(parts, bytes, file::VERSION)
     }
 
-    fn load(parts: Parts, bytes: Vec<u8>, version: u8) -> Result<Self, LoadError> {
+    fn with_runner(parts: Parts, bytes: Vec<u8>, version: u8) -> Result<Self, LoadError> {
         let runner = match parts.conditioning.inputs.len() {
             0 => Runner::Plain(Box::new(Flow::from_bytes(&bytes)?)),
             _ => Runner::Conditional(Box::new(conditional::load(&bytes, &parts)?)),
@@ -109,20 +108,14 @@ impl Model {
 
     /// The flow as a chip runs it, a point at a time and to the same bits.
     ///
-    /// # Panics
-    ///
-    /// If the model has [inputs](Self::inputs). Take the model [`given`](Self::given) them first,
-    /// or call [`try_flow`](Self::try_flow).
-    #[track_caller]
+    /// A model with [inputs](Self::inputs) has no density until they are [`given`](Self::given).
+    /// Until then every point is an anomaly, as on a chip, and every sample is NaN.
     pub fn flow(&self) -> &Flow<MAX_LAYERS> {
-        let Ok(flow) = self.try_flow() else {
-            panic!("the model has inputs: call `given` first, or `score_rows`");
-        };
-        flow
+        static EMPTY: Flow<MAX_LAYERS> = Flow::EMPTY;
+        self.try_flow().unwrap_or(&EMPTY)
     }
 
-    /// The same for a file of your user's. If it succeeds, [`sampler`](Self::sampler) and
-    /// [`log_probs`](Self::log_probs) will too.
+    /// The same, or why the model has no flow as it is.
     pub fn try_flow(&self) -> Result<&Flow<MAX_LAYERS>, LoadError> {
         match &self.0.runner {
             Runner::Plain(flow) => Ok(flow),
@@ -185,6 +178,11 @@ impl Model {
     /// The names of the two columns.
     pub fn names(&self) -> [Cow<'_, str>; 2] {
         self.parts().names.each_ref().map(|name| String::from_utf8_lossy(name))
+    }
+
+    /// The names of all the columns of readings.
+    pub fn columns(&self) -> Vec<String> {
+        self.names().map(String::from).into()
     }
 
     /// The box that plots show.

@@ -26,7 +26,7 @@ pub struct Sampler {
 }
 
 impl Model {
-    /// Starts a stream of samples. Like [`flow`](Self::flow), it panics if the model has inputs.
+    /// Starts a stream of samples. They are NaN if the model [needs inputs](Self::flow).
     ///
     /// ```
     /// # use flow_train::{Options, Sample, train_energy};
@@ -42,8 +42,7 @@ impl Model {
         Sampler { model: self.clone(), seed, spare: VecDeque::new() }
     }
 
-    /// The log-density at each of `points`. Like [`flow`](Self::flow), it panics if the model has
-    /// inputs.
+    /// The log-density at each of `points`. It is `f32::MIN` if the model [needs inputs](Self::flow).
     ///
     /// ```
     /// # use flow_train::{Options, Vector2, train_energy};

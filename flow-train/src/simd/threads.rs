@@ -79,7 +79,7 @@ pub(crate) fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) 
 ///
 /// Sending returns false once `consume` has failed, and `produce` should then stop. Where no
 /// thread can be started, each item is consumed as it is sent.
-pub fn pipeline<T: Send, A, E: Send>(
+pub(crate) fn pipeline<T: Send, A, E: Send>(
     produce: impl FnOnce(&mut dyn FnMut(T) -> bool) -> A,
     mut consume: impl FnMut(T) -> Result<(), E> + Send,
 ) -> (A, Result<(), E>) {

@@ -192,3 +192,28 @@ fn a_live_pipe_is_answered_and_warned_of_row_by_row() {
     drop(pipe);
     assert!(warning().contains("2 missing values") && child.wait().unwrap().success());
 }
+
+#[test]
+fn evaluate_counts_the_alarms_that_gaps_raise() {
+    let folder = Folder::new();
+    folder.succeed("train --energy (x^2+y^2)/2 --persist 3 --steps 20 --no-plot");
+    // Twenty normal gaps, a fault with a gap in it, and a fault of only gaps.
+    let runs = [
+        (",,0", 20),
+        ("0,0,0", 20),
+        ("9,9,1", 2),
+        (",,1", 1),
+        ("9,9,1", 2),
+        ("0,0,0", 10),
+        (",,1", 5),
+        ("0,0,0", 10),
+    ];
+    let rows = runs.map(|(row, count)| format!("{row}\n").repeat(count)).concat();
+    folder.write("log.csv", format!("x,y,fault\n{rows}"));
+    let report = json(&folder.succeed("evaluate flow.bin log.csv --label fault --json --no-plot"));
+    let keys = ["missing_rows", "false_episodes", "faults", "median_delay"];
+    assert_eq!(keys.map(|key| &report[key]), [26, 1, 2, 2], "{report}");
+    assert_eq!([&report["false_alarm"], &report["detection"]], [18.0 / 60.0, 6.0 / 10.0]);
+    let scores = folder.succeed("score flow.bin log.csv");
+    assert_eq!(cells(&scores).iter().filter(|row| row[4] == "1").count(), 18 + 6);
+}

@@ -64,11 +64,11 @@ fn a_refusal_leaves_every_file_as_it_was() {
         ("import log.csv --assume softplus --out -", "standard output"),
         ("train --steps 1 --out log.csv", "not a model"),
         ("train --steps 1 --out -", "standard output"),
-        ("train --plot log.csv", "not a PNG"),
+        ("train --plot log.csv", "not a plot"),
         ("train --plot -", "standard output"),
-        ("plot flow.bin --out log.csv", "not a PNG"),
+        ("plot flow.bin --out log.csv", "not a plot"),
         ("plot flow.bin --out -", "standard output"),
-        ("export flow.bin --c --out log.csv", "not source code"),
+        ("export flow.bin --c --out log.csv", "not an export"),
         ("train --image log.csv --where x>0", "does not apply to a picture"),
         ("train --energy 0 --where z>0", "unknown name"),
         ("sample cut.bin", "damaged"),
@@ -174,4 +174,36 @@ fn a_link_stays_a_link_and_a_file_keeps_its_permissions() {
     folder.succeed("train --steps 5 --no-plot --out link.bin");
     assert!(folder.path("link.bin").is_symlink() && folder.read("flow.bin") != before);
     assert_eq!(folder.path("flow.bin").metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+#[test]
+fn only_what_the_command_wrote_is_replaced() {
+    let folder = Folder::with_model();
+    let source = "// Run `flow-train export` before you build this.\nint main(void) {}\n";
+    folder.write("main.c", source);
+    folder.succeed("plot flow.bin --out photo.png");
+    // The same picture, as another program would have saved it.
+    let photo = image::load_from_memory(&folder.read("photo.png")).unwrap();
+    photo.save(folder.path("photo.png")).unwrap();
+    let photo = folder.read("photo.png");
+    folder.fail("export flow.bin --c --out main.c", 1, "not an export");
+    folder.fail("plot flow.bin --out photo.png", 1, "not a plot");
+    folder.fail("train --plot photo.png", 1, "not a plot");
+    assert_eq!((text(&folder.read("main.c")), folder.read("photo.png")), (source.into(), photo));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_dangling_link_is_written_through_and_a_read_only_file_is_kept() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let folder = Folder::with_model();
+    let model = folder.read("flow.bin");
+    symlink("later.bin", folder.path("link.bin")).unwrap();
+    folder.succeed("train --steps 5 --no-plot --out link.bin");
+    assert!(folder.path("link.bin").is_symlink() && folder.read("later.bin").starts_with(b"FLOW"));
+    symlink("loop.bin", folder.path("loop.bin")).unwrap();
+    folder.fail("train --out loop.bin", 1, "cannot write loop.bin");
+    std::fs::set_permissions(folder.path("flow.bin"), PermissionsExt::from_mode(0o444)).unwrap();
+    folder.fail("train --steps 5", 1, "flow.bin: it is read-only");
+    assert!(folder.path("loop.bin").is_symlink() && folder.read("flow.bin") == model);
 }

@@ -9,6 +9,7 @@ mod files;
 mod formulas;
 mod import;
 mod inputs;
+mod jobs;
 mod mixtures;
 mod pictures;
 mod released;

@@ -1,16 +1,20 @@
 //! The command line.
 
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use anyhow::ensure;
 use clap::{ArgAction, Args, Parser, Subcommand};
-use flow_train::{Columns, Model, Monitor, Options, Selection, split_names};
+use flow_train::files::Destination;
+use flow_train::{Columns, Lookup, Model, Monitor, Options, Warning, split_names};
+use serde::Serialize;
 
-use crate::sample::At;
-use crate::train::Train;
-use crate::{evaluate, export, import, inspect, plot, sample, score};
+use super::csv::{Sample, Score};
+use super::export::Export;
+use super::import::Import;
+use super::model::{Evaluate, Inspect, Plot};
+use super::train::Train;
+use super::{Result, json, print, warn};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,19 +49,19 @@ pub enum Command {
     #[command(after_help = EXAMPLES)]
     Train(Box<Train>),
     /// Print samples as CSV: x,y,log_prob
-    Sample(sample::Sample),
+    Sample(Sample),
     /// Score the rows of a table, as CSV: x,y,log_prob,anomaly
-    Score(score::Score),
+    Score(Score),
     /// Try a model's alarm on other logs, beside limits and a single Gaussian
-    Evaluate(evaluate::Evaluate),
+    Evaluate(Evaluate),
     /// Describe a model
-    Inspect(inspect::Inspect),
+    Inspect(Inspect),
     /// Draw a model's density, alarm contour and samples
-    Plot(plot::Plot),
+    Plot(Plot),
     /// Make a model of planar-flow weights from PyTorch or normflows
-    Import(import::Import),
+    Import(Import),
     /// Write a model as source code, to compile into firmware
-    Export(export::Export),
+    Export(Export),
     /// Print a script that completes these commands in a shell
     Completions {
         /// The shell
@@ -78,9 +82,48 @@ pub struct ModelOutput {
     pub out: PathBuf,
 }
 
+#[derive(Args)]
+pub struct ReportOutput {
+    /// The PNG to write [default: one beside the model]
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    plot: Option<PathBuf>,
+    /// Draw nothing
+    #[arg(long, conflicts_with = "plot", help_heading = "Output")]
+    no_plot: bool,
+    /// Print the report as one JSON object
+    #[arg(long, help_heading = "Output")]
+    json: bool,
+}
+
+impl ReportOutput {
+    /// Where the plot goes, if anywhere. Unless it has a name, that is `beside` some file.
+    pub fn plot(&self, beside: Option<&Path>, taken: &[&Path]) -> Result<Option<Destination>> {
+        let beside = self.plot.as_deref().or(beside).filter(|_| !self.no_plot);
+        beside.map(|beside| Destination::for_plot(self.plot.as_deref(), beside, taken)).transpose()
+    }
+
+    pub fn print(&self, text: &str, report: &impl Serialize, warnings: &[Warning]) -> Result {
+        if self.json { json(report) } else { print(text) }?;
+        warnings.iter().cloned().for_each(warn);
+        Ok(())
+    }
+}
+
+#[derive(Args)]
+pub struct At {
+    /// The value of each of the model's inputs
+    #[arg(long, value_name = "NAME=VALUE,...", value_delimiter = ',', value_parser = named_value)]
+    pub at: Vec<(String, f32)>,
+}
+
+fn named_value(text: &str) -> Result<(String, f32), &'static str> {
+    let (name, value) = text.rsplit_once('=').unwrap_or_default();
+    Ok((name.trim().into(), value.trim().parse().map_err(|_| "expected NAME=VALUE")?))
+}
+
 /// How a model's columns are found in a table.
 #[derive(Args)]
-pub struct Finding {
+pub struct LookupArgs {
     /// Names, or positions counted from 1 [default: as in the log that the model was trained on]
     #[arg(long, value_name = "A,B")]
     columns: Option<Columns>,
@@ -91,24 +134,11 @@ pub struct Finding {
     at: At,
 }
 
-impl Finding {
-    pub fn monitor<'a>(&self, model: &'a Model) -> anyhow::Result<(Monitor<'a>, Selection)> {
-        let monitor = Monitor::at(model, &self.at.values(model)?);
-        let mut selection = monitor.selection();
-        let is_pair = matches!(self.columns, None | Some(Columns::Chosen(_)));
-        ensure!(is_pair, "--columns must name two columns, as the model has");
-        selection.columns = self.columns.clone().unwrap_or(selection.columns);
-        if !self.given.is_empty() {
-            let given = all_names(&self.given);
-            let needed = &selection.inputs;
-            ensure!(
-                given.len() == needed.len(),
-                "--given must name a column for each of {needed:?}"
-            );
-            selection.inputs = given;
-            selection.positions = selection.positions.map(|known| known.with_inputs(2, |_| false));
-        }
-        Ok((monitor, selection))
+impl LookupArgs {
+    pub fn monitor(&self, model: &Model) -> Result<Monitor> {
+        let (columns, given, at) =
+            (self.columns.clone(), all_names(&self.given), self.at.at.clone());
+        Monitor::with_lookup(model, &Lookup { columns, given, at })
     }
 }
 

@@ -1,12 +1,12 @@
 //! `export`: a model as source code.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
 use clap::Args;
+use flow_train::files::{Destination, Output};
+use flow_train::{Model, export};
 
-use crate::files::{Destination, load_model};
-use crate::print;
+use super::{Result, print};
 
 #[derive(Args)]
 pub struct Export {
@@ -30,12 +30,16 @@ struct Language {
     c: bool,
 }
 
-pub fn run(Export { model: path, language, out }: &Export) -> Result<()> {
-    let export = if language.rust { flow_train::export::rust } else { flow_train::export::c };
-    let source =
-        export(&load_model(path)?, &path.file_name().unwrap_or_default().to_string_lossy());
-    match out {
-        Some(out) => Destination::new(out, &[path])?.write(source.as_bytes()),
-        None => print(source),
+impl Export {
+    pub fn run(&self) -> Result {
+        let export = if self.language.rust { export::rust } else { export::c };
+        let file_name = self.model.file_name().unwrap_or_default().to_string_lossy();
+        let source = export(&Model::load(&self.model)?, &file_name);
+        match self.out.as_deref().filter(|&out| out != Path::new("-")) {
+            Some(out) => {
+                Destination::new(Output::Export, out, &[&self.model])?.write(source.as_bytes())
+            }
+            None => print(source),
+        }
     }
 }

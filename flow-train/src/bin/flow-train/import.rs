@@ -2,15 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use flow_train::{Agreement, Convention, Evidence, ImportError, Imported};
-use flow_train::{Columns, Rows, Selection, Table};
+use flow_train::files::{self, Destination, Output};
+use flow_train::{Columns, Convention, Error, Evidence, ImportError, Rows, Selection, Table};
 
-use crate::args::ModelOutput;
-use crate::files::{self, Destination};
-use crate::{name, print};
+use super::args::ModelOutput;
+use super::{Result, print};
 
 const NO_EVIDENCE: &str = "\
 weights do not show a flow's constraint, direction or activation, and a wrong guess is another \
@@ -42,52 +40,42 @@ fn conventions() -> impl TypedValueParser<Value = Convention> {
     PossibleValuesParser::new(Convention::all().map(Convention::name)).try_map(|name| name.parse())
 }
 
-pub fn run(Import { weights, check, assume, output }: &Import) -> Result<()> {
-    let inputs: Vec<&Path> = check.iter().chain([weights]).map(AsRef::as_ref).collect();
-    let out = Destination::for_model(&output.out, &inputs)?;
-    let points = check.as_deref().map(read_points).transpose()?.unwrap_or_default();
-    let evidence = assume.map_or(Evidence::Points(&points), Evidence::Assume);
-    // A file that no evidence could help is told so first.
-    let imported =
-        match flow_train::import(&files::read_small(weights)?, evidence, output.false_alarm) {
-            Err(ImportError::TooFewPoints) if check.is_none() => bail!(NO_EVIDENCE),
-            result @ Err(ImportError::TooFewPoints) => {
-                result.with_context(|| name(check.as_ref().unwrap_or(weights)))?
+impl Import {
+    pub fn run(&self) -> Result {
+        let Self { weights, check, assume, output } = self;
+        let inputs: Vec<&Path> = check.iter().chain([weights]).map(AsRef::as_ref).collect();
+        let out = Destination::new(Output::Model, &output.out, &inputs)?;
+        let points = match check {
+            Some(path) => {
+                points(&files::read(path)?).map_err(|error| error.about(path.display()))?
             }
-            result => result.with_context(|| name(weights))?,
+            None => Vec::new(),
         };
-    let model = imported.model.with_persistence(output.persist)?;
-    out.write(model.bytes())?;
-    print(summary(&imported) + &files::written(&out, &model))
+        let evidence = assume.map_or(Evidence::Points(&points), Evidence::Assume);
+        // A file that no evidence could help is told so first.
+        let imported = flow_train::import(&files::read(weights)?, evidence, output.false_alarm)
+            .map_err(|error| match (&error, check) {
+                (ImportError::TooFewPoints, None) => Error::Refused(NO_EVIDENCE.into()),
+                (ImportError::TooFewPoints, Some(path)) => Error::from(error).about(path.display()),
+                _ => Error::from(error).about(weights.display()),
+            })?;
+        let model = imported.model.with_persistence(output.persist)?;
+        out.write(model.bytes())?;
+        print(format!("{imported}Wrote {out} ({model})\n"))
+    }
 }
 
 /// The columns called x, y and log_prob or, if there are just three under other names, those.
-fn read_points(path: &Path) -> Result<Vec<[f64; 3]>> {
-    let text = files::read_small(path)?;
-    let select = |columns| Table::select(&text[..], &Selection { columns, ..Selection::default() });
+fn points(text: &[u8]) -> Result<Vec<[f64; 3]>> {
+    let select = |columns| Table::select(text, &Selection { columns, ..Selection::default() });
     let named = select(Columns::These(["x", "y", "log_prob"].map(String::from).into()));
-    let mut table = named.or_else(|_| select(Columns::Every)).with_context(|| name(path))?;
+    let mut table = named.or_else(|_| select(Columns::Every))?;
+    if table.readings().len() != 3 {
+        return Err(Error::Refused("a check needs the columns x, y and log_prob".into()));
+    }
     let (mut rows, mut points) = (Rows::default(), Vec::new());
-    while table.read(&mut rows).with_context(|| name(path))? {
-        for row in rows.numbers() {
-            let point = <[f64; 3]>::try_from(row);
-            points.push(
-                point.ok().with_context(|| {
-                    format!("{} needs the columns x, y and log_prob", name(path))
-                })?,
-            );
-        }
+    while table.read(&mut rows)? {
+        points.extend(rows.numbers().map(|row| [row[0], row[1], row[2]]));
     }
     Ok(points)
-}
-
-fn summary(Imported { convention, agreement, .. }: &Imported) -> String {
-    let Some(Agreement { offset, error, .. }) = *agreement else {
-        return format!("Assumed the convention {convention}, with tanh; nothing was checked.\n");
-    };
-    let apart = match offset.abs() {
-        ..0.001 => String::new(),
-        _ => format!(", apart from a constant {offset:.4} that the model leaves out"),
-    };
-    format!("The convention {convention} matches the points within {error:.1e} nats{apart}.\n")
 }

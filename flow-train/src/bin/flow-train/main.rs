@@ -1,55 +1,44 @@
-//! The `flow-train` command. The library does the work; this reads, writes and prints.
+//! The `flow-train` command. The library does the work; this parses, opens files and prints.
 
 mod args;
-mod evaluate;
+mod csv;
 mod export;
-mod files;
 mod import;
-mod inspect;
-mod plot;
-mod price;
-mod sample;
-mod score;
-mod tables;
+mod model;
 mod train;
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
 use args::{Cli, Command};
 use clap::{CommandFactory, Parser};
+use flow_train::{Error, Warning};
+
+type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    match run(cli.command.unwrap_or(Command::Train(cli.train.into()))) {
-        Ok(()) => ExitCode::SUCCESS,
-        // The reader has all that it wants.
-        Err(error)
-            if error
-                .downcast_ref()
-                .is_some_and(|e: &io::Error| e.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
-        Err(error) => {
-            tell(&format!("error: {error:#}"));
-            ExitCode::FAILURE
-        }
+    let Err(error) = run(cli.command.unwrap_or(Command::Train(cli.train.into()))) else {
+        return ExitCode::SUCCESS;
+    };
+    // The reader has all that it wants.
+    if matches!(error.cause(), Error::Io(cause) if cause.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
     }
+    tell(&format!("error: {}", error.message()));
+    ExitCode::FAILURE
 }
 
-fn run(command: Command) -> Result<()> {
+fn run(command: Command) -> Result {
     match command {
-        Command::Train(args) => train::run(&args),
-        Command::Sample(args) => sample::run(&args),
-        Command::Score(args) => score::run(&args),
-        Command::Evaluate(args) => evaluate::run(&args),
-        Command::Inspect(args) => inspect::run(&args),
-        Command::Plot(args) => plot::run(&args),
-        Command::Import(args) => import::run(&args),
-        Command::Export(args) => export::run(&args),
+        Command::Train(args) => args.run(),
+        Command::Sample(args) => args.run(),
+        Command::Score(args) => args.run(),
+        Command::Evaluate(args) => args.run(),
+        Command::Inspect(args) => args.run(),
+        Command::Plot(args) => args.run(),
+        Command::Import(args) => args.run(),
+        Command::Export(args) => args.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "flow-train", &mut script);
@@ -59,8 +48,13 @@ fn run(command: Command) -> Result<()> {
 }
 
 /// Writes a result. Unlike `print!`, this cannot panic.
-fn print(text: impl AsRef<[u8]>) -> Result<()> {
-    io::stdout().write_all(text.as_ref()).context("cannot write to standard output")
+fn print(text: impl AsRef<[u8]>) -> Result {
+    let written = io::stdout().write_all(text.as_ref());
+    written.map_err(|error| Error::from(error).about("cannot write to standard output"))
+}
+
+fn json(report: &impl serde::Serialize) -> Result {
+    print(serde_json::to_string(report).map_err(io::Error::from)? + "\n")
 }
 
 /// Writes a line of progress, warning or error. If even that fails, there is nobody to tell.
@@ -68,22 +62,6 @@ fn tell(line: &str) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
-fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|warning| tell(&format!("warning: {warning}")));
-}
-
-/// A share, to two digits.
-fn percent(share: f64) -> String {
-    let decimals = if share > 0.0 { 1.0 - (100.0 * share).log10().floor() } else { 0.0 };
-    format!("{:.*} %", decimals as usize, 100.0 * share)
-}
-
-/// To so many significant digits.
-fn rounded(value: f64, digits: usize) -> f64 {
-    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
-}
-
-/// A path as messages show it.
-fn name(path: &Path) -> String {
-    if path == Path::new("-") { "standard input".into() } else { path.display().to_string() }
+fn warn(warning: Warning) {
+    tell(&format!("warning: {warning}"));
 }

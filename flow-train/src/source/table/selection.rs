@@ -31,7 +31,7 @@ impl Columns {
     pub const MOST: usize = 64;
 
     /// The names or positions that are asked for.
-    pub(super) fn names(&self) -> &[String] {
+    pub(crate) fn names(&self) -> &[String] {
         match self {
             Self::Readings | Self::Every => &[],
             Self::Chosen(names) => names,

@@ -1,19 +1,19 @@
-//! The base being bent into the data, layer by layer.
+//! The base being carried to the data, layer by layer.
 
-use anyhow::Result;
-use flow_train::{Bounds, Direction, Model, Vector2};
+use crate::error::Result;
+use crate::{Bounds, Direction, Model, Vector2};
 use plotters::style::{Color, HSLColor};
 
 use super::canvas::sheet;
 use super::panels::scatter;
-use super::{View, axes, draw, shown_in};
+use super::{View, draw};
 
 /// A deeper flow is shown at this many even stages, after its base.
 const STAGES: usize = 19;
 const POINTS: usize = 4000;
 
 /// A point keeps the colour of its direction in the base.
-pub(super) fn layers(View { plain: model, place }: &View) -> Result<Vec<u8>> {
+pub fn layers(View { model, place, .. }: &View) -> Result<Vec<u8>> {
     let depth = model.layers().len();
     let stages = depth.min(STAGES);
     let columns = (stages + 1).min(if stages > 17 { 5 } else { 6 });
@@ -28,7 +28,9 @@ pub(super) fn layers(View { plain: model, place }: &View) -> Result<Vec<u8>> {
                 (0, _) => format!("Base{place}"),
                 _ => format!("After layer {count}"),
             };
-            let plane = axes(area, &title, &shown_in(&partial, Bounds::view_of(&points))?)?;
+            let view =
+                View { model: partial, place: String::new(), frame: Bounds::view_of(&points) };
+            let plane = view.axes(area, &title)?;
             scatter(
                 &plane,
                 points

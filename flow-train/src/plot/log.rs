@@ -1,27 +1,32 @@
 //! The sheet for a fit to a log, and rows over an alarm's contour.
 
-use anyhow::Result;
-use flow_train::{Bounds, Core, DataReport, Fit, Model, Readings, Vector2};
+use flow_nostd::Vector2;
 use plotters::style::{Color, RGBColor};
 
 use super::canvas::{Area, legend, sheet};
 use super::panels::{INK, curve, scatter};
-use super::{CONTOUR, POINTS, SIDE, View, axes, learned, price, samples, shown_in};
-use crate::percent;
+use super::{CONTOUR, POINTS, SIDE, View, frontier};
+use crate::error::Result;
+use crate::geometry::Bounds;
+use crate::job::Training;
+use crate::model::Model;
+use crate::order;
+use crate::source::readings::Readings;
+use crate::summary::percent;
 
 /// The rows, the learned density, samples and the training curve.
-pub fn data_fit(fit: &Fit<DataReport>, readings: &Readings, core: Core) -> Result<Vec<u8>> {
+pub fn data_fit(training: &Training, readings: &Readings) -> Result<Vec<u8>> {
     let shown =
         readings.kept().iter().enumerate().step_by(readings.kept().len().div_ceil(2 * POINTS));
     let inputs = |row: usize| readings.inputs_of(row).iter().map(|&value| value as f32).collect();
-    let overlay =
-        Overlay::new(&fit.model, shown.map(|(k, &point)| (point, inputs(k), INK)).collect())?;
+    let rows = shown.map(|(k, &point)| (point, inputs(k), INK)).collect();
+    let overlay = Overlay::new(&training.fit.model, rows)?;
     sheet(2, 2, SIDE, |areas| {
         overlay.draw(&areas[0], &[])?;
         overlay.view.density(&areas[1])?;
-        samples(&areas[2], &overlay.view.plain)?;
-        let course = price::beneath(&areas[3], fit, core, "nats behind the best")?;
-        curve(&course, &fit.curve, "NLL (nats)", false, 0.0)
+        overlay.view.samples(&areas[2])?;
+        let course = frontier::beneath(&areas[3], training, "nats behind the best")?;
+        curve(&course, &training.fit.curve, "NLL (nats)", false, 0.0)
     })
 }
 
@@ -43,9 +48,9 @@ impl Overlay {
             point.iter().all(|value| value.is_finite()) && (0..inputs.len()).all(is_within)
         });
         let median = |k: usize| {
-            let mut values: Vec<f32> = rows.iter().map(|(_, values, _)| values[k]).collect();
-            values.sort_unstable_by(f32::total_cmp);
-            values.get(values.len() / 2).copied().unwrap_or(inputs[k].range[0])
+            let mut values: Vec<f64> = rows.iter().map(|(_, values, _)| values[k].into()).collect();
+            order::sort(&mut values);
+            values.get(values.len() / 2).map_or(inputs[k].range[0], |&value| value as f32)
         };
         let setting: Vec<f32> = (0..inputs.len()).map(median).collect();
         let view = View::at(model, &setting)?;
@@ -54,7 +59,7 @@ impl Overlay {
                 return Some((*point, *colour));
             }
             let base = model.given(values)?.flow().to_base(Vector2::from(*point).cast());
-            let moved: [f64; 2] = view.plain.flow().to_data(base).point.cast().into();
+            let moved: [f64; 2] = view.model.flow().to_data(base).point.cast().into();
             // A row that is out of bounds, or too far away to move, is drawn where it is.
             Some((
                 if moved.iter().all(|value| value.is_finite()) { moved } else { *point },
@@ -68,36 +73,36 @@ impl Overlay {
     }
 
     /// With a view that also shows the bulk of the rows, as far as the contour stays in sight.
-    pub fn widened(mut self) -> Result<Self> {
+    pub fn widened(mut self) -> Self {
         /// The view grows by at most this many times its size on each side.
         const MOST: f64 = 8.0;
         let points: Vec<[f64; 2]> = self.points.iter().map(|&(point, _)| point).collect();
         if points.is_empty() {
-            return Ok(self);
+            return self;
         }
-        let (own, rows) = (self.view.plain.view(), Bounds::view_of(&points));
+        let (own, rows) = (self.view.frame, Bounds::view_of(&points));
         let [x, y] = [(own.x(), rows.x()), (own.y(), rows.y())].map(|([a, b], [from, to])| {
             [from.max(a - MOST * (b - a)).min(a), to.min(b + MOST * (b - a)).max(b)]
         });
-        self.view.plain = shown_in(&self.view.plain, Bounds::new(x, y)?)?;
-        Ok(self)
+        self.view.frame = Bounds([x, y]);
+        self
     }
 
     /// `colours` says what those of the rows mean.
     pub fn draw(&self, area: &Area, colours: &[(RGBColor, &str)]) -> Result<()> {
         /// A view is meant to leave out a few rows, but the title owns up to this share.
         const MANY: f64 = 0.01;
-        let View { plain, place } = &self.view;
+        let View { model, place, frame } = &self.view;
         let mut title =
             if place.is_empty() { "Rows".into() } else { format!("Rows, as if{place}") };
-        let hidden = self.points.iter().filter(|(point, _)| !plain.view().contains(*point));
+        let hidden = self.points.iter().filter(|(point, _)| !frame.contains(*point));
         let hidden = hidden.count() as f64 / self.points.len() as f64;
         if hidden >= MANY {
             title += &format!(" ({} are out of sight)", percent(hidden));
         }
-        let plane = axes(area, &title, plain)?;
+        let plane = self.view.axes(area, &title)?;
         legend(area, &[colours, &[CONTOUR]].concat())?;
         scatter(&plane, self.points.iter().map(|&(point, colour)| (point, colour.mix(0.35))))?;
-        learned(&plane, plain).contour(&plane, plain.header().threshold.into())
+        self.view.raster(&plane).contour(&plane, model.header().threshold.into())
     }
 }

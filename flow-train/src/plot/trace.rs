@@ -1,13 +1,14 @@
 //! The score over time, and the new rows over the alarm's contour.
 
-use anyhow::Result;
-use flow_train::{Model, Monitor, Verdict};
+use flow_nostd::Verdict;
 use plotters::prelude::*;
 
-use crate::plot::axis::Axis;
-use crate::plot::canvas::{Area, legend, panel, sheet};
-use crate::plot::log::Overlay;
-use crate::plot::panels::{ALARM, INK};
+use super::axis::Axis;
+use super::canvas::{Area, legend, panel, sheet};
+use super::log::Overlay;
+use super::panels::{ALARM, INK};
+use crate::error::Result;
+use crate::model::Model;
 
 const SIDE: u32 = 640;
 /// The most stretches that are remembered. Each shows one of its rows.
@@ -19,7 +20,7 @@ const DURING_FAULT: RGBColor = RGBColor(255, 228, 185);
 const NEXT_FILE: RGBColor = RGBColor(170, 170, 170);
 
 /// Successive rows.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 struct Stretch {
     /// The lowest and the highest score above the threshold.
     leads: [f64; 2],
@@ -39,44 +40,44 @@ impl Stretch {
 }
 
 /// What there is to draw of any number of rows, in constant memory.
-pub struct Trace<'a> {
-    monitor: Monitor<'a>,
+#[derive(Clone, Debug, Default)]
+pub struct Trace {
     stretches: Vec<Stretch>,
-    /// The rows in a stretch.
-    length: usize,
+    /// How often the stretches have been merged in pairs.
+    merges: u32,
     rows: usize,
-    /// The rows up to the end of each file.
+    /// The rows before the start of each file but the first.
     ends: Vec<usize>,
 }
 
-impl<'a> Trace<'a> {
-    pub fn new(monitor: Monitor<'a>) -> Self {
-        Self { monitor, stretches: Vec::new(), length: 1, rows: 0, ends: Vec::new() }
+impl Trace {
+    /// The rows in a stretch.
+    fn length(&self) -> usize {
+        1 << self.merges
     }
 
     pub fn end_log(&mut self) {
-        self.ends.push(self.rows);
+        self.ends.extend((self.rows > 0).then_some(self.rows));
     }
 
-    pub fn push(&mut self, row: &[f64], verdict: &Verdict, is_fault: bool) {
-        if self.rows == self.length * STRETCHES {
+    pub fn push(&mut self, row: &[f32], verdict: &Verdict, is_fault: bool) {
+        if self.rows == self.length() * STRETCHES {
             let merged = self.stretches.chunks(2).map(|pair| {
                 let mut both = pair[0].clone();
                 both.add(pair[1].leads, pair[1].has_fault, pair[1].sounds);
                 both
             });
-            (self.stretches, self.length) = (merged.collect(), 2 * self.length);
+            (self.stretches, self.merges) = (merged.collect(), self.merges + 1);
         }
-        let lead = match verdict.score {
-            Some(score) => f64::from(score.log_prob - score.threshold).max(DEEPEST),
-            None if verdict.is_missing => f64::NAN,
+        let lead = match verdict.log_prob.zip(verdict.threshold) {
+            Some((log_prob, threshold)) => f64::from(log_prob - threshold).max(DEEPEST),
             None => DEEPEST,
         };
-        let sounds = verdict.sounds && !verdict.is_missing;
-        match self.stretches.get_mut(self.rows / self.length) {
+        let (sounds, stretch) = (verdict.alarm, self.rows / self.length());
+        match self.stretches.get_mut(stretch) {
             Some(stretch) => stretch.add([lead; 2], is_fault, sounds),
             None => {
-                let first = ([row[0], row[1]], self.monitor.inputs(row).collect(), is_fault);
+                let first = ([row[0].into(), row[1].into()], row[2..].to_vec(), is_fault);
                 self.stretches.push(Stretch {
                     leads: [lead; 2],
                     has_fault: is_fault,
@@ -93,7 +94,7 @@ impl<'a> Trace<'a> {
             self.stretches.iter().map(|Stretch { first: (point, inputs, is_fault), .. }| {
                 (*point, inputs.clone(), if *is_fault { FAULT } else { INK })
             });
-        let overlay = Overlay::new(model, rows.collect())?.widened()?;
+        let overlay = Overlay::new(model, rows.collect())?.widened();
         let colours =
             if self.has_faults() { &[(INK, "normal"), (FAULT, "faulty")][..] } else { &[] };
         sheet(1, 2, SIDE, |areas| {
@@ -112,25 +113,25 @@ impl<'a> Trace<'a> {
         let plane = panel(area, "Score over time", [Axis::linear("row", rows), lead])?;
         let mut colours = vec![(INK, "quiet"), (ALARM, "the alarm sounds")];
         colours.extend(self.has_faults().then_some((DURING_FAULT, "labelled fault")));
-        colours.extend((self.ends.len() > 1).then_some((NEXT_FILE, "next file")));
+        colours.extend((!self.ends.is_empty()).then_some((NEXT_FILE, "next file")));
         legend(area, &colours)?;
 
         let placed =
-            || self.stretches.iter().zip((0..).step_by(self.length).map(|row: usize| row as f64));
+            || self.stretches.iter().zip((0..).step_by(self.length()).map(|row: usize| row as f64));
         for (_, row) in placed().filter(|(stretch, _)| stretch.has_fault) {
-            let corners = [(row, heights[0]), (rows[1].min(row + self.length as f64), heights[1])];
+            let corners =
+                [(row, heights[0]), (rows[1].min(row + self.length() as f64), heights[1])];
             plane.draw(&Rectangle::new(corners, DURING_FAULT.filled()))?;
         }
         for &end in self.ends.iter().filter(|&&end| end < self.rows) {
             plane.draw(&PathElement::new(heights.map(|height| (end as f64, height)), NEXT_FILE))?;
         }
-        let scored = || placed().filter(|(stretch, _)| !stretch.leads[0].is_nan());
-        for (stretch, row) in scored() {
+        for (stretch, row) in placed() {
             let [low, high] = stretch.leads.map(|lead| (row, lead.asinh()));
             plane.draw(&PathElement::new([low, high], INK.mix(0.1)))?;
             plane.draw(&Circle::new(low, 1, INK.mix(0.5).filled()))?;
         }
-        for (stretch, row) in scored().filter(|(stretch, _)| stretch.sounds) {
+        for (stretch, row) in placed().filter(|(stretch, _)| stretch.sounds) {
             plane.draw(&Circle::new((row, stretch.leads[0].asinh()), 2, ALARM.filled()))?;
         }
         Ok(plane.draw(&PathElement::new(rows.map(|row| (row, 0.0)), BLACK))?)

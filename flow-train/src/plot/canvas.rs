@@ -1,23 +1,21 @@
 //! A sheet of panels with labelled axes, saved as a PNG.
 
-use std::io::Read;
+use std::io;
 
-use anyhow::{Result, anyhow, ensure};
-use flow_train::Bounds;
 use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::axis::Axis;
+use crate::error::{Error, Result};
+use crate::files::SOFTWARE;
 
 pub type Area<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
 /// The inside of a panel, in the user's units.
 pub type Plane<'a> = DrawingArea<BitMapBackend<'a>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
 const FONT: &str = "sans-serif";
-/// Marks a PNG as a plot, which may be replaced by the next.
-const SOFTWARE: &str = "flow-train";
 
 // The pixels round a plane. They leave it square, so that a picture keeps its shape.
 const LEFT: i32 = 84;
@@ -40,7 +38,7 @@ pub fn sheet(
     draw: impl FnOnce(&[Area]) -> Result<()>,
 ) -> Result<Vec<u8>> {
     plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
-        .map_err(|_| anyhow!("the font is damaged"))?;
+        .map_err(|_| Error::Refused("the font is damaged".into()))?;
     let (width, height) = (side * columns as u32, side * rows as u32);
     let mut pixels = vec![255; 3 * (width * height) as usize];
     draw(
@@ -53,26 +51,16 @@ pub fn sheet(
     let mut encoder = png::Encoder::new(&mut file, width, height);
     encoder.set_color(png::ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
-    encoder.add_text_chunk("Software".into(), SOFTWARE.into())?;
-    encoder.write_header()?.write_image_data(&pixels)?;
+    encoder.add_text_chunk("Software".into(), SOFTWARE.into()).map_err(io::Error::from)?;
+    let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(&pixels));
+    written.map_err(io::Error::from)?;
     Ok(file)
 }
 
-/// Whether `file` is a sheet that this program wrote.
-pub fn is_ours(file: impl Read) -> bool {
-    let mut start = Vec::new();
-    file.take(100).read_to_end(&mut start).is_ok()
-        && String::from_utf8_lossy(&start).contains(&format!("Software\0{SOFTWARE}"))
-}
-
-/// Draws a title and linear axes round a panel.
-pub fn axes<'a>(area: &Area<'a>, title: &str, names: [&str; 2], view: Bounds) -> Result<Plane<'a>> {
-    // A model file can hold any box at all.
-    ensure!(
-        Bounds::new(view.x(), view.y()).is_ok() && view.is_finite(),
-        "the box to draw is empty or too large"
-    );
-    panel(area, title, [Axis::linear(names[0], view.x()), Axis::linear(names[1], view.y())])
+impl<E: std::error::Error + Send + Sync> From<DrawingAreaErrorKind<E>> for Error {
+    fn from(error: DrawingAreaErrorKind<E>) -> Self {
+        Self::Refused(format!("cannot draw the plot: {error}"))
+    }
 }
 
 /// Draws a title and any axes round a panel, so that no text runs into another or over the edge.

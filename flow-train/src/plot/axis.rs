@@ -44,7 +44,7 @@ fn step([from, to]: [f64; 2]) -> f64 {
 }
 
 /// A tick's label, with just the digits that tell it from its neighbours.
-pub fn tick(value: f64, [from, to]: [f64; 2]) -> String {
+fn tick(value: f64, [from, to]: [f64; 2]) -> String {
     let last_digit = (1.5 * step([from, to])).log10().floor();
     let first_digit = from.abs().max(to.abs()).log10().floor();
     if value.abs() < 1e-6 * (to - from) {

@@ -1,7 +1,8 @@
 //! What goes inside a panel: a density, points, or the training curve.
 
-use anyhow::Result;
-use flow_train::Progress;
+use crate::error::Result;
+use crate::order;
+use crate::report::Progress;
 use plotters::prelude::*;
 
 use super::axis::Axis;
@@ -34,8 +35,9 @@ impl Raster {
 
     /// The log-density that gets the brightest colour. A few pixels of a spike may be above it.
     pub fn peak(&self) -> f64 {
+        const SPIKE: usize = 20;
         let mut values = self.log_densities.clone();
-        *values.select_nth_unstable_by(20, |a, b| b.total_cmp(a)).1
+        order::select(&mut values, self.log_densities.len().saturating_sub(SPIKE + 1))
     }
 
     /// Colours by the root of the density, which keeps thin tails in sight.
