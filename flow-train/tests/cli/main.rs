@@ -4,6 +4,7 @@ mod commands;
 mod import;
 mod logs;
 mod safety;
+mod threads;
 
 use std::fs;
 use std::path::PathBuf;
