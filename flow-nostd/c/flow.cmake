@@ -16,33 +16,61 @@ find_program(
   FLOW_INSTALLED_TRAIN flow-train NO_CMAKE_FIND_ROOT_PATH
   DOC "The flow-train on the path; if there is none, the checkout's is built")
 
+# Sets `command` to run a program of the checkout on the host. The project's own .cargo/config.toml
+# may hold a target and flags for its chip, so both are overridden.
+function(_flow_cargo_run command manifest)
+  execute_process(COMMAND "${FLOW_CARGO}" -vV OUTPUT_VARIABLE version)
+  if(NOT version MATCHES "host: ([^\r\n]+)")
+    message(FATAL_ERROR "flow cannot run ${FLOW_CARGO}")
+  endif()
+  set(${command}
+      "${CMAKE_COMMAND}" -E env CARGO_ENCODED_RUSTFLAGS=--cap-lints=allow
+      "${FLOW_CARGO}" run --target "${CMAKE_MATCH_1}"
+      --manifest-path "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${manifest}"
+      PARENT_SCOPE)
+endfunction()
+
+# Adds the library `probe`, whose "object" is probe.c preprocessed as the sources of `target` are.
+# Only the compiler knows what all the flags add up to.
+function(_flow_add_probe probe target folder)
+  get_target_property(sources ${target} SOURCES)
+  set(source "${folder}/probe.c")
+  string(REGEX MATCH "\\.c(;|$)" has_c "${sources}")
+  string(REGEX MATCH "\\.(cc|cpp|cxx)(;|$)" has_cxx "${sources}")
+  if((has_cxx AND NOT has_c) OR NOT CMAKE_C_COMPILER_LOADED)
+    set(source "${folder}/probe.cpp")
+  endif()
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/probe.c" "${source}" COPYONLY)
+  add_library(${probe} OBJECT EXCLUDE_FROM_ALL "${source}")
+  target_compile_options(
+    ${probe} PRIVATE "SHELL:$<TARGET_PROPERTY:${target},COMPILE_FLAGS>"
+    "$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>" -E -P -g0)
+  target_compile_definitions(${probe} PRIVATE "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
+  target_include_directories(${probe} PRIVATE "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
+endfunction()
+
 # Builds libflow.a for the flags that `target` is compiled with, and links it in.
 function(flow_link target)
-  set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
-  set(library "${CMAKE_CURRENT_BINARY_DIR}/${target}-flow/libflow.a")
-  file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/${target}-flow")
-
-  # Only the compiler knows what all the flags add up to. This "object" is preprocessed text.
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}-flow")
+  set(library "${folder}/libflow.a")
   set(probe ${target}_flow_probe)
-  add_library(${probe} OBJECT EXCLUDE_FROM_ALL "${here}/probe.c")
-  target_compile_options(${probe} PRIVATE "$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>" -E -P -g0)
-  target_include_directories(${probe} PRIVATE "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
+  _flow_add_probe(${probe} ${target} "${folder}")
 
-  # It always runs, since cargo knows best what has changed.
+  # It always runs, since cargo knows best what has changed. The terminal shows cargo's progress.
+  _flow_cargo_run(libflow libflow/Cargo.toml)
   add_custom_target(
     ${target}_flow_library
-    COMMAND "${FLOW_CARGO}" run --quiet --manifest-path "${here}/libflow/Cargo.toml" --
-            --probe "$<TARGET_OBJECTS:${probe}>" --out "${library}"
+    COMMAND ${libflow} --quiet -- --probe "$<TARGET_OBJECTS:${probe}>" --out "${library}"
     BYPRODUCTS "${library}"
     COMMENT "Building libflow.a for ${target}"
-    VERBATIM)
+    USES_TERMINAL VERBATIM)
   add_dependencies(${target}_flow_library ${probe})
   add_dependencies(${target} ${target}_flow_library)
 
   # Unlike target_link_libraries, this suits a project that uses either of its signatures.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES "${library}")
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES "${library}")
-  target_include_directories(${target} PRIVATE "${here}/include")
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/include")
 endfunction()
 
 # Lets `target` include the model in `file` as "model.h", which is written again if it changes.
@@ -55,16 +83,16 @@ function(flow_model target file)
   elseif(FLOW_INSTALLED_TRAIN)
     set(flow_train "${FLOW_INSTALLED_TRAIN}")
   else()
-    message(STATUS "flow-train is not installed, so the first build takes some minutes to make it")
-    set(manifest "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../../Cargo.toml")
-    set(flow_train "${FLOW_CARGO}" run -q --manifest-path "${manifest}" -p flow-train --)
+    message(STATUS "flow-train is not installed, so the first build takes a minute or two more")
+    _flow_cargo_run(flow_train ../../flow-train/Cargo.toml)
+    list(APPEND flow_train --)
   endif()
 
   add_custom_command(
     OUTPUT "${folder}/model.h"
     COMMAND ${flow_train} export "${model}" --c --out "${folder}/model.h"
     DEPENDS "${model}"
-    VERBATIM)
+    USES_TERMINAL VERBATIM)
   add_custom_target(${target}_flow_model DEPENDS "${folder}/model.h")
   add_dependencies(${target} ${target}_flow_model)
   target_include_directories(${target} PRIVATE "${folder}")

@@ -3,6 +3,9 @@
 
 #if defined __ARM_BIG_ENDIAN
 #error "flow: there is no big-endian build"
+#elif defined __ARM_PCS_VFP && !defined __ARM_FP
+// A core with integer vectors alone has the registers, but Rust's hard-float targets compute there.
+#error "flow: this core has no FPU; use -mfloat-abi=softfp or soft"
 
 #elif defined __ARM_ARCH_6M__
 "thumbv6m-none-eabi"
@@ -37,7 +40,11 @@
 #if defined __riscv_float_abi_double
 #error "flow: Rust has no bare-metal target for -mabi=ilp32d"
 #elif defined __riscv_float_abi_single
+#if defined __riscv_mul && defined __riscv_compressed && defined __riscv_atomic
 "riscv32imafc-unknown-none-elf"
+#else
+#error "flow: -mabi=ilp32f needs the M, A and C extensions; use -mabi=ilp32"
+#endif
 #elif defined __riscv_mul && defined __riscv_compressed && defined __riscv_atomic
 "riscv32imac-unknown-none-elf"
 #elif defined __riscv_mul && defined __riscv_compressed

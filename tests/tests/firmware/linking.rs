@@ -133,3 +133,41 @@ fn a_cmake_project_gets_the_manuals_library_and_the_hosts_bits() {
         assert!(cmakes == manuals, "CMake chose another target than the manual's for {row}");
     }
 }
+
+/// The project is in C++, and has `COMPILE_FLAGS`, a forced header and a Cargo configuration.
+#[test]
+fn two_cores_of_one_rust_target_each_get_their_own_library_from_a_parallel_build() {
+    let (workshop, core) = (Workshop::new(&[]), Core::M33Softfp);
+    let mut copy = Command::new("cp");
+    output(copy.arg("-R").arg(root().join("tests/c/two-cores/.")).arg(workshop.folder()));
+    let cmake = || tool(core, "cmake", workshop.folder());
+    output(cmake().args(["-B", "build"]).arg(format!("-DFLOW={}", root().display())));
+
+    // The first build may well take turns while it compiles. The later ones are a close race.
+    for _ in 0..3 {
+        let mut build = cmake();
+        build.args(["--build", "build", "--parallel", "2"]).env_remove("CARGO_TERM_QUIET");
+        let built = build.output().unwrap();
+        let progress = String::from_utf8(built.stderr).unwrap();
+        assert!(built.status.success() && progress.contains("Finished"), "{progress}");
+        for (program, has_fpu) in [("build/with_fpu", true), ("build/without_fpu", false)] {
+            let mut objdump = Command::new(gnu(core, "objdump"));
+            let code = output(objdump.arg("-d").arg(workshop.folder().join(program)));
+            assert_eq!(code.iter().any(|line| line.contains("vmul.f32")), has_fpu, "{program}");
+        }
+    }
+}
+
+#[test]
+fn the_probe_refuses_a_core_that_could_not_run_rusts_code_for_its_float_convention() {
+    for (core, flags, cause) in [
+        (Core::M33, ["-mcpu=cortex-m55+nofp", "-mfloat-abi=hard"], "this core has no FPU"),
+        (Core::Rv32imc, ["-march=rv32imf", "-mabi=ilp32f"], "needs the M, A and C extensions"),
+    ] {
+        let mut gcc = Command::new(gnu(core, "gcc"));
+        let probed = gcc.args(flags).arg("-E").arg(root().join("flow-nostd/c/probe.c")).output();
+        let probed = probed.unwrap();
+        let error = String::from_utf8(probed.stderr).unwrap();
+        assert!(!probed.status.success() && error.contains(cause), "{flags:?}: {error}");
+    }
+}

@@ -47,7 +47,7 @@ fn main() -> Result<()> {
     };
     ensure!(arguments.finish().is_empty(), USAGE);
 
-    let archive = hide_foreign_symbols(&compile(&core)?)?;
+    let archive = build(&core)?;
     // A build system links again whenever the file is newer.
     if fs::read(&out).ok().as_ref() != Some(&archive) {
         let draft = out.with_extension("a.draft");
@@ -57,17 +57,23 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-/// The static library as cargo writes it.
-fn compile(Core { target, cpu }: &Core) -> Result<PathBuf> {
+/// The bytes of the finished library.
+fn build(Core { target, cpu }: &Core) -> Result<Vec<u8>> {
     let package = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("this tool has moved")?;
     let folder = env::var_os("CARGO_TARGET_DIR").map_or(package.join("target"), PathBuf::from);
+    // Cargo writes to one path for every CPU of a target, so no other build may start until this
+    // one's library has been read.
+    fs::create_dir_all(&folder).with_context(|| folder.display().to_string())?;
+    let turn = fs::File::create(folder.join("libflow.lock"))?;
+    turn.lock()?;
+
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--quiet", "--release", "--target", target, "--target-dir"]).arg(&folder);
-    if let Some(cpu) = cpu {
-        cargo.env("CARGO_ENCODED_RUSTFLAGS", format!("-Ctarget-cpu={cpu}"));
-    }
+    cargo.args(["build", "--release", "--target", target, "--target-dir"]).arg(&folder);
+    // Even when empty, this shuts out a project's own flags, which may name another CPU.
+    let flags = cpu.as_ref().map(|cpu| format!("-Ctarget-cpu={cpu}"));
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.unwrap_or_default());
     run(cargo.arg("--manifest-path").arg(package.join("Cargo.toml")))?;
-    Ok(folder.join(target).join("release/libflow.a"))
+    hide_foreign_symbols(&folder.join(target).join("release/libflow.a"))
 }
 
 /// The functions of the header, in which cbindgen starts each on a line of its own.
