@@ -1,6 +1,6 @@
 //! What a program puts in flash, and the files that a board's drive takes it in.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 use elf::ElfBytes;
@@ -10,6 +10,8 @@ use ihex::Record;
 
 /// The size of flash page that a UF2 block holds.
 const PAGE: u32 = 256;
+/// The flash that an RP2040 erases at a time.
+const SECTOR: u32 = 4096;
 const ERASED: u8 = 0xff;
 
 /// Whole pages of flash, by their addresses.
@@ -60,15 +62,21 @@ impl Image {
     }
 
     /// A block for each page, as <https://github.com/microsoft/uf2> lays it out.
+    ///
+    /// The RP2040's ROM works out a block's sector from its number, and so erases wrongly after a
+    /// sector that lacks a page (erratum E14). Hence each sector that is used at all is filled.
     pub fn uf2(&self, family: u32) -> Vec<u8> {
         const MAGIC: [u32; 3] = [0x0a32_4655, 0x9e5d_5157, 0x0ab1_6f30];
         const HAS_FAMILY: u32 = 0x2000;
         const ROOM: usize = 476;
-        let (mut file, count) = (Vec::new(), self.0.len() as u32);
-        for ((&address, page), number) in self.0.iter().zip(0..) {
+        let sectors: BTreeSet<u32> = self.0.keys().map(|page| page - page % SECTOR).collect();
+        let pages =
+            sectors.iter().flat_map(|&start| (start..start + SECTOR).step_by(PAGE as usize));
+        let (mut file, count) = (Vec::new(), sectors.len() as u32 * (SECTOR / PAGE));
+        for (address, number) in pages.zip(0..) {
             let header = [MAGIC[0], MAGIC[1], HAS_FAMILY, address, PAGE, number, count, family];
             file.extend(header.map(u32::to_le_bytes).as_flattened());
-            file.extend(page);
+            file.extend(self.0.get(&address).unwrap_or(&[ERASED; _]));
             file.extend([0; ROOM - PAGE as usize]);
             file.extend(MAGIC[2].to_le_bytes());
         }

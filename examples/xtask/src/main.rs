@@ -12,9 +12,9 @@ use serde_json::{Deserializer, Value};
 
 use crate::image::Image;
 
-const USAGE: &str = "usage: cargo hex [--bin NAME]
-       cargo xtask uf2 FAMILY [--bin NAME]
-       cargo send PORT MODEL";
+const USAGE: &str = "usage: xtask hex [--bin NAME]           or cargo hex
+       xtask uf2 FAMILY [--bin NAME]    or cargo uf2, for the RP2040's family 0xe48bff56
+       xtask send PORT MODEL            or cargo send";
 
 fn main() -> Result<()> {
     let arguments: Vec<_> = env::args().skip(1).collect();
@@ -25,6 +25,10 @@ fn main() -> Result<()> {
             write_images(options, "uf2", |image| Ok(image.uf2(family)))
         }
         ["send", port, model] => send::send(port, model),
+        ["-h" | "--help"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
         _ => bail!(USAGE),
     }
 }

@@ -17,6 +17,9 @@ pub fn send(port_name: &str, model: &str) -> Result<()> {
 
     // This also turns off the echo that Linux starts with, which would send the board its own words.
     let mut port = SerialPort::open(port_name, BAUD).with_context(|| port_name.to_owned())?;
+    // Windows leaves DTR low, and the Debug Probe's bridge passes nothing until it is raised. A port
+    // with no such line, such as an emulator's, refuses this and works all the same.
+    let _ = port.set_dtr(true);
     port.set_read_timeout(PATIENCE)?;
     port.set_write_timeout(PATIENCE)?;
     port.discard_buffers()?;

@@ -6,6 +6,7 @@ mod cores;
 mod linking;
 mod manual;
 mod serial;
+mod uf2;
 
 use std::sync::LazyLock;
 
