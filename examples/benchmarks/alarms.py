@@ -52,21 +52,34 @@ def turbine_years() -> Iterator[Trial]:
             yield f"turbine {year} → {year + 1}", earlier, later
 
 
-def real_trials() -> Iterator[Trial]:
-    for name, earlier, later in turbine_years():
-        yield name, earlier[["TEY", "CDP"]], later[["TEY", "CDP"]]
+def pump_halves() -> Iterator[Trial]:
     if folder := os.environ.get("PUMP"):
-        log = pd.read_csv(Path(folder, "anomaly-free/anomaly-free.csv"), sep=";")
-        for pair in (
-            ["Accelerometer1RMS", "Volume Flow RateRMS"],
-            ["Current", "Voltage"],
-            ["Temperature", "Thermocouple"],
-        ):
-            yield "pump, split at row 4,700", log[pair][:4700], log[pair][4700:]
+        log = pd.read_csv(Path(folder, "anomaly-free/anomaly-free.csv"), sep=";", index_col=0)
+        yield "pump, split at row 4,700", log[:4700], log[4700:]
+
+
+def office_weeks() -> Iterator[Trial]:
     if path := os.environ.get("OCCUPANCY"):
         week = Path(path).with_name(Path(path).name.replace("training", "test2"))
-        for pair in (["Light", "CO2"], ["Temperature", "Humidity"]):
-            yield "office, a week → a later one", pd.read_csv(path)[pair], pd.read_csv(week)[pair]
+        names = ["Temperature", "Humidity", "Light", "CO2"]
+        yield "office, a week → a later one", pd.read_csv(path)[names], pd.read_csv(week)[names]
+
+
+def real_trials() -> Iterator[Trial]:
+    pump = [
+        ["Accelerometer1RMS", "Volume Flow RateRMS"],
+        ["Current", "Voltage"],
+        ["Temperature", "Thermocouple"],
+    ]
+    office = [["Light", "CO2"], ["Temperature", "Humidity"]]
+    for logs, pairs in (
+        (turbine_years(), [["TEY", "CDP"]]),
+        (pump_halves(), pump),
+        (office_weeks(), office),
+    ):
+        for name, earlier, later in logs:
+            for pair in pairs:
+                yield name, earlier[pair], later[pair]
 
 
 def banana(rng: np.random.Generator, count: int) -> Array:

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::regression::Regression;
-use super::threshold::{Detector, Folds};
+use super::threshold::{CrossValidation, Detector};
 use crate::error::TrainError;
 use crate::options::Input;
 use crate::order;
@@ -21,23 +21,20 @@ pub(crate) struct Baselines {
 }
 
 impl Baselines {
-    pub fn of(
-        folds: &Folds,
-        steps: [f64; 2],
-        inputs: &[Input],
-        false_alarm: f64,
-    ) -> Result<Self, TrainError> {
-        let all = folds.without(&(0..0));
+    pub fn of(validation: &CrossValidation, false_alarm: f64) -> Result<Self, TrainError> {
+        let (steps, inputs) = (validation.log.steps, &validation.log.inputs);
+        let all = validation.training_rows(None);
         let fit_limits = |rows: &[Row]| Ok(Limits::of(rows, steps, false_alarm));
         let fit_gaussian = |rows: &[Row]| Ok(Gaussian(Regression::of(rows, inputs), inputs));
         let (limits, gaussian) = (fit_limits(&all)?, fit_gaussian(&all)?);
         let radius = |level: f64| (-2.0 * level).sqrt();
-        let reach = radius(folds.threshold(&limits, fit_limits, false_alarm)?.level);
+        let reach = radius(validation.threshold(&limits, fit_limits, false_alarm)?.level);
         Ok(Self {
             limits: limits
                 .0
                 .map(|[middle, unit]| [-reach, reach].map(|z| (middle + z * unit) as f32)),
-            radius: radius(folds.threshold(&gaussian, fit_gaussian, false_alarm)?.level) as f32,
+            radius: radius(validation.threshold(&gaussian, fit_gaussian, false_alarm)?.level)
+                as f32,
             gaussian: gaussian.0,
         })
     }

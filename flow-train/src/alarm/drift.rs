@@ -1,84 +1,126 @@
-//! Whether a log drifts too much for any threshold, and which columns do.
+//! The share of later rows that a threshold will flag, and the columns whose drift raises it.
 
-use super::regression::Regression;
-use super::threshold::{Folds, Threshold};
-use crate::options::Input;
-use crate::order;
+use super::folds::FOLDS;
+use super::threshold::{CrossValidation, Detector, Threshold, share_below};
 use crate::source::readings::Row;
 use crate::source::readings::clean::reach;
 
-/// A log drifts if held-out blocks raise the odds of a false alarm by this factor, and the threshold
-/// cannot be lowered enough to make up for it.
-const WORSE: f64 = 5.0;
-/// Past this factor it drifts anyway: later rows may well move further than the blocks did.
-const FAR_WORSE: f64 = 12.0;
-/// Independent rows exceed this Kolmogorov–Smirnov statistic about once in 300,000 times.
-const BY_CHANCE: f64 = 2.6;
-/// Fitting the other blocks too closely cannot explain more false alarms than this.
-const MANY: f64 = 100.0;
-/// Columns that move at least this share as much as the worst one are named with it.
-const NEARLY: f64 = 0.7;
+/// Drift is named if it raises the odds of a false alarm by this factor.
+const WORSE: f64 = 3.0;
+/// Rows depend on each other if it takes this many to be worth one. Chance never does that.
+const DEPENDENT: f64 = 4.0;
+/// Real logs whose scores were worth fewer independent rows than this often failed on later ones.
+const FEW_SCORES: f64 = 125.0;
+/// A column that is worth fewer independent rows than this has not shown its whole range.
+const FEW_VALUES: f64 = 30.0;
+/// A column that drifts at least this share as much as the worst one is named with it.
+const NEARLY: f64 = 0.5;
 
 pub(crate) struct Drift {
     /// The readings are columns 0 and 1, and the inputs follow.
     pub columns: Vec<usize>,
-    /// The share of held-out blocks that lie beyond the range of the other blocks' inputs.
-    pub beyond: f64,
+    /// The share to expect flagged of as many rows again.
+    pub later_share: f64,
 }
 
 impl Drift {
-    pub fn of(folds: &Folds, inputs: &[Input], threshold: &Threshold, false_alarm: f64) -> Self {
-        let count = folds.rows.len() as f64;
+    pub fn of(
+        validation: &CrossValidation,
+        detector: &impl Detector,
+        threshold: &Threshold,
+        false_alarm: f64,
+    ) -> Self {
         let odds = |share: f64| share / (1.0 - share);
-        let beyond: Vec<f64> =
-            (0..inputs.len()).map(|k| rows_beyond(folds, k) as f64 / count).collect();
-        let leaves_range =
-            |&k: &usize| odds(beyond[k]) > WORSE * odds(false_alarm) && beyond[k] * count > 3.0;
-
+        let is_too_many = |share: f64| odds(share) > WORSE * odds(false_alarm);
+        let rows = &validation.log.rows;
+        let count = rows.len() as f64;
         let mut columns = Vec::new();
-        let factor = if threshold.holds { FAR_WORSE } else { WORSE };
-        if odds(threshold.unlowered) > factor * odds(false_alarm) {
-            // What the inputs explain is no drift.
-            let regression = Regression::of(&folds.without(&(0..0)), inputs);
-            let shifts = [0, 1].map(|k| shift(folds, |row| regression.residual(row, inputs)[k]));
-            let across = shift(folds, |row| regression.white(row, inputs)[1]);
-            let worst = shifts[0].max(shifts[1]);
-            if across > BY_CHANCE && NEARLY * across > 2.0 * worst {
-                // Neither moves much, but how they go together does.
-                columns = vec![0, 1];
-            } else if worst > BY_CHANCE || (threshold.unlowered - false_alarm) * count > MANY {
-                columns.extend((0..2).filter(|&k| shifts[k] >= NEARLY * worst));
+        // A fresh row falls below all of n independent ones with probability 1/(n + 1).
+        let unseen_share = (threshold.independent_rows + 1.0).recip();
+        let mut later_share = false_alarm.max(threshold.held_out_share).max(unseen_share);
+
+        let residuals = Residuals::of(validation);
+        let rises = residuals.trend();
+        if rises.iter().any(|&rise| rise != [0.0; 2]) {
+            let later: Vec<Row> = rows.iter().zip(&rises).map(|(row, &by)| row.moved(by)).collect();
+            let share = share_below(&detector.scores(&later), threshold.level);
+            later_share = later_share.max(share);
+            if is_too_many(share) {
+                let deviations = validation.regression.deviations();
+                let total = |k: usize| rises.iter().map(|rise| rise[k].abs()).sum::<f64>();
+                columns = worst([0, 1].map(|k| total(k) / deviations[k]));
             }
         }
-        columns.extend((0..inputs.len()).filter(leaves_range).map(|k| 2 + k));
-        Self { columns, beyond: beyond.into_iter().fold(0.0, f64::max) }
+        if columns.is_empty() && DEPENDENT * threshold.independent_rows < count {
+            let fails_held_out = is_too_many(threshold.held_out_share);
+            if fails_held_out || threshold.independent_rows < FEW_SCORES {
+                columns = residuals.wandering(fails_held_out);
+            }
+        }
+        for column in 2..2 + validation.log.inputs.len() {
+            let share = rows_beyond(validation, column) as f64 / count;
+            later_share = later_share.max(share);
+            // The lowest and the highest row of a short log lie beyond the rest by chance.
+            if is_too_many(share - FOLDS as f64 / count) {
+                columns.push(column);
+            }
+        }
+        Self { columns, later_share }
     }
 }
 
-fn rows_beyond(folds: &Folds, input: usize) -> usize {
-    let beyond = |block: std::ops::Range<usize>| {
-        let others = folds.rows[..block.start].iter().chain(&folds.rows[block.end..]);
-        let [low, high] = reach(others.map(|row| row.inputs[input]));
-        folds.rows[block].iter().filter(|row| !(low..=high).contains(&row.inputs[input])).count()
-    };
-    folds.blocks().into_iter().map(beyond).sum()
+/// What the inputs leave unexplained of the readings, in units of its deviation.
+struct Residuals<'a> {
+    validation: &'a CrossValidation<'a>,
+    x: Vec<f64>,
+    y: Vec<f64>,
+    /// What x leaves unexplained too. It shows a change in how the two go together.
+    y_given_x: Vec<f64>,
 }
 
-/// The greatest Kolmogorov–Smirnov statistic between a block's values and those of the others.
-fn shift(folds: &Folds, value: impl Fn(&Row) -> f64) -> f64 {
-    let mut values: Vec<(f64, usize)> = folds.rows.iter().map(value).zip(0..).collect();
-    order::sort_by_key(&mut values, |&(value, _)| value);
-    let statistic = |block: std::ops::Range<usize>| {
-        let [own, others] = [block.len(), values.len() - block.len()].map(|count| count as f64);
-        let (mut lead, mut greatest) = (0.0, 0.0f64);
-        for ties in values.chunk_by(|a, b| a.0 == b.0) {
-            let step = |(_, k): &(f64, usize)| {
-                if block.contains(k) { own.recip() } else { -others.recip() }
-            };
-            lead += ties.iter().map(step).sum::<f64>();
-            greatest = greatest.max(lead.abs());
+impl<'a> Residuals<'a> {
+    fn of(validation: &'a CrossValidation<'a>) -> Self {
+        let CrossValidation { log, regression, .. } = validation;
+        let [_, height] = regression.deviations();
+        let white = |row: &Row| regression.white(row, &log.inputs).into();
+        let (x, y_given_x) = log.rows.iter().map(white).collect();
+        let y = log.rows.iter().map(|row| regression.residual(row, &log.inputs)[1] / height);
+        Self { validation, x, y: y.collect(), y_given_x }
+    }
+
+    /// How far each row would move, in its own units, if its state went on for as long again.
+    fn trend(&self) -> Vec<[f64; 2]> {
+        let CrossValidation { folds, regression, .. } = self.validation;
+        let rises = folds.trend(&self.x).into_iter().zip(folds.trend(&self.y_given_x));
+        rises.map(|rise| regression.displacement(rise.into())).collect()
+    }
+
+    /// The readings that change too slowly for the log. If one `must_be` to blame, the slowest is.
+    fn wandering(&self, must_be: bool) -> Vec<usize> {
+        let [x, y, y_given_x] = [&self.x, &self.y, &self.y_given_x]
+            .map(|series| self.validation.folds.independent_rows(series));
+        let slowest = x.min(y);
+        if slowest.min(y_given_x) > FEW_VALUES && !must_be {
+            Vec::new()
+        } else if y_given_x < NEARLY * slowest {
+            vec![0, 1]
+        } else {
+            worst([x.recip(), y.recip()])
         }
-        greatest * (own * others / (own + others)).sqrt()
+    }
+}
+
+fn worst(drifts: [f64; 2]) -> Vec<usize> {
+    (0..2).filter(|&k| drifts[k] >= NEARLY * drifts[1 - k]).collect()
+}
+
+/// How many rows have an input that lies beyond the range which the other folds would give it.
+fn rows_beyond(validation: &CrossValidation, column: usize) -> usize {
+    let beyond = |fold: usize| {
+        let values = validation.log.rows.iter().map(|row| row.column(column));
+        let [own, others] = validation.folds.split(values, fold);
+        let [low, high] = reach(others.into_iter());
+        own.iter().filter(|value| !(low..=high).contains(value)).count()
     };
-    folds.blocks().into_iter().map(statistic).fold(0.0, f64::max)
+    (0..FOLDS).map(beyond).sum()
 }

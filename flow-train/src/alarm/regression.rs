@@ -37,6 +37,12 @@ impl Regression {
         [width, height.hypot(slope * width)]
     }
 
+    /// How far the readings move when their [`white`](Self::white) residual moves by this much.
+    pub fn displacement(&self, [x, y]: [f64; 2]) -> [f64; 2] {
+        let [width, slope, height] = self.spread.map(f64::from);
+        [width * x, slope * width * x + height * y]
+    }
+
     pub fn residual(&self, row: &Row, inputs: &[Input]) -> [f64; 2] {
         let terms = [1.0].into_iter().chain(row.setting(inputs));
         terms.zip(&self.mean).fold(row.point, |[x, y], (term, mean)| {

@@ -9,7 +9,7 @@ use super::likelihood::learn;
 use super::progress::Tracker;
 use crate::alarm::baselines::Baselines;
 use crate::alarm::drift::Drift;
-use crate::alarm::threshold::{Detector, Folds, is_extrapolated};
+use crate::alarm::threshold::{CrossValidation, Detector};
 use crate::error::TrainError;
 use crate::geometry::Bounds;
 use crate::model::Model;
@@ -42,11 +42,15 @@ pub struct DataReport {
     pub outliers: usize,
     /// The values that were taken to mean "no reading". Their rows are left out.
     pub error_codes: Vec<ErrorCode>,
-    /// Whether the rows were too few to show the false-alarm rate asked for.
+    /// The values that stand apart as codes do, but look like readings. Their rows are fitted.
+    pub repeated_states: Vec<ErrorCode>,
+    /// How many independent rows would place the threshold as well as these do.
+    pub independent_rows: usize,
+    /// Whether those are too few to show the false-alarm rate asked for.
     pub threshold_extrapolated: bool,
     /// The nats by which the threshold was lowered, to hold on stretches that a fit has not seen.
     pub threshold_lowered: f64,
-    /// The share of later rows to expect the threshold to flag.
+    /// The share of later rows to expect to be anomalies, with those like the ones left out.
     pub later_false_alarm: f64,
     /// The columns that move so much along the log that no threshold can be trusted.
     pub drifting: Vec<String>,
@@ -87,15 +91,16 @@ fn fit(
     }
     let start = Instant::now();
     let log = readings.clean(options.bounds)?;
-    let CleanLog { rows, names, steps, inputs, .. } = &log;
-    let folds = Folds::new(rows, inputs, options.seed);
-    let shuffled = folds.without(&(0..0));
+    let CleanLog { names, steps, inputs, .. } = &log;
+    let validation = CrossValidation::new(&log, options.seed);
+    let shuffled = validation.training_rows(None);
     let learned = learn(&shuffled, &log, options, &mut tracker)?;
 
     let refit = |rows: &[Row]| Ok(learned.refit(rows).provisional()?);
-    let threshold = folds.threshold(&learned.draft.provisional()?, refit, options.false_alarm)?;
-    let drift = Drift::of(&folds, inputs, &threshold, options.false_alarm);
-    let baselines = Baselines::of(&folds, *steps, inputs, options.false_alarm)?;
+    let whole = learned.draft.provisional()?;
+    let threshold = validation.threshold(&whole, refit, options.false_alarm)?;
+    let drift = Drift::of(&validation, &whole, &threshold, options.false_alarm);
+    let baselines = Baselines::of(&validation, options.false_alarm)?;
     let notes = Notes {
         persistence: options.persist,
         positions: readings.positions.clone(),
@@ -117,9 +122,11 @@ fn fit(
         held_out_rows: learned.held_out_rows,
         outliers: log.outliers,
         error_codes: log.codes.clone(),
-        threshold_extrapolated: is_extrapolated(rows.len(), options.false_alarm),
+        repeated_states: log.repeated_states.clone(),
+        independent_rows: threshold.independent_rows.round() as usize,
+        threshold_extrapolated: options.false_alarm * (threshold.independent_rows + 1.0) < 1.0,
         threshold_lowered: threshold.lowered,
-        later_false_alarm: threshold.later.max(drift.beyond),
+        later_false_alarm: log.dropped_share + (1.0 - log.dropped_share) * drift.later_share,
         drifting: drift.columns.iter().map(name).collect(),
         steps: tracker.step,
         seconds: start.elapsed().as_secs_f64(),

@@ -8,6 +8,7 @@ mod energy;
 pub(crate) mod likelihood;
 pub(crate) mod pool;
 pub(crate) mod progress;
+mod strays;
 mod target;
 
 pub use assess::{EnergyReport, Quality};

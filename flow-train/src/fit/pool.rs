@@ -1,18 +1,18 @@
 //! From a log's rows to the points that are fitted.
 //!
-//! Each row is spread over what it was rounded to, blurred a little, and now and then sent astray.
+//! Each row is spread over what it was rounded to, blurred a little, and now and then made a stray.
 
 use flow_nostd::Vector2;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::strays::{Strays, typical_width};
 use crate::error::TrainError;
 use crate::geometry::{Bounds, ConditionalAffine, Frame, Margins, Setting};
 use crate::model::draft::Draft;
 use crate::natural::{Draw, Likelihood, Network};
 use crate::options::{Input, Options};
-use crate::order;
 use crate::source::readings::Row;
 use crate::source::readings::clean::CleanLog;
 
@@ -24,9 +24,10 @@ const SAMPLE: usize = 1 << 13;
 /// Detail finer than the greater of these shares of the spread is more than a chip's layers can score
 /// accurately. Only rows that all lie in tight clusters are blurred less, down to the other.
 const BLUR: [f64; 2] = [1e-5, 1e-3];
-/// The weight of the stray points, in rows. Without them the density would drop like a cliff past
-/// the outermost rows, and the next such row would score absurdly low.
-const STRAYS: f64 = 8.0;
+/// Between those, the blur is this share of the width that holds one in so many rows. It is then
+/// too small to change the shape of a cluster.
+const BLUR_SHARE: f64 = 0.1;
+const BLUR_PARTS: usize = 8;
 /// No row lies farther than this from the centre, in standard units: integers would lack the bits.
 const FARTHEST: f64 = 100.0;
 /// Standard units are no thinner than this share of their slant. Far clusters lie on a line.
@@ -38,6 +39,8 @@ pub(super) struct Pool {
     affine: ConditionalAffine,
     /// In the affine map's white units.
     blur: [f64; 2],
+    /// In the same units.
+    strays: Strays,
     steps: [f64; 2],
     inputs: Vec<Input>,
     bounds: Option<Bounds>,
@@ -51,6 +54,7 @@ impl Pool {
             units: Frame::IDENTITY,
             affine: ConditionalAffine::identity(0),
             blur: [0.0; 2],
+            strays: Strays::default(),
             steps: log.steps,
             inputs: log.inputs.clone(),
             bounds: options.bounds,
@@ -70,7 +74,9 @@ impl Pool {
             .iter()
             .map(|draw| pool.affine.at(&draw.inputs).inverse().apply(draw.point))
             .collect();
-        pool.blur = [0, 1].map(|axis| blur(white.iter().map(|point| point[axis]).collect()));
+        let blur = |axis| BLUR_SHARE * typical_width(&white, axis, BLUR_PARTS);
+        pool.blur = [0, 1].map(|axis| blur(axis).clamp(BLUR[0], BLUR[1]));
+        pool.strays = Strays::among(&white[..rows.len().min(SAMPLE)]);
         let blurred: Vec<_> = points(pool.draws(sample(), 0.0).0)
             .into_iter()
             .map(|at| pool.units.apply(at))
@@ -83,7 +89,7 @@ impl Pool {
     pub fn objective(&self, rows: &[Row]) -> Likelihood {
         let least = (REPEATS * rows.len()).clamp(LEAST_POINTS[0], LEAST_POINTS[1]);
         let repeated = rows.iter().cycle().take(rows.len() * least.div_ceil(rows.len()));
-        let (draws, _) = self.draws(repeated, (STRAYS / rows.len() as f64).min(0.1));
+        let (draws, _) = self.draws(repeated, Strays::share(rows.len()));
         Likelihood::new(&draws, self.affine.clone(), rows.len())
     }
 
@@ -112,13 +118,14 @@ impl Pool {
         let (inverse, mut stretch) = (self.units.inverse(), 0.0);
         let spread = self.units.matrix * self.affine.at(&Setting::default()).matrix;
         let draw = |row: &Row| {
-            let reach = if rng.random_bool(astray) {
-                [rng.random_range(-2.0..1.0f64).exp(); 2]
+            let inputs = row.setting(&self.inputs);
+            let white_noise = if rng.random_bool(astray) {
+                let white = self.affine.at(&inputs).inverse().apply(inverse.apply(row.point));
+                self.strays.step(white.into(), &mut rng)
             } else {
-                self.blur
+                Vector2::from(self.blur.map(|blur| blur * rng.sample::<f64, _>(StandardNormal)))
             };
-            let noise = spread
-                * Vector2::from(reach.map(|reach| reach * rng.sample::<f64, _>(StandardNormal)));
+            let noise = spread * white_noise;
             let mut point = [0, 1]
                 .map(|k| row.point[k] + noise[k] + self.steps[k] * rng.random_range(-0.5..0.5));
             if let Some(Bounds(edges)) = self.bounds {
@@ -129,7 +136,7 @@ impl Pool {
                 });
             }
             stretch += self.margins.map_or(0.0, |margins| margins.stretch(&mut point));
-            Draw { point: inverse.apply(point), inputs: row.setting(&self.inputs), setting: 0 }
+            Draw { point: inverse.apply(point), inputs, setting: 0 }
         };
         (rows.map(draw).collect(), stretch)
     }
@@ -147,15 +154,4 @@ fn standard_units(points: &[[f64; 2]], rows: &[Row]) -> Frame {
     let (width, slope) = (m.m11.max(farthest(&|[x, _]| x)), m.m21 / m.m11);
     let height = m.m22.max(farthest(&|[x, y]| y - slope * x)).max(THINNEST * (slope * width).abs());
     Frame::new([width, height], slope * width, offset.into())
-}
-
-/// The blur for a coordinate with these `values`: well under the width that holds a typical eighth of
-/// them, and within the limits.
-fn blur(mut values: Vec<f64>) -> f64 {
-    order::sort(&mut values);
-    let mut widths: Vec<f64> =
-        values.iter().zip(&values[values.len() / 8..]).map(|(low, high)| high - low).collect();
-    // The widest quarter leaves out the gaps between a few clusters, but not what lies beside a spike.
-    let rank = widths.len() * 2 / 3;
-    (0.1 * order::select(&mut widths, rank)).clamp(BLUR[0], BLUR[1])
 }

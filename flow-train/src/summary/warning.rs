@@ -31,14 +31,22 @@ pub enum Warning {
         hint = if *.1 { "; if it is a real reading, give --missing none" } else { "" }
     )]
     ErrorCode(ErrorCode, bool),
+    /// A value stands apart as an error code would, but was taken for a reading.
+    #[error(
+        "learned {value} in {column:?} as a normal state, in {rows} rows; if it means no reading, give --missing {value}",
+        value = .0.value, column = .0.column, rows = .0.rows
+    )]
+    RepeatedState(ErrorCode),
     /// So many rows lack a value.
     #[error("skipped {0} rows with a missing value")]
     SkippedRows(usize),
     /// So many rows were too far away to fit.
     #[error("left out {0} rows that lie wildly far from the rest, or out of bounds")]
     Outliers(usize),
-    /// So many rows are too few for the false-alarm rate.
-    #[error("{0} rows cannot show so low a false-alarm rate, so the threshold is an estimate")]
+    /// So many independent rows are too few for the false-alarm rate.
+    #[error(
+        "the log is worth {0} independent rows, which cannot show so low a false-alarm rate, so the threshold is an estimate"
+    )]
     ThresholdExtrapolated(usize),
     /// A flow is not needed.
     #[error("a single Gaussian fits these rows as well")]
@@ -48,7 +56,7 @@ pub enum Warning {
     UselessInputs,
     /// These columns move along the log.
     #[error(
-        "{names} drift{s}: one stretch of the log is unlike the rest, so no threshold can be trusted on later rows. \
+        "{names} drift{s}: later rows may well be unlike those of the log, so no threshold can be trusted on them. \
          Log for longer, add the cause with --given, or choose other columns; then try the model with evaluate",
         names = quoted(.0), s = if .0.len() == 1 { "s" } else { "" }
     )]
@@ -79,13 +87,15 @@ impl Warning {
         let others = [
             (*skipped_rows > 0, Self::SkippedRows(*skipped_rows)),
             (data.outliers > 0, Self::Outliers(data.outliers)),
-            (data.threshold_extrapolated, Self::ThresholdExtrapolated(data.rows)),
+            (data.threshold_extrapolated, Self::ThresholdExtrapolated(data.independent_rows)),
             (data.gaussian_nll - data.held_out_nll < NO_GAIN, Self::GaussianSuffices),
             (data.input_gain.is_some_and(|gain| gain < NO_GAIN), Self::UselessInputs),
             (!data.drifting.is_empty(), Self::Drift(data.drifting.clone())),
         ];
         let others = others.into_iter().filter_map(|(applies, warning)| applies.then_some(warning));
-        codes.map(|code| Self::ErrorCode(code, are_codes_guessed)).chain(others).collect()
+        let codes = codes.map(|code| Self::ErrorCode(code, are_codes_guessed));
+        let states = data.repeated_states.iter().cloned().map(Self::RepeatedState);
+        codes.chain(states).chain(others).collect()
     }
 
     pub(crate) fn of_energy(

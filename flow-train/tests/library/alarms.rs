@@ -1,4 +1,4 @@
-//! Thresholds, error codes, states, levels and inputs: each in two sets of units, a million apart.
+//! Thresholds, error codes, states, levels and inputs: most in two sets of units, a million apart.
 
 use std::f64::consts::{E, TAU};
 
@@ -13,37 +13,50 @@ type Shape = fn(usize, &mut Rng) -> [f64; 2];
 
 const UNITS: [f64; 2] = [1e-3, 1e3];
 
-fn normal(rng: &mut Rng) -> f64 {
+pub fn normal(rng: &mut Rng) -> f64 {
     rng.sample(StandardNormal)
 }
 
 /// `shape` gets the row's number.
-fn rows<T>(count: usize, seed: u64, shape: impl Fn(usize, &mut Rng) -> T) -> Vec<T> {
+pub fn rows<T>(count: usize, seed: u64, shape: impl Fn(usize, &mut Rng) -> T) -> Vec<T> {
     let mut rng = Rng::seed_from_u64(seed);
     (0..count).map(|k| shape(k, &mut rng)).collect()
 }
 
-fn banana(_: usize, rng: &mut Rng) -> [f64; 2] {
+pub fn banana(_: usize, rng: &mut Rng) -> [f64; 2] {
     let a = normal(rng);
     [a, a * a + 0.2 * normal(rng)]
 }
 
-struct Alarm {
-    fit: Fit<DataReport>,
+pub struct Alarm {
+    pub fit: Fit<DataReport>,
     unit: f64,
 }
 
 impl Alarm {
-    fn in_each_unit(log: &[[f64; 2]], false_alarm: f64) -> [Self; 2] {
-        UNITS.map(|unit| {
-            let mut readings = Readings::new(["a", "b"]);
-            readings.extend(log.iter().map(|row| row.map(|value| unit * value)));
-            let options = Options { false_alarm, ..Options::default() };
-            Self { fit: train_data(&readings, &options, |_| {}).unwrap(), unit }
-        })
+    pub fn in_each_unit(log: &[[f64; 2]], false_alarm: f64) -> [Self; 2] {
+        UNITS.map(|unit| Self::of_files([log], unit, false_alarm))
     }
 
-    fn flagged(&self, rows: &[[f64; 2]]) -> f64 {
+    pub fn of(log: &[[f64; 2]]) -> Self {
+        Self::of_files([log], 1.0, 0.01)
+    }
+
+    pub fn of_files<'a>(
+        files: impl IntoIterator<Item = &'a [[f64; 2]]>,
+        unit: f64,
+        false_alarm: f64,
+    ) -> Self {
+        let mut readings = Readings::new(["a", "b"]);
+        for file in files {
+            readings.extend(file.iter().map(|row| row.map(|value| unit * value)));
+            readings.end_file();
+        }
+        let options = Options { false_alarm, ..Options::default() };
+        Self { fit: train_data(&readings, &options, |_| {}).unwrap(), unit }
+    }
+
+    pub fn flagged(&self, rows: &[[f64; 2]]) -> f64 {
         let points: Vec<_> =
             rows.iter().map(|&row| (self.unit * Vector2::from(row)).cast()).collect();
         let scores = self.fit.model.score_rows(&points, &[]);
@@ -82,50 +95,6 @@ fn independent_rows_get_the_rate_asked_for_and_no_warning() {
 }
 
 #[test]
-fn short_logs_of_independent_rows_do_not_drift() {
-    for (count, seed) in
-        [25, 60, 200].into_iter().flat_map(|count| (0..3).map(move |seed| (count, seed)))
-    {
-        for alarm in Alarm::in_each_unit(&rows(count, seed, banana), 0.01) {
-            assert!(alarm.fit.report.drifting.is_empty(), "{count} rows, seed {seed}");
-        }
-    }
-}
-
-#[test]
-fn the_column_that_drifts_is_named() {
-    let log = rows(4000, 1, |k, rng| [normal(rng), normal(rng) + k as f64 / 200.0]);
-    for alarm in Alarm::in_each_unit(&log, 0.01) {
-        assert_eq!(alarm.fit.report.drifting, ["b"]);
-        assert!(alarm.fit.report.later_false_alarm > 0.05);
-    }
-}
-
-#[test]
-fn a_level_that_wanders_lowers_the_threshold() {
-    // Each stretch of 500 rows has a level of its own, which later ones will not repeat.
-    let wandering = |seed: u64, stretches: usize| {
-        let levels = rows(stretches, seed, |_, rng| [normal(rng), normal(rng)]);
-        rows(500 * stretches, seed, |k, rng| levels[k / 500].map(|level| level + 0.7 * normal(rng)))
-    };
-    for alarm in Alarm::in_each_unit(&wandering(1, 12), 0.01) {
-        assert!(alarm.fit.report.threshold_lowered > 0.5);
-        assert!(alarm.flagged(&wandering(2, 200)) < 0.04);
-    }
-}
-
-#[test]
-fn a_sorted_log_does_not_make_the_alarm_deaf() {
-    let mut log = rows(5000, 1, banana);
-    log.sort_by(|a, b| a[0].total_cmp(&b[0]));
-    // Six deviations off the curve.
-    let faults: Vec<_> = rows(2000, 2, banana).iter().map(|&[a, b]| [a, b + 1.2]).collect();
-    for alarm in Alarm::in_each_unit(&log, 0.01) {
-        assert!(alarm.flagged(&faults) > 0.8);
-    }
-}
-
-#[test]
 fn error_codes_are_missing_values() {
     let reading = |mean: f64, rng: &mut Rng| (10.0 * (mean + 2.0 * normal(rng))).round() / 10.0;
     let with_codes = |every: usize, codes: [Option<f64>; 2]| {
@@ -140,13 +109,61 @@ fn error_codes_are_missing_values() {
     for (log, codes) in [
         (rare, vec![("a", 65535.0)]),
         (both, vec![("a", -9999.0), ("b", -9999.0)]),
-        (with_codes(5, [Some(99.0), None]), vec![("a", 99.0)]),
+        (with_codes(5, [Some(9999.0), None]), vec![("a", 9999.0)]),
     ] {
         for alarm in Alarm::in_each_unit(&log, 0.01) {
             assert_eq!(alarm.codes(), codes);
             assert_eq!(alarm.flags([20.0, 35.0, 0.0, codes[0].1], 20.0), [false, true, true, true]);
         }
     }
+}
+
+/// Rows whose `a` is `value` once in ten, and otherwise a `reading`.
+fn with_repeated(value: f64, reading: impl Fn(&mut Rng) -> f64) -> Vec<[f64; 2]> {
+    rows(500, 1, |k, rng| [if k % 10 == 0 { value } else { reading(rng) }, normal(rng)])
+}
+
+#[test]
+fn codes_look_like_codes_and_count_as_false_alarms() {
+    let from_zero = |rng: &mut Rng| -3.0 * rng.random::<f64>().ln();
+    for code in [-1.0, -127.0, -200.0, 99.0, 999.9, 255.0, -32768.0, 6553.5, 999_999_999.0, 9.9e37]
+    {
+        let DataReport { error_codes, later_false_alarm, .. } =
+            Alarm::of(&with_repeated(code, from_zero)).fit.report;
+        let found: Vec<_> = error_codes.iter().map(|code| (code.value, code.rows)).collect();
+        assert_eq!(found, [(code, 50)]);
+        assert_near(later_false_alarm, 0.1 + 0.9 * 0.01, 0.01);
+    }
+    let counts = Alarm::of(&with_repeated(-1.0, |rng| rng.random_range(0..50).into()));
+    assert_eq!(counts.codes(), [("a", -1.0)]);
+}
+
+#[test]
+fn any_other_repeated_value_is_a_state() {
+    for idle in [4.0, -5.0, 9.9, 25.5, 100.0] {
+        let alarm = Alarm::of(&with_repeated(idle, |rng| 12.0 + 0.3 * normal(rng)));
+        assert_eq!(alarm.codes(), []);
+        assert_eq!(alarm.fit.report.repeated_states[0].value, idle);
+        assert_eq!(alarm.flags([idle, idle.midpoint(11.0), 12.0], 0.0), [false, true, false]);
+    }
+}
+
+#[test]
+fn a_reading_that_only_looks_like_a_code_is_kept() {
+    let shapes: [Shape; 3] = [
+        |_, rng| [(4.0 + 2.0 * normal(rng)).round().max(-1.0), normal(rng)],
+        |_, rng| [rng.random_range(-1..=1).into(), normal(rng)],
+        |_, rng| [(240.0 + 10.0 * normal(rng)).round().min(255.0), normal(rng)],
+    ];
+    for shape in shapes {
+        assert_eq!(Alarm::of(&rows(1000, 1, shape)).codes(), []);
+    }
+}
+
+#[test]
+fn rows_with_no_reading_count_as_false_alarms() {
+    let report = Alarm::of(&with_repeated(f64::NAN, normal)).fit.report;
+    assert_near(report.later_false_alarm, 0.1 + 0.9 * 0.01, 0.01);
 }
 
 #[test]

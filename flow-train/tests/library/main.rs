@@ -4,6 +4,7 @@ mod alarms;
 mod batches;
 mod callbacks;
 mod data;
+mod drift;
 mod energies;
 mod files;
 mod formulas;

@@ -1,4 +1,6 @@
-//! Takes error codes and wild rows out of a log.
+//! Takes error codes, wild rows and copies out of a log.
+
+use std::collections::HashMap;
 
 use serde::Serialize;
 
@@ -7,6 +9,7 @@ use super::{Readings, Row};
 use crate::error::TrainError;
 use crate::geometry::{Bounds, Frame, THINNEST};
 use crate::options::Input;
+use crate::order;
 
 /// An input's range reaches past the log's by this share of its width on each side.
 const HEADROOM: f64 = 0.15;
@@ -15,7 +18,7 @@ const ROUNDING_SCATTER: f64 = 0.4;
 /// Scatter above this share of a line's length is real, however coarse the readings are.
 const REAL_SCATTER: f64 = 0.01;
 
-/// A value that was taken to mean "no reading".
+/// A value that repeats exactly, apart from the rest of its column.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct ErrorCode {
@@ -35,11 +38,18 @@ pub(crate) struct CleanLog<'a> {
     /// one value from pulling the density onto a line.
     pub steps: [f64; 2],
     pub inputs: Vec<Input>,
+    pub input_steps: Vec<f64>,
+    /// The number of these rows up to the end of each file.
+    pub file_ends: Vec<usize>,
     /// The values that mean "no reading" in each column.
     pub missing: Vec<Vec<f64>>,
     /// Those of them that occur.
     pub codes: Vec<ErrorCode>,
+    /// The values that stand apart as codes do, but were kept.
+    pub repeated_states: Vec<ErrorCode>,
     pub outliers: usize,
+    /// The share of all rows that were left out, and will be anomalies whenever they come again.
+    pub dropped_share: f64,
 }
 
 impl Readings {
@@ -49,47 +59,43 @@ impl Readings {
             return Err(TrainError::OutOfRange { option: "the number of inputs", from, to });
         }
         let names: Vec<&String> = self.names.iter().chain(&self.input_names).collect();
-        let columns = |rows: &[Row]| match rows.len() {
-            found @ ..Self::LEAST => Err(TrainError::TooFewRows { found, needed: Self::LEAST }),
-            _ => Ok((0..names.len())
-                .map(|k| Values::of(rows.iter().map(|row| row.column(k))))
-                .collect::<Vec<_>>()),
-        };
-        // Sorting is most of the cost, and most logs lose no row.
-        let retain =
-            |rows: &mut Vec<Row>, values: &mut Vec<Values>, keep: &dyn Fn(&Row) -> bool| {
-                let before = rows.len();
-                rows.retain(keep);
-                if rows.len() < before {
-                    *values = columns(rows)?;
+        let mut kept = Kept::of(self, self.reservoir.in_order())?;
+        let found = |kept: &Kept, lists: &[Vec<f64>]| {
+            let mut found = Vec::new();
+            for ((name, values), list) in names.iter().zip(&kept.values).zip(lists) {
+                for &(value, count) in values.counts().iter().filter(|own| list.contains(&own.0)) {
+                    let rows = self.in_whole_log(count);
+                    found.push(ErrorCode { column: name.to_string(), value, rows });
                 }
-                Ok::<_, TrainError>(self.in_whole_log(before - rows.len()))
-            };
-        let mut rows: Vec<Row> =
-            self.reservoir.in_order().into_iter().map(|k| self.row(k)).collect();
-        let mut values = columns(&rows)?;
-
-        let missing: Vec<Vec<f64>> =
-            values.iter().map(|own| self.missing.clone().unwrap_or_else(|| own.codes())).collect();
-        let pairs =
-            || missing.iter().enumerate().flat_map(|(k, own)| own.iter().map(move |&v| (k, v)));
-        let code = |(k, value): (usize, f64)| {
-            let count = rows.iter().filter(|row| row.column(k) == value).count();
-            ErrorCode { column: names[k].clone(), value, rows: self.in_whole_log(count) }
+            }
+            found
         };
-        let codes = pairs().map(code).filter(|code| code.rows > 0).collect();
-        retain(&mut rows, &mut values, &|row| pairs().all(|(k, value)| row.column(k) != value))?;
+        let (missing, states): (Vec<_>, Vec<_>) = match &self.missing {
+            Some(given) => names.iter().map(|_| (given.clone(), Vec::new())).collect(),
+            None => kept.values.iter().map(|own| (own.codes(), own.repeated_states())).collect(),
+        };
+        let (codes, repeated_states) = (found(&kept, &missing), found(&kept, &states));
+        let coded = kept.remove(|column, value| missing[column].contains(&value))?;
 
-        let is_within = |row: &Row| bounds.is_none_or(|bounds| bounds.contains(row.point));
-        let mut outliers = retain(&mut rows, &mut values, &is_within).map_err(|_| {
-            TrainError::TooFewWithinBounds { found: rows.len(), needed: Self::LEAST }
+        let is_outside = |column: usize, value: f64| {
+            let edges = bounds.as_ref().and_then(|bounds| bounds.0.get(column));
+            edges.is_some_and(|&[low, high]| !(low..=high).contains(&value))
+        };
+        let mut outliers = kept.remove(is_outside).map_err(|error| match error {
+            TrainError::TooFewRows { found, needed } => {
+                TrainError::TooFewWithinBounds { found, needed }
+            }
+            other => other,
         })?;
-        let wild: Vec<_> = values.iter().map(Values::wild).collect();
-        outliers += retain(&mut rows, &mut values, &|row| {
-            let is_wild = |k: usize| wild[k].iter().any(|&[a, b]| (a..=b).contains(&row.column(k)));
-            !(0..wild.len()).any(is_wild)
+        let wild: Vec<_> = kept.values.iter().map(Values::wild).collect();
+        outliers += kept.remove(|column, value| {
+            wild[column].iter().any(|&[low, high]| (low..=high).contains(&value))
         })?;
+        let dropped = self.incomplete + coded + outliers;
+        kept.remove_copies()?;
 
+        let Kept { slots, values, .. } = kept;
+        let rows: Vec<Row> = slots.iter().map(|&slot| self.row(slot)).collect();
         if let Some(k) = values.iter().position(Values::is_constant) {
             let refusal =
                 if k < 2 { TrainError::ConstantColumn } else { TrainError::ConstantInput };
@@ -107,9 +113,21 @@ impl Readings {
                 spread,
             })
         };
-        let inputs = (2..names.len()).map(input).collect::<Result<_, _>>()?;
-        let steps = [0, 1].map(|k| values[k].step());
-        Ok(CleanLog { names: self.names(), rows, steps, inputs, missing, codes, outliers })
+        let rows_before =
+            |&end: &usize| slots.partition_point(|&slot| self.reservoir.arrivals[slot] < end);
+        Ok(CleanLog {
+            names: self.names(),
+            steps: [0, 1].map(|k| values[k].step()),
+            inputs: (2..names.len()).map(input).collect::<Result<_, _>>()?,
+            input_steps: values[2..].iter().map(Values::step).collect(),
+            file_ends: self.file_ends.iter().map(rows_before).collect(),
+            rows,
+            missing,
+            codes,
+            repeated_states,
+            outliers,
+            dropped_share: dropped as f64 / (self.incomplete + self.len()) as f64,
+        })
     }
 
     fn row(&self, slot: usize) -> Row {
@@ -123,6 +141,65 @@ impl Readings {
     /// How many of all the rows are like `count` of those kept.
     fn in_whole_log(&self, count: usize) -> usize {
         (count as f64 * self.len() as f64 / self.kept.len() as f64).round() as usize
+    }
+}
+
+/// The rows that have not been taken out yet.
+struct Kept<'a> {
+    readings: &'a Readings,
+    /// Where they are among the readings, in the order of the log.
+    slots: Vec<usize>,
+    /// Those of each column.
+    values: Vec<Values>,
+}
+
+impl<'a> Kept<'a> {
+    fn of(readings: &'a Readings, slots: Vec<usize>) -> Result<Self, TrainError> {
+        if slots.len() < Readings::LEAST {
+            return Err(TrainError::TooFewRows { found: slots.len(), needed: Readings::LEAST });
+        }
+        let column = |k: usize| Values::of(slots.iter().map(|&slot| readings.row(slot).column(k)));
+        let values = (0..2 + readings.input_names.len()).map(column).collect();
+        Ok(Self { readings, slots, values })
+    }
+
+    /// Takes out the rows that have a bad value in some column. Says how many the whole log has.
+    fn remove(&mut self, is_bad: impl Fn(usize, f64) -> bool) -> Result<usize, TrainError> {
+        let columns = self.values.len();
+        self.retain(&mut |row| !(0..columns).any(|column| is_bad(column, row.column(column))))
+    }
+
+    /// Keeps one copy of a log that has each row several times: its file was given twice, or its
+    /// logger outran the sensors. A fit would take each row for a state, and none could be held out.
+    fn remove_copies(&mut self) -> Result<usize, TrainError> {
+        let key = |row: Row| row.point.map(f64::to_bits);
+        let mut counts = HashMap::<[u64; 2], usize>::new();
+        for &slot in &self.slots {
+            *counts.entry(key(self.readings.row(slot))).or_default() += 1;
+        }
+        // Rounding repeats rows too, but chance never gives half of them the same count.
+        let mut all: Vec<f64> = counts.values().map(|&count| count as f64).collect();
+        let copies = order::select(&mut all, counts.len() / 2) as usize;
+        let alike = counts.values().filter(|&&count| count == copies).count();
+        if copies == 1 || 2 * alike <= counts.len() || counts.len() < Readings::LEAST {
+            return Ok(0);
+        }
+        self.retain(&mut |row| {
+            let left = counts.entry(key(row)).or_default();
+            let is_kept = *left > 0;
+            *left = left.saturating_sub(copies);
+            is_kept
+        })
+    }
+
+    fn retain(&mut self, keep: &mut dyn FnMut(Row) -> bool) -> Result<usize, TrainError> {
+        let before = self.slots.len();
+        self.slots.retain(|&slot| keep(self.readings.row(slot)));
+        // Sorting is most of the cost, and most logs lose no row.
+        if self.slots.len() < before {
+            *self = Self::of(self.readings, std::mem::take(&mut self.slots))?;
+        }
+        Ok(self.readings.in_whole_log(before - self.slots.len()))
     }
 }
 

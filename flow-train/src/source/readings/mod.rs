@@ -1,6 +1,7 @@
 //! The rows of a log, and the checks that they have a density to fit.
 
 pub(crate) mod clean;
+mod codes;
 pub(crate) mod reservoir;
 mod row;
 pub(crate) mod values;
@@ -28,6 +29,8 @@ pub struct Readings {
     pub(crate) positions: Option<Positions>,
     /// How many rows had been added at the end of each file.
     file_ends: Vec<usize>,
+    /// The rows that were not added, for a value that was not finite.
+    incomplete: usize,
     reservoir: Reservoir,
     kept: Vec<[f64; 2]>,
     inputs: Vec<f64>,
@@ -52,6 +55,7 @@ impl Readings {
             missing: None,
             positions: None,
             file_ends: Vec::new(),
+            incomplete: 0,
             reservoir: Reservoir::new(Self::CAPACITY),
             kept: Vec::new(),
             inputs: Vec::new(),
@@ -84,15 +88,15 @@ impl Readings {
     /// Unless there is a value for each input.
     pub fn push_given(&mut self, row: [f64; 2], inputs: &[f64]) {
         assert_eq!(inputs.len(), self.input_names.len(), "a row needs a value for each input");
-        if row.iter().chain(inputs).all(|value| value.is_finite())
-            && let Some(slot) = self.reservoir.admit()
-        {
+        if !row.iter().chain(inputs).all(|value| value.is_finite()) {
+            self.incomplete += 1;
+        } else if let Some(slot) = self.reservoir.admit() {
             put(&mut self.kept, slot, &[row]);
             put(&mut self.inputs, slot, inputs);
         }
     }
 
-    /// Marks the end of a file: the rows that follow are another recording.
+    /// Marks the end of a file: the rows that follow may be of another state of the machine.
     pub fn end_file(&mut self) {
         self.file_ends.push(self.len());
     }

@@ -16,6 +16,10 @@ impl Row {
         if column < 2 { self.point[column] } else { self.inputs[column - 2] }
     }
 
+    pub fn moved(self, by: [f64; 2]) -> Self {
+        Self { point: [self.point[0] + by[0], self.point[1] + by[1]], ..self }
+    }
+
     /// Its values of `inputs`, each from −1 to 1.
     pub fn setting(&self, inputs: &[Input]) -> Setting {
         std::array::from_fn(|k| inputs.get(k).map_or(0.0, |input| input.scaled(self.inputs[k])))
