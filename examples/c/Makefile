@@ -1,4 +1,4 @@
-# make run [CORE=m0] [MODEL=flow.bin] [PROGRAM=motion or benchmark]
+# make run [CORE=m0] [MODEL=flow.bin] [PROGRAM=alarm, motion or benchmark]
 CORE ?= m4f
 PROGRAM ?= sampler
 MODEL ?= $(if $(filter motion,$(PROGRAM)),../qemu/motion.bin,../../flow-nostd/tests/models/split-ring.bin)
@@ -38,7 +38,7 @@ endif
 .PHONY: run firmware
 
 run: firmware
-	qemu-system-arm -M $(MACHINE) -nographic -semihosting-config enable=on,target=native \
+	qemu-system-arm -M $(MACHINE) -display none -semihosting-config enable=on,target=native \
 	  -icount shift=7 -kernel $(FIRMWARE)
 
 firmware:

@@ -20,6 +20,10 @@ static FlowPoint base;
 static float score;
 static FlowAlarm alarm;
 static bool odd;
+static FlowPolicy policy, no_policy;
+static FlowState state;
+static FlowVerdict verdict;
+const float ON_THE_RING[] = {2, 0, 2}, NO_Y[] = {2, NAN, 2}, TOO_WIDE[] = {2, 0, 9};
 
 #define EVERY_CALL_GIVES(prefix, flow, out, status)                                                \
     assert(prefix##_sample(flow, 1, 2, out(sample)) == status);                                    \
@@ -27,6 +31,7 @@ static bool odd;
     assert(prefix##_alarm(flow, out(alarm)) == status);                                            \
     assert(prefix##_log_prob(flow, 0, 0, out(score)) == status);                                   \
     assert(prefix##_is_anomaly(flow, 0, 0, out(odd)) == status);                                   \
+    assert(prefix##_update(flow, &policy, &state, NO_Y, 2, out(verdict)) == status);               \
     assert(prefix##_to_data(flow, 0, 0, out(sample)) == status);                                   \
     assert(prefix##_to_base(flow, 0, 0, out(base)) == status)
 #define ADDRESS(result) &result
@@ -46,6 +51,13 @@ static bool odd;
         EVERY_CALL_GIVES(prefix, NULL, ADDRESS, FLOW_STATUS_NULL_POINTER);                         \
         EVERY_CALL_GIVES(prefix, &flow, NOWHERE, FLOW_STATUS_NULL_POINTER);                        \
         EVERY_CALL_GIVES(prefix, &flow, ADDRESS, FLOW_STATUS_OK);                                  \
+        assert(verdict.alarm && verdict.missing && verdict.sensor == 1 && isnan(verdict.log_prob));\
+        assert(UPDATE(prefix, &no_policy, &state, ON_THE_RING, 2) == FLOW_STATUS_NOT_LOADED);      \
+        assert(UPDATE(prefix, &policy, NULL, ON_THE_RING, 2) == FLOW_STATUS_NULL_POINTER);         \
+        assert(UPDATE(prefix, &policy, &state, NULL, 2) == FLOW_STATUS_NULL_POINTER);              \
+        assert(UPDATE(prefix, &policy, &state, ON_THE_RING, 3) == FLOW_STATUS_WRONG_INPUTS);       \
+        assert(UPDATE(prefix, &policy, &state, ON_THE_RING, 2) == FLOW_STATUS_OK);                 \
+        assert(!verdict.anomaly && !verdict.alarm && verdict.sensor == -1);                        \
         prefix##_sample(&flow, 12345, 6789, &sample);                                              \
         prefix##_draw(&flow, 12345, 6789, &base);                                                  \
         assert(base.x == sample.point.x && base.y == sample.point.y);                              \
@@ -62,6 +74,7 @@ static bool odd;
         EVERY_CALL_GIVES(prefix, &flow, ADDRESS, FLOW_STATUS_NOT_LOADED);                          \
         puts(#prefix);                                                                             \
     } while (0)
+#define UPDATE(prefix, policy, state, row, count) prefix##_update(&flow, policy, state, row, count, &verdict)
 
 #define CHECK_FAMILY(Family, prefix, Type, plain)                                                  \
     do {                                                                                           \
@@ -77,6 +90,11 @@ static bool odd;
         assert(prefix##_load(&family, room, ROOM, flow_model, SIZE) == FLOW_STATUS_OK);            \
         assert(prefix##_alarm(&family, &alarm) == FLOW_STATUS_OK);                                 \
                                                                                                    \
+        assert(JUDGE(prefix, ON_THE_RING, 3, 2) == FLOW_STATUS_TOO_MANY_LAYERS);                   \
+        assert(JUDGE(prefix, ON_THE_RING, 2, ROOM) == FLOW_STATUS_WRONG_INPUTS);                   \
+        assert(!JUDGE(prefix, ON_THE_RING, 3, ROOM) && !verdict.anomaly);                          \
+        assert(!JUDGE(prefix, TOO_WIDE, 3, ROOM) && verdict.alarm && verdict.sensor == 2);         \
+                                                                                                   \
         assert(GIVEN(prefix, NULL, 1, ROOM) == FLOW_STATUS_NULL_POINTER);                          \
         assert(GIVEN(prefix, radius, 0, ROOM) == FLOW_STATUS_WRONG_INPUTS);                        \
         assert(GIVEN(prefix, radius, 1, 2) == FLOW_STATUS_TOO_MANY_LAYERS);                        \
@@ -89,11 +107,15 @@ static bool odd;
         puts(#prefix);                                                                             \
     } while (0)
 #define GIVEN(prefix, inputs, count, room) prefix##_given(&family, inputs, count, &flow, layers, room)
+#define JUDGE(prefix, row, count, room) prefix##_update(&family, layers, room, &policy, &state, row, count, &verdict)
 
 int main(void) {
     memcpy(damaged, flow_model, SIZE);
     damaged[100] ^= 1;
     assert(flow_alarm_update(&alarm, true, &odd) == FLOW_STATUS_NOT_LOADED);
+    assert(flow_policy_load(&no_policy, damaged, SIZE) == FLOW_STATUS_DAMAGED);
+    assert(flow_policy_load(&policy, NULL, SIZE) == FLOW_STATUS_NULL_POINTER);
+    assert(flow_policy_load(&policy, flow_model, SIZE) == FLOW_STATUS_OK);
 #if FLOW_MODEL_INPUTS
     CHECK_FAMILY(ConditionalFlow, conditional_flow, Flow, flow);
     CHECK_FAMILY(FixedConditionalFlow, fixed_conditional_flow, FixedFlow, fixed_flow);

@@ -1,10 +1,25 @@
 //! Models from the default trainer.
 
+use std::path::Path;
+use std::process::Command;
+
 use flow_train::{Formula, Model, Options, Readings, Target, train_data, train_energy};
 use flow_train::{FormulaFamily, train_conditional};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
+
+/// The command, to be run in `folder`: the one that `FLOW_TRAIN` names, or else the checkout's.
+pub fn flow_train(folder: &Path) -> Command {
+    let mut command = std::env::var_os("FLOW_TRAIN").map(Command::new).unwrap_or_else(|| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["run", "--quiet", "-p", "flow-train", "--manifest-path"]);
+        cargo.arg(crate::root().join("Cargo.toml")).arg("--");
+        cargo
+    });
+    command.current_dir(folder);
+    command
+}
 
 /// A made-up pair of sensors: a row from a uniform draw and two normal ones.
 #[derive(Clone, Copy)]

@@ -1,50 +1,49 @@
-//! Reads a pair of readings a line, then the model's inputs if it has any, and answers `ok` or
-//! `ALARM` with the log-density.
+//! Reads a row a line: a pair of readings, then the model's inputs if it has any. Answers `ok` or
+//! `ALARM`, as `flow-train score` would, with the log-density.
+
+use core::convert::Infallible;
 
 use embedded_io::{Read, Write};
-use flow_nostd::{Alarm, BorrowedFlow, GenericConditionalFlow, LoadError, Vector2};
+use flow_nostd::{BorrowedFlow, GenericConditionalFlow, LoadError, Monitor, Policy, Scorer};
 
 use crate::model::{INPUTS, MODEL, Native, PLACES, room};
 use crate::{next_byte, refuse, say};
 
-const LONGEST_LINE: usize = 40 * (2 + INPUTS);
+const COLUMNS: usize = 2 + INPUTS;
+const LONGEST_LINE: usize = 40 * COLUMNS;
 
 /// Returns only if the built-in model is bad.
 pub fn run(port: &mut (impl Read + Write)) -> Result<(), LoadError> {
+    let Err(error) = load_and_watch(port);
+    refuse(port, &error);
+    Err(error)
+}
+
+fn load_and_watch(port: &mut (impl Read + Write)) -> Result<Infallible, LoadError> {
+    let policy = Policy::from_bytes(MODEL)?;
     if INPUTS == 0 {
         let room = &mut room::<PLACES>();
-        let flow = BorrowedFlow::<Native>::from_bytes_in(MODEL, room);
-        let flow = flow.inspect_err(|error| refuse(port, error))?;
-        watch(port, flow.alarm(), |pair, _| Some((flow.is_anomaly(pair), flow.log_prob(pair))))
+        let flow = BorrowedFlow::<Native>::from_bytes_in(MODEL, room)?;
+        watch(port, Monitor::new(&flow, policy))
     } else {
+        // Borrowed where it lies, since a move would double the stack.
         let family = GenericConditionalFlow::<Native, PLACES, INPUTS>::from_bytes(MODEL);
-        let family = family.as_ref().inspect_err(|error| refuse(port, error)).map_err(|e| *e)?;
-        watch(port, family.alarm(), |pair, inputs| {
-            family.given(inputs).map(|flow| (flow.is_anomaly(pair), flow.log_prob(pair)))
-        })
+        watch(port, Monitor::new(family.as_ref().map_err(|error| *error)?, policy))
     }
 }
 
-/// `judge` tells whether a pair is an anomaly, and its log-density, if the inputs are in range.
-fn watch(
-    port: &mut (impl Read + Write),
-    mut alarm: Alarm,
-    judge: impl Fn(Vector2<f32>, [f32; INPUTS]) -> Option<(bool, f32)>,
-) -> ! {
+fn watch(port: &mut (impl Read + Write), mut monitor: Monitor<impl Scorer>) -> ! {
     say(port, format_args!("ready"));
-    let mut verdict = |is_anomaly| if alarm.update(is_anomaly) { "ALARM" } else { "ok" };
     loop {
-        let readings = read_line(port).and_then(|line| parse(&line));
-        match readings.map(|(pair, inputs)| judge(pair, inputs)) {
-            Some(Some((is_anomaly, log_prob))) => {
-                say(port, format_args!("{} {log_prob:?}", verdict(is_anomaly)));
-            }
-            Some(None) => say(port, format_args!("{} out-of-range", verdict(true))),
-            // Nonsense counts as an anomaly, and is never `ok`, whatever the persistence.
-            None => {
-                verdict(true);
-                say(port, format_args!("ALARM unreadable"));
-            }
+        let row = read_line(port).and_then(|line| parse(&line));
+        // A line that cannot be read is a row of missing values.
+        let verdict = monitor.update(&row.unwrap_or([f32::NAN; COLUMNS]));
+        let answer = if verdict.alarm { "ALARM" } else { "ok" };
+        match verdict.log_prob {
+            Some(log_prob) => say(port, format_args!("{answer} {log_prob:?}")),
+            None if row.is_none() => say(port, format_args!("{answer} unreadable")),
+            None if verdict.missing => say(port, format_args!("{answer} missing")),
+            None => say(port, format_args!("{answer} out-of-range")),
         }
     }
 }
@@ -61,11 +60,10 @@ fn read_line(port: &mut impl Read) -> Option<heapless::Vec<u8, LONGEST_LINE>> {
     }
 }
 
-fn parse(line: &[u8]) -> Option<(Vector2<f32>, [f32; INPUTS])> {
-    let mut fields = str::from_utf8(line).ok()?.split(',');
-    let (mut pair, mut inputs) = ([0.0; 2], [0.0; INPUTS]);
-    for number in pair.iter_mut().chain(&mut inputs) {
+fn parse(line: &[u8]) -> Option<[f32; COLUMNS]> {
+    let (mut fields, mut row) = (str::from_utf8(line).ok()?.split(','), [0.0; COLUMNS]);
+    for number in &mut row {
         *number = fields.next()?.trim().parse().ok()?;
     }
-    fields.next().is_none().then_some((pair.into(), inputs))
+    fields.next().is_none().then_some(row)
 }

@@ -34,7 +34,7 @@ enum FlowStatus
   FLOW_STATUS_OUT_OF_RANGE = 9,
   // The model depends on inputs, so it needs a conditional flow.
   FLOW_STATUS_NEEDS_INPUTS = 10,
-  // The model has no inputs, or not as many as were given.
+  // The model has no inputs, or a row or a list of inputs has the wrong length.
   FLOW_STATUS_WRONG_INPUTS = 11,
   // An input is NaN, or outside the range that the model was trained for.
   FLOW_STATUS_INPUT_OUT_OF_RANGE = 12,
@@ -97,6 +97,30 @@ typedef struct ConditionalFlowLayer {
 typedef struct FixedConditionalFlow {
   size_t opaque[172];
 } FixedConditionalFlow;
+
+// A model's rules for its alarm: which values mean "no reading", and how many anomalies it takes.
+typedef struct FlowPolicy {
+  size_t opaque[4];
+} FlowPolicy;
+
+// What an alarm remembers from one row to the next. All zeros are a quiet state.
+typedef struct FlowState {
+  uint32_t opaque;
+} FlowState;
+
+// What a model makes of a row.
+typedef struct FlowVerdict {
+  // The row's log-density. It is NaN if a value is missing, or an input is outside its range.
+  float log_prob;
+  // Whether the log-density is below the threshold, or there is none.
+  bool anomaly;
+  // Whether the alarm sounds: enough rows in succession have been anomalies.
+  bool alarm;
+  // Whether a value is NaN, infinite, or one of its column's error codes.
+  bool missing;
+  // The index in the row of the column to blame for an anomaly, or -1.
+  int32_t sensor;
+} FlowVerdict;
 
 #ifdef __cplusplus
 extern "C" {
@@ -220,6 +244,46 @@ FlowStatus fixed_conditional_flow_given(const struct FixedConditionalFlow *famil
 // As `conditional_flow_alarm`, on integers.
 FlowStatus fixed_conditional_flow_alarm(const struct FixedConditionalFlow *family,
                                         struct FlowAlarm *out);
+
+// Loads the policy of a model file. The bytes must stay as they are while it is in use.
+FlowStatus flow_policy_load(struct FlowPolicy *policy, const uint8_t *bytes, size_t length);
+
+// The verdict on the next row, whose `count` values are the model's two columns.
+FlowStatus flow_update(const struct Flow *flow,
+                       const struct FlowPolicy *policy,
+                       struct FlowState *state,
+                       const float *readings,
+                       size_t count,
+                       struct FlowVerdict *out);
+
+// As `flow_update`, on integers.
+FlowStatus fixed_flow_update(const struct FixedFlow *flow,
+                             const struct FlowPolicy *policy,
+                             struct FlowState *state,
+                             const float *readings,
+                             size_t count,
+                             struct FlowVerdict *out);
+
+// As `flow_update`, for a row that goes on with the model's inputs. `layers`, an array of
+// `capacity`, is scratch for the call.
+FlowStatus conditional_flow_update(const struct ConditionalFlow *family,
+                                   struct FlowLayer *layers,
+                                   size_t capacity,
+                                   const struct FlowPolicy *policy,
+                                   struct FlowState *state,
+                                   const float *readings,
+                                   size_t count,
+                                   struct FlowVerdict *out);
+
+// As `conditional_flow_update`, on integers.
+FlowStatus fixed_conditional_flow_update(const struct FixedConditionalFlow *family,
+                                         struct FlowLayer *layers,
+                                         size_t capacity,
+                                         const struct FlowPolicy *policy,
+                                         struct FlowState *state,
+                                         const float *readings,
+                                         size_t count,
+                                         struct FlowVerdict *out);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -26,7 +26,7 @@ pub struct ConditionalFlowLayer {
 }
 
 /// A family, with the memory that it was loaded into.
-type Loaded<A> = DynamicConditionalFlow<A, &'static mut [Place], &'static mut [Slope]>;
+pub type Loaded<A> = DynamicConditionalFlow<A, &'static mut [Place], &'static mut [Slope]>;
 
 impl Handle for ConditionalFlow {
     type Contents = Loaded<flow_nostd::Float>;

@@ -11,6 +11,7 @@
 mod alarm;
 mod conditional;
 mod handle;
+mod monitor;
 
 use flow_nostd::{BorrowedFlow, Fixed, Float, Sample, Vector2};
 
@@ -42,7 +43,7 @@ pub enum FlowStatus {
     OutOfRange = 9,
     /// The model depends on inputs, so it needs a conditional flow.
     NeedsInputs = 10,
-    /// The model has no inputs, or not as many as were given.
+    /// The model has no inputs, or a row or a list of inputs has the wrong length.
     WrongInputs = 11,
     /// An input is NaN, or outside the range that the model was trained for.
     InputOutOfRange = 12,

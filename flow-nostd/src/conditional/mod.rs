@@ -51,7 +51,7 @@ pub type FixedConditionalFlow<const N: usize, const I: usize> = GenericCondition
 pub struct GenericConditionalFlow<A: Arithmetic, const N: usize, const I: usize> {
     places: [Place; N],
     slopes: [[Slope; I]; N],
-    plan: ConditionalPlan<A>,
+    pub(crate) plan: ConditionalPlan<A>,
 }
 
 impl<A: Arithmetic, const N: usize, const I: usize> GenericConditionalFlow<A, N, I> {
@@ -170,6 +170,11 @@ impl<A: Arithmetic, P: AsRef<[Place]>, S: AsRef<[Slope]>> DynamicConditionalFlow
     /// The values of each input that [`given_in`](Self::given_in) accepts.
     pub fn ranges(&self) -> impl Iterator<Item = RangeInclusive<f32>> {
         self.plan.ranges()
+    }
+
+    /// The first of `inputs` that is NaN, or outside its range.
+    pub fn first_outside(&self, inputs: &[f32]) -> Option<usize> {
+        self.plan.first_outside(inputs)
     }
 
     /// As [`GenericFlow::alarm`].

@@ -73,6 +73,12 @@ impl<A: Engine> ConditionalPlan<A> {
         self.inputs.ranges.iter().take(self.inputs.count).map(|range| range.least..=range.greatest)
     }
 
+    /// The first of `inputs` that is NaN, or outside its range.
+    pub fn first_outside(&self, inputs: &[f32]) -> Option<usize> {
+        let ranges = self.inputs.ranges.iter().take(self.inputs.count);
+        ranges.zip(inputs).position(|(range, &value)| !range.contains(value))
+    }
+
     /// The plan of the flow for these inputs, which its places complete, and the inputs scaled.
     #[inline(always)]
     pub fn at(&self, inputs: &[f32]) -> Option<(Plan<A>, Scaled)> {

@@ -36,11 +36,16 @@ impl InputRange {
         Ok(Self { least, greatest, q, sum_of_ends: from + to, widening, gain })
     }
 
+    #[inline(always)]
+    pub fn contains(&self, value: f32) -> bool {
+        (rank(self.least)..=rank(self.greatest)).contains(&rank(value))
+    }
+
     /// From −1 to 1 in Q31, or `None` outside the range.
     #[inline(always)]
     pub fn scale<A: Engine>(&self, value: f32) -> Option<i32> {
         const ALMOST_ONE: i32 = (1 << 29) - 1;
-        if !(rank(self.least)..=rank(self.greatest)).contains(&rank(value)) {
+        if !self.contains(value) {
             return None;
         }
         let centred = 2 * integers::quantise::<A>(value, self.q) - self.sum_of_ends;

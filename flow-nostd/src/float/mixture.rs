@@ -142,5 +142,5 @@ pub fn log_prob<T: Real>(mixture: &[Place], z: Vector2<T>, drawn: Option<T>) -> 
     for place in mixture {
         terms.add(FloatComponent::of(place, zero).log2_density(z));
     }
-    if drawn.is_some() { terms.ln() } else { zero.if_below(terms.sum, terms.ln(), least) }
+    if drawn.is_some() { terms.ln() } else { least.if_below(terms.best, terms.ln(), least) }
 }

@@ -3,7 +3,6 @@
 use nalgebra::Vector2;
 
 use crate::conditional::GenericConditionalFlow;
-use crate::math::binary::rank;
 use crate::{Arithmetic, GenericFlow, Place};
 
 /// A row's log-density, and the threshold for its inputs. [`Policy`](crate::Policy) has an example.
@@ -56,10 +55,6 @@ impl<A: Arithmetic, const N: usize, const I: usize> Scorer for GenericConditiona
     }
 
     fn blame(&self, readings: &[f32]) -> Option<usize> {
-        let mut inputs = readings.get(2..)?.iter().zip(self.ranges());
-        let outside = inputs.position(|(&value, range)| {
-            !(rank(*range.start())..=rank(*range.end())).contains(&rank(value))
-        });
-        Some(2 + outside?)
+        Some(2 + self.plan.first_outside(readings.get(2..)?)?)
     }
 }

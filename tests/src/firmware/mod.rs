@@ -78,10 +78,16 @@ impl Workshop {
 
     /// The output of a C program, named from `examples/c` and without its `.c`.
     pub fn run_c(&self, core: Core, program: &str) -> Vec<String> {
+        output(&mut self.make(core, program))
+    }
+
+    /// The command that builds and runs such a program.
+    pub fn make(&self, core: Core, program: &str) -> Command {
         let mut make = tool(core, "make", "examples/c");
         make.env("CORE", format!("{core:?}").to_lowercase().replace("softfp", "-softfp"));
         make.env("PROGRAM", program).env("MODEL", self.model()).env("BUILD", self.folder());
-        output(make.args(["-s", "run"]))
+        make.args(["-s", "run"]);
+        make
     }
 }
 

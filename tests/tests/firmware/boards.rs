@@ -83,9 +83,10 @@ fn the_alarm_flags_the_odd_readings() {
             Sensors::PUMP.log(500, 99).into_iter().filter(|&row| is_alarm(row)).count();
         assert!(false_alarms <= 15, "{false_alarms} on {board:?}");
         // In the first two each reading is ordinary, and only the pair is not.
-        for odd in [[985.0, 0.005], [1035.0, 0.0025], [0.0, 0.0], [f64::NAN, 0.003]] {
+        for odd in [[985.0, 0.005], [1035.0, 0.0025], [0.0, 0.0]] {
             assert!(is_alarm(odd), "{odd:?} on {board:?}");
         }
+        assert_eq!(serial.ask("nan,0.003\n"), "ALARM missing");
         for nonsense in ["1010", "1010,", "a,b", "1010,0.003,1", &format!("1010,0.003{:099}", 0)] {
             assert_eq!(serial.ask(&format!("{nonsense}\n")), "ALARM unreadable");
         }
@@ -117,10 +118,10 @@ fn the_alarm_takes_inputs_and_waits_for_the_models_persistence() {
             ("5,0,1", "ok", &far),
             ("5,0,9", "ok", "out-of-range"),
             ("5,0,1", "ALARM", &far),
-            ("5,0,NaN", "ALARM", "out-of-range"),
+            ("5,0,NaN", "ALARM", "missing"),
             ("5,0,5", "ok", &near),
-            ("5,0", "ALARM", "unreadable"),
-            ("5,0,5,5", "ALARM", "unreadable"),
+            ("5,0", "ok", "unreadable"),
+            ("5,0,5,5", "ok", "unreadable"),
             ("5,0,1", "ALARM", &far),
         ] {
             let answer = serial.ask(&format!("{line}\n"));

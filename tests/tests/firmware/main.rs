@@ -5,6 +5,7 @@ mod c;
 mod cores;
 mod linking;
 mod manual;
+mod policy;
 mod serial;
 mod uf2;
 

@@ -79,9 +79,10 @@ fn main() -> ! {
 
 #[inline(never)]
 fn measure_mixture(meter: &Meter, model: &[u8]) {
-    let (mut gaussians, mut base) =
-        (heapless::Vec::<_, MOST_COMPONENTS>::new(), file::read(model).unwrap().base);
-    gaussians.extend(core::iter::from_fn(|| base.take().map(Gaussian::new)));
+    let base = file::read(model).unwrap().section(file::tag::BASE).unwrap();
+    let rows = base.as_chunks().0.as_chunks().0.iter();
+    let gaussians: heapless::Vec<_, MOST_COMPONENTS> =
+        rows.map(|row| Gaussian::new(row.map(f32::from_le_bytes))).collect();
     let mixture = Mixture::new(gaussians.iter().copied().map(Component::new));
     let picker = Picker::new(&gaussians);
     let (mixture, picker) = black_box((&mixture, &picker));
