@@ -125,6 +125,12 @@ impl<T: Real, const N: usize> Real for Dual<T, N> {
     }
 
     #[inline(always)]
+    fn exp_neg(self) -> Self {
+        let value = self.value.exp_neg();
+        self.chain(value, -value)
+    }
+
+    #[inline(always)]
     fn abs(self) -> Self {
         self.if_below(self.constant(0.0), -self, self)
     }

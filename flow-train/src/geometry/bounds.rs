@@ -7,6 +7,12 @@ use serde::Serialize;
 use crate::order;
 use crate::source::formula::Formula;
 
+/// The share of points on each side that is not their bulk, as tails may be heavy.
+pub(super) const TAIL: f64 = 0.002;
+/// A plot leaves out this share of the points on each side, and then adds this share of its size.
+const VIEW_TAIL: f64 = 0.003;
+const VIEW_MARGIN: f64 = 0.2;
+
 /// A box with sides along the axes. A side at infinity leaves it open.
 ///
 /// ```
@@ -81,7 +87,7 @@ impl Bounds {
     /// # Panics
     /// If there are no points.
     pub fn view_of(points: &[[f64; 2]]) -> Self {
-        Self::of_bulk(points, 0.003).widened(0.2)
+        Self::of_bulk(points, VIEW_TAIL).widened(VIEW_MARGIN)
     }
 
     /// This box with a margin of `share` of its size on each side.

@@ -1,35 +1,39 @@
 //! A frame that moves with a model's inputs.
 
 use flow_nostd::Real;
+pub(crate) use flow_nostd::file::MAX_INPUTS;
+use flow_nostd::formulas::{self, for_each_term};
 
 use super::frame::{Frame, Whitening};
 use super::least_squares::gaussian_given;
 use crate::simd::Math;
 
-/// The most inputs that a model may have.
-pub(crate) const MAX_INPUTS: usize = 4;
 pub(crate) const MAX_TERMS: usize = term_count(MAX_INPUTS);
 
 /// A value for each input, and zeros after them.
 pub(crate) type Setting = [f64; MAX_INPUTS];
 
-/// How many terms a quadratic in this many inputs has.
+/// How many terms a quadratic in this many inputs has, with its constant.
 pub(crate) const fn term_count(inputs: usize) -> usize {
-    (inputs + 1) * (inputs + 2) / 2
+    1 + formulas::term_count(inputs)
 }
 
 /// 1, each input, and each product of two, in the order of the model file.
 #[inline(always)]
 pub(crate) fn terms<T: Real>(one: T, inputs: &[T], terms: &mut [T; MAX_TERMS]) {
     terms[0] = one;
-    terms[1..=inputs.len()].copy_from_slice(inputs);
-    let mut next = inputs.len() + 1;
-    for (k, &first) in inputs.iter().enumerate() {
-        for &second in &inputs[k..] {
-            terms[next] = first * second;
+    let mut next = 0;
+    for_each_term(
+        inputs,
+        #[inline(always)]
+        |first, second| {
             next += 1;
-        }
-    }
+            terms[next] = match second {
+                Some(second) => first * second,
+                None => first,
+            };
+        },
+    );
 }
 
 /// A frame whose [`parameters`](Frame::parameters) are quadratics in inputs that run from −1 to 1.

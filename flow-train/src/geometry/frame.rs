@@ -3,13 +3,17 @@
 use flow_nostd::{Affine, Layer};
 use nalgebra::{Matrix2, Vector2};
 
-use super::bounds::Bounds;
+use super::bounds::{Bounds, TAIL};
 use crate::autodiff::Dual;
 use crate::error::TrainError;
 use crate::simd::Math;
 
 /// The least width of a slanted target, as a share of its length, that every chip can resolve.
 pub(crate) const THINNEST: f64 = 1e-4;
+/// The least spread as a share of the distance from zero: some twenty steps of an `f32`.
+const FINEST: f64 = 2e-6;
+/// The spreads that leave room in an `f32` for narrow parts and for far tails.
+const SPREADS: std::ops::Range<f64> = 1e-24..1e28;
 
 /// The map y ↦ matrix·y + offset, with a lower triangular matrix.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +47,7 @@ impl Frame {
 
     /// Like [`of_gaussian`](Self::of_gaussian), without the tails, which may be heavy.
     pub fn of_bulk(points: &[[f64; 2]]) -> Self {
-        let bulk = Bounds::of_bulk(points, 0.002);
+        let bulk = Bounds::of_bulk(points, TAIL);
         Self::of_gaussian(
             points.iter().filter(|&&point| bulk.contains(point)).map(|&point| (point, 1.0)),
         )
@@ -90,8 +94,8 @@ impl Frame {
         for (axis, name) in names.into_iter().enumerate() {
             let (centre, spread) = (self.offset[axis], self.matrix[(axis, axis)]);
             // The spread must not drown in the rounding of the centre, or of what x adds to y.
-            let least = f64::max(2e-6 * centre.abs(), THINNEST * self.matrix.row(axis).norm());
-            if !(least.max(1e-24)..1e28).contains(&spread) {
+            let least = f64::max(FINEST * centre.abs(), THINNEST * self.matrix.row(axis).norm());
+            if !(least.max(SPREADS.start)..SPREADS.end).contains(&spread) {
                 return Err(TrainError::BeyondF32 { name: name.into(), centre, spread });
             }
         }

@@ -13,14 +13,12 @@ pub(super) const TRADE_STEPS: usize = 54;
 const TRADE_HEAT: f64 = 0.07;
 /// The steps that a new network takes between two rounds of growth, at least.
 const GROWTH_STEPS: usize = 12;
-/// From this many layers on, growing them in place does as well as anything.
-pub(super) const SHALLOW: usize = 12;
+
 /// A start's heat is up to this far below full, which finds thin shapes best but flings mass far.
 const START_COOLING: f64 = 0.25;
 /// The share of a start's steps that are hot. The rest cool it.
 const HOT_SHARE: f64 = 0.75;
-/// The heat while it loses its surplus.
-const FADING_HEAT: f64 = 0.3;
+
 /// The steps that settle a network after its size has changed.
 const SETTLING_STEPS: usize = 12;
 /// The steps over which a layer fades, when several go in a row.
@@ -72,9 +70,7 @@ impl Optimiser<'_> {
     }
 
     /// Grows this many layers on `gaussian` while hot, a few at a time, then cools them.
-    ///
-    /// Few layers added one by one mostly end in the same poor places. So a shallow network often
-    /// grows a surplus, and loses its weakest layers as it cools.
+
     pub fn start(
         &mut self,
         gaussian: &Network,
@@ -83,31 +79,21 @@ impl Optimiser<'_> {
         batch: usize,
     ) -> Network {
         let heat = 1.0 - START_COOLING * self.rng.random::<f64>().powi(2);
-        let most = if layers < SHALLOW { (layers + 1).min(steps / (2 * GROWTH_STEPS)) } else { 0 };
-        let surplus = self.rng.random_range(0..=most);
-        let (grown, fading) = (
-            layers + surplus,
-            Stage { steps: GROWTH_STEPS, batch, rates: [0.6; 2], heats: [FADING_HEAT; 2] },
-        );
-        let left = steps - surplus * fading.steps;
-        let hot_steps = (HOT_SHARE * left as f64) as usize;
-        let rounds = (hot_steps / GROWTH_STEPS).clamp(1, grown.div_ceil(2));
+        let hot_steps = (HOT_SHARE * steps as f64) as usize;
+        let rounds = (hot_steps / GROWTH_STEPS).clamp(1, layers.div_ceil(2));
         let hot = Stage { steps: hot_steps / rounds, batch, rates: [0.8; 2], heats: [heat; 2] };
         let mut network = gaussian.clone();
         for round in 1..=rounds {
-            let count = grown * round / rounds - network.layers.len();
+            let count = layers * round / rounds - network.layers.len();
             self.grow(&mut network, count, heat);
             self.descend(&mut network, hot, None);
         }
-        (0..surplus).for_each(|_| self.prune(&mut network, fading));
-        let heat = if surplus > 0 { fading.heats[0] } else { heat };
-        let cooling = Stage {
-            steps: left - rounds * hot.steps,
-            batch,
-            rates: [0.8, 0.08],
-            heats: [heat, 0.0],
-        };
-        self.descend(&mut network, cooling, None);
+        let steps = steps - rounds * hot.steps;
+        self.descend(
+            &mut network,
+            Stage { steps, batch, rates: [0.8, 0.08], heats: [heat, 0.0] },
+            None,
+        );
         network
     }
 

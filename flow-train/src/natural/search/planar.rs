@@ -9,7 +9,7 @@ use rand::RngExt;
 use super::resize::smaller_flows;
 use super::{BEFORE_POLISH, Done, Search, USUAL_PLACES};
 use crate::natural::frontier::{FINAL_BATCHES, Rated};
-use crate::natural::moves::{Part, SHALLOW, TRADE_STEPS};
+use crate::natural::moves::{Part, TRADE_STEPS};
 use crate::natural::network::Network;
 use crate::natural::optimiser::Optimiser;
 
@@ -24,9 +24,13 @@ const START_SHARE: f64 = 0.556;
 const STUCK_LOSS: f64 = 0.1;
 const STUCK_SHARE: f64 = 0.7;
 
-/// The steps that grow a network from nothing. A shallow one gains more from twice as many starts.
+/// The steps that grow a network from nothing. One of fewer layers than this takes half as many, as
+/// it gains more from twice as many starts.
+const START_STEPS: usize = 200;
+const SHALLOW: usize = 12;
+
 pub(super) fn start_steps(layers: usize) -> usize {
-    if layers < SHALLOW { 100 } else { 200 }
+    if layers < SHALLOW { START_STEPS / 2 } else { START_STEPS }
 }
 
 impl Search<'_, '_> {
