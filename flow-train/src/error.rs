@@ -5,6 +5,7 @@ use std::io;
 
 use flow_nostd::LoadError;
 
+use crate::export::ExportError;
 use crate::{FormulaError, ImportError, InputError, PictureError, TableError};
 
 /// Why a job was not done.
@@ -32,6 +33,9 @@ pub enum Error {
     /// Weights are refused.
     #[error(transparent)]
     Import(#[from] ImportError),
+    /// An export is refused.
+    #[error(transparent)]
+    Export(#[from] ExportError),
     /// A target cannot be fitted.
     #[error(transparent)]
     Train(#[from] TrainError),

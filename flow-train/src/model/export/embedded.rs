@@ -1,19 +1,12 @@
-//! Writes a model as source code, to be compiled into firmware.
+//! A model's file as source code, for firmware that runs it through `flow-nostd`.
 
 use crate::model::Model;
 use crate::options::Input;
 
-/// Rust source that defines the model twice, as `FLOW` and as `FIXED_FLOW`. Both are `static`s
-/// that live in flash, and the linker drops one that is not used. It suits `mod` and `include!`.
-/// For a model with inputs they are conditional flows.
-///
-/// ```
-/// # let bytes = flow_train::train_energy(&|x: f64, y: f64| x * x + y * y, &Default::default(), |_| ())?.model.bytes().to_vec();
-/// let model = flow_train::Model::from_bytes(&bytes)?;
-/// assert!(flow_train::export::rust(&model, "flow.bin").contains("pub static FLOW"));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-pub fn rust(model: &Model, source_name: &str) -> String {
+const CHANGED: &str = "the model's bytes have been changed";
+
+pub fn rust(model: &Model, name: Option<&str>, source_name: &str) -> String {
+    let prefix = name.map_or(String::new(), |name| format!("{}_", name.to_uppercase()));
     let (kind, shape) = match model.inputs().len() {
         0 => ("Flow", model.places().to_string()),
         inputs => ("ConditionalFlow", format!("{}, {inputs}", model.places())),
@@ -22,22 +15,27 @@ pub fn rust(model: &Model, source_name: &str) -> String {
         format!(
             "/// The model, as a `{kind}`.
 #[allow(dead_code)]
-pub static {name}: flow_nostd::{kind}<{shape}> =
-    flow_nostd::{kind}::embed(&FLOW_FILE).expect(\"the model's bytes have been changed\");
+pub static {prefix}{name}: flow_nostd::{kind}<{shape}> =
+    flow_nostd::{kind}::embed(&{prefix}FLOW_FILE).expect({CHANGED:?});
 "
         )
     };
     let fixed = match model.fixed_point() {
         Ok(()) => definition("FIXED_FLOW", &format!("Fixed{kind}")),
-        Err(error) => format!("// There is no FIXED_FLOW: {error}.\n"),
+        Err(error) => format!("// There is no {prefix}FIXED_FLOW: {error}.\n"),
     };
     format!(
         "{}
 {}
 {fixed}
+/// The rules of its alarm.
+#[allow(dead_code)]
+pub static {prefix}POLICY: flow_nostd::Policy =
+    flow_nostd::Policy::embed(&{prefix}FLOW_FILE).expect({CHANGED:?});
+
 // Only the compiler reads this.
 #[rustfmt::skip]
-const FLOW_FILE: [u8; {}] = [
+const {prefix}FLOW_FILE: [u8; {}] = [
 {}];
 ",
         banner(model, source_name),
@@ -47,25 +45,18 @@ const FLOW_FILE: [u8; {}] = [
     )
 }
 
-/// A C header that defines the model's file as the array `flow_model`, the length of the
-/// array of places that it needs as `FLOW_MODEL_LAYERS`, and `FLOW_MODEL_INPUTS`.
-///
-/// ```
-/// # let model = flow_train::train_energy(&|x: f64, y: f64| x * x + y * y, &Default::default(), |_| ())?.model;
-/// assert!(flow_train::export::c(&model, "flow.bin").contains("#define FLOW_MODEL_INPUTS 0"));
-/// # Ok::<(), flow_train::TrainError>(())
-/// ```
-pub fn c(model: &Model, source_name: &str) -> String {
+pub fn c(model: &Model, name: &str, source_name: &str) -> String {
+    let capitals = name.to_uppercase();
     format!(
         "{}
 #pragma once
 
 #include <stdint.h>
 
-#define FLOW_MODEL_LAYERS {}
-#define FLOW_MODEL_INPUTS {}
+#define {capitals}_MODEL_LAYERS {}
+#define {capitals}_MODEL_INPUTS {}
 
-static const uint8_t flow_model[{}] = {{
+static const uint8_t {name}_model[{}] = {{
 {}}};
 ",
         banner(model, source_name),
