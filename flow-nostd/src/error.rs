@@ -35,6 +35,10 @@ pub enum LoadError {
     WrongInputs,
     /// The model has a mixture base or bounds, which [`decode`](crate::file::decode) would lose.
     NotPlain,
+    /// The model is a monitor, which only a [`Machine`](crate::Machine) loads.
+    IsMonitor,
+    /// The model is a flow, and a [`Machine`](crate::Machine) was asked to load it.
+    NotAMonitor,
 }
 
 impl fmt::Display for LoadError {
@@ -50,6 +54,8 @@ impl fmt::Display for LoadError {
             Self::NeedsInputs => "the model depends on inputs, so it needs a conditional flow",
             Self::WrongInputs => "the model has a different number of inputs",
             Self::NotPlain => "the model has a mixture or bounds",
+            Self::IsMonitor => "the model is a monitor, not a flow",
+            Self::NotAMonitor => "the model is a flow, not a monitor",
         })
     }
 }

@@ -13,6 +13,7 @@ pub use crate::float::{AffineMap, FloatComponent, LogSum};
 pub use crate::layer::Solver;
 pub use crate::margins::{Margin, Margins};
 pub use crate::math::binary::to_float;
+pub use crate::monitor::machine::parts as machine;
 use crate::{Float, GenericFlow, Layer, Place, Real, float};
 
 /// The base here is the mixture itself, if there is one, and not the standard normal behind it.

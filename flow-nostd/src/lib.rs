@@ -35,5 +35,6 @@ pub use float::Float;
 pub use flow::{BorrowedFlow, FixedFlow, Flow, GenericFlow};
 pub use layer::{Layer, Response};
 pub use math::real::{Real, dot};
+pub use monitor::machine::{MAX_COLUMNS, Machine, MachineMonitor, MachineState};
 pub use monitor::{Alarm, Monitor, Policy, Score, Scorer, State, Verdict};
 pub use nalgebra::Vector2;

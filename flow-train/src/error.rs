@@ -183,6 +183,32 @@ pub enum TrainError {
         /// The least that will do.
         needed: usize,
     },
+    /// There is too little data for a monitor of so many columns.
+    #[error("too few {}: {found} are usable, and these columns need at least {needed}; {}", if *.window > 1 { "windows" } else { "rows" }, if *.window > 1 { "log for longer, or lower --window" } else { "log for longer, or choose fewer --columns" })]
+    TooFewToMonitor {
+        /// The usable rows, or windows.
+        found: usize,
+        /// The least that will do.
+        needed: usize,
+        /// The rows in a window.
+        window: u16,
+    },
+    /// There are more columns than a monitor can have.
+    #[error(
+        "{found} columns hold readings, and a monitor takes at most {most}; choose some with --columns"
+    )]
+    TooManyColumns {
+        /// The columns given.
+        found: usize,
+        /// The most that will do.
+        most: usize,
+    },
+    /// Every column is left out, for these reasons.
+    #[error("there is no column to watch: {0}")]
+    NothingToWatch(String),
+    /// A monitor was given this option, which only a flow has.
+    #[error("--{0} applies to a flow of two columns, not to a monitor")]
+    NotForMonitors(&'static str),
     /// The base was asked to have so many Gaussians that some would collapse onto single rows.
     #[error("{rows} rows can hold at most {most} Gaussians; lower --components")]
     TooFewRowsForComponents {

@@ -24,8 +24,8 @@ mod read;
 use serde::Serialize;
 
 use self::checksum::checksum;
-pub use self::read::{Contents, read};
-pub(crate) use self::read::{Floats, Weights};
+pub use self::read::{Contents, read, read_any};
+pub(crate) use self::read::{Floats, Reader, Weights};
 use crate::affine::Affine;
 use crate::chain::Direction;
 use crate::error::{LoadError, attempt};
@@ -54,12 +54,15 @@ pub mod tag {
     pub const BASE: u8 = 1;
     pub const BOUNDS: u8 = 2;
     pub const INPUTS: u8 = 3;
+    pub const MONITOR: u8 = 8;
     pub const SKIPPABLE: u8 = 64;
     pub const PERSISTENCE: u8 = 64;
     pub const INPUT_NAMES: u8 = 65;
     pub const POSITIONS: u8 = 66;
     pub const MISSING: u8 = 67;
     pub const BASELINES: u8 = 68;
+    pub const DESCRIPTION: u8 = 72;
+    pub const RIVALS: u8 = 73;
 }
 
 /// A part of a model that not every model has.

@@ -28,6 +28,8 @@ pub struct Contents<'a> {
     /// The section of the inputs, after their number.
     pub(crate) slopes: Floats<'a>,
     sections: &'a [u8],
+    /// Otherwise a monitor is refused, as every loader of flows needs it to be.
+    may_be_monitor: bool,
 }
 
 impl<'a> Contents<'a> {
@@ -39,7 +41,18 @@ impl<'a> Contents<'a> {
         let header = Header { direction, affine, threshold: 0.0, names, view: [0.0; 4] };
         let (layers, base, bounds, slopes, sections) = (NONE, NONE, NONE, NONE, &[]);
         let (version, inputs, persistence) = (VERSION, 0, 1);
-        Self { version, header, layers, base, bounds, inputs, slopes, persistence, sections }
+        Self {
+            version,
+            header,
+            layers,
+            base,
+            bounds,
+            inputs,
+            slopes,
+            persistence,
+            sections,
+            may_be_monitor: false,
+        }
     }
 
     /// How many layers there are.
@@ -123,10 +136,12 @@ impl<'a> Contents<'a> {
                 self.slopes = rest.floats(2 * n + PER_TERM * term_count(n) + 3 * n * self.depth());
             }
             tag::PERSISTENCE => self.persistence = rest.count(1, u16::MAX as usize) as u16,
+            tag::MONITOR if self.may_be_monitor => return Ok(()),
+            tag::MONITOR => return Err(LoadError::IsMonitor),
             ..tag::SKIPPABLE => return Err(LoadError::NewerVersion),
             _ => return Ok(()),
         }
-        if rest.bytes.is_empty() { rest.status } else { Err(LoadError::Damaged) }
+        rest.finish()
     }
 }
 
@@ -178,9 +193,16 @@ impl Floats<'_> {
     }
 }
 
-/// Checks a model file of any version.
+/// Checks a flow's file, of any version.
 pub const fn read(bytes: &[u8]) -> Result<Contents<'_>, LoadError> {
     let mut contents = Contents::empty();
+    attempt!(contents.parse(bytes));
+    Ok(contents)
+}
+
+/// The same for a file that may be a monitor's. A [`Machine`](crate::Machine) checks its section.
+pub const fn read_any(bytes: &[u8]) -> Result<Contents<'_>, LoadError> {
+    let mut contents = Contents { may_be_monitor: true, ..Contents::empty() };
     attempt!(contents.parse(bytes));
     Ok(contents)
 }
@@ -201,15 +223,20 @@ const fn open(bytes: &[u8]) -> Result<(u8, Reader<'_>), LoadError> {
 
 /// What is left of a file or of a section. After a fault it has nothing left, and gives empty
 /// fields, so that one check at the end is enough.
-struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     bytes: &'a [u8],
     /// The first fault.
-    status: Result<(), LoadError>,
+    pub status: Result<(), LoadError>,
 }
 
 impl<'a> Reader<'a> {
-    const fn new(bytes: &'a [u8]) -> Self {
+    pub const fn new(bytes: &'a [u8]) -> Self {
         Self { bytes, status: Ok(()) }
+    }
+
+    /// The first fault, or the fault of having bytes left over.
+    pub const fn finish(&self) -> Result<(), LoadError> {
+        if self.bytes.is_empty() { self.status } else { Err(LoadError::Damaged) }
     }
 
     #[inline(never)]
@@ -221,7 +248,7 @@ impl<'a> Reader<'a> {
 
     /// A varint of up to four bytes, from `least` to `most`.
     #[inline(never)]
-    const fn count(&mut self, least: usize, most: usize) -> usize {
+    pub const fn count(&mut self, least: usize, most: usize) -> usize {
         let (mut count, mut place) = (0, 0);
         while let (&[byte], ..28) = (self.split_off(1), place) {
             (count, place) = (count | (byte as usize & 0x7f) << place, place + 7);
@@ -247,7 +274,7 @@ impl<'a> Reader<'a> {
 
     /// Bytes that follow their length.
     #[inline(never)]
-    const fn text(&mut self) -> &'a [u8] {
+    pub const fn text(&mut self) -> &'a [u8] {
         let length = self.count(0, usize::MAX);
         self.split_off(length)
     }
@@ -260,12 +287,12 @@ impl<'a> Reader<'a> {
     }
 
     #[inline(never)]
-    const fn fill(&mut self, numbers: &mut [f32]) {
+    pub const fn fill(&mut self, numbers: &mut [f32]) {
         self.floats(numbers.len()).fill(numbers);
     }
 
     #[inline(never)]
-    const fn floats(&mut self, count: usize) -> Floats<'a> {
+    pub const fn floats(&mut self, count: usize) -> Floats<'a> {
         let floats = Floats(self.split_off(count * size_of::<f32>()).as_chunks().0);
         let mut rest = floats.0;
         while let [bytes, later @ ..] = rest

@@ -12,7 +12,7 @@ use crate::math::binary::all_finite;
 use crate::math::real::{Real, lift};
 
 /// √(log₂e / 2): over a sigma, it makes a distance whose square is in bits.
-const ROOT_BITS: f32 = 0.849_321_8;
+pub const ROOT_BITS: f32 = 0.849_321_8;
 /// Numbers wider than `f32` serve as a reference, so they leave out only what is under 1e-13.
 const WIDE_NEGLIGIBLE_BITS: f32 = 45.0;
 /// The greatest argument of [`Real::exp2_neg`].

@@ -48,4 +48,11 @@ impl Streak {
         self.0 = if is_anomaly { self.0.saturating_add(1) } else { 0 };
         is_anomaly && self.0 >= persistence
     }
+
+    /// The same for a row within a window, which can end a streak but adds nothing to it.
+    #[inline]
+    pub const fn hold(&mut self, is_anomaly: bool, persistence: u16) -> bool {
+        self.0 = if is_anomaly { self.0 } else { 0 };
+        is_anomaly && self.0 >= persistence
+    }
 }

@@ -9,24 +9,32 @@ pub struct Codes<'a>(pub &'a [u8]);
 impl Codes<'_> {
     pub const NONE: Self = Self(&[]);
 
-    /// The first column whose value is not finite, or is one of its codes.
+    /// The first column that `is_read`, and whose value is not finite or is one of its codes.
     #[inline]
-    pub fn first_missing(mut self, readings: &[f32]) -> Option<usize> {
+    pub fn first_missing(
+        mut self,
+        readings: &[f32],
+        is_read: impl Fn(usize) -> bool,
+    ) -> Option<usize> {
         // The number of lists is not needed: a column past the last one finds no codes.
         self.take_count();
-        readings.iter().position(|&value| !value.is_finite() || self.next_list_has(value))
+        for (column, &value) in readings.iter().enumerate() {
+            if (self.next_list_has(value) || !value.is_finite()) && is_read(column) {
+                return Some(column);
+            }
+        }
+        None
     }
 
     #[inline]
     fn next_list_has(&mut self, value: f32) -> bool {
-        for _ in 0..self.take_count() {
+        let mut has = false;
+        for _ in 0..if self.0.is_empty() { 0 } else { self.take_count() } {
             let Some((code, rest)) = self.0.split_first_chunk() else { break };
-            if rank(nearest_f32(u64::from_le_bytes(*code))) == rank(value) {
-                return true;
-            }
+            has |= rank(nearest_f32(u64::from_le_bytes(*code))) == rank(value);
             self.0 = rest;
         }
-        false
+        has
     }
 
     /// The length of a list, or 0 at the end.

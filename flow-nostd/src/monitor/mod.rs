@@ -2,6 +2,7 @@
 
 mod alarm;
 mod codes;
+pub mod machine;
 mod policy;
 mod scorer;
 

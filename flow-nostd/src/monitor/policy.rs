@@ -2,9 +2,9 @@
 
 use super::alarm::Streak;
 use super::codes::Codes;
-use super::scorer::Scorer;
+use super::scorer::{Score, Scorer};
 use crate::error::{LoadError, attempt};
-use crate::file::{self, tag};
+use crate::file::{self, Contents, tag};
 
 /// What a monitor makes of a row. [`Monitor`](crate::Monitor) has an example.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,6 +23,25 @@ pub struct Verdict {
     pub sensor: Option<usize>,
     /// Whether a value is NaN, infinite, or one of its column's error codes.
     pub missing: bool,
+    /// Whether the sensor has repeated one reading for far longer than it ever did in the log. Only
+    /// a [`Machine`](crate::Machine) looks for that. It is an anomaly, whatever the log-density.
+    pub frozen: bool,
+}
+
+impl Verdict {
+    /// What a row's score says by itself.
+    #[inline]
+    pub(super) fn of(score: Option<Score>) -> Self {
+        Self {
+            log_prob: score.map(|score| score.log_prob),
+            threshold: score.map(|score| score.threshold),
+            anomaly: score.is_none_or(|score| score.is_anomaly()),
+            alarm: false,
+            sensor: None,
+            missing: false,
+            frozen: false,
+        }
+    }
 }
 
 /// What a monitor remembers from one row to the next. All zeros are a quiet state.
@@ -64,12 +83,15 @@ impl<'a> Policy<'a> {
 
     /// The policy of a model file. It reads the error codes from `bytes` as it needs them.
     pub const fn from_bytes(bytes: &'a [u8]) -> Result<Self, LoadError> {
-        let contents = attempt!(file::read(bytes));
+        Ok(Self::of(&attempt!(file::read(bytes))))
+    }
+
+    pub(super) const fn of(contents: &Contents<'a>) -> Self {
         let codes = match contents.section(tag::MISSING) {
             Some(section) => Codes(section),
             None => Codes::NONE,
         };
-        Ok(Self { persistence: contents.persistence, codes })
+        Self { persistence: contents.persistence, codes }
     }
 
     /// The same for a `static`. `None` if `from_bytes` would refuse the file.
@@ -80,16 +102,30 @@ impl<'a> Policy<'a> {
     /// The verdict on the next row. A row with a missing value is not shown to `model`.
     #[inline]
     pub fn update(&self, state: &mut State, readings: &[f32], model: &impl Scorer) -> Verdict {
-        let missing = self.codes.first_missing(readings);
-        let score = if missing.is_some() { None } else { model.score(readings) };
-        let anomaly = score.is_none_or(|score| score.is_anomaly());
-        Verdict {
-            log_prob: score.map(|score| score.log_prob),
-            threshold: score.map(|score| score.threshold),
-            anomaly,
-            alarm: state.streak.update(anomaly, self.persistence),
-            sensor: if anomaly { missing.or_else(|| model.blame(readings)) } else { None },
-            missing: missing.is_some(),
+        let missing = self.first_missing(readings, |_| true);
+        let mut verdict = Verdict::of(if missing.is_some() { None } else { model.score(readings) });
+        verdict.missing = missing.is_some();
+        if verdict.anomaly {
+            verdict.sensor = missing.or_else(|| model.blame(readings));
+        }
+        Verdict { alarm: self.sounds(state, verdict.anomaly, true), ..verdict }
+    }
+
+    #[inline]
+    pub(super) fn first_missing(
+        &self,
+        readings: &[f32],
+        is_read: impl Fn(usize) -> bool,
+    ) -> Option<usize> {
+        self.codes.first_missing(readings, is_read)
+    }
+
+    /// Whether the alarm sounds after the next row. A row within a window never `counts`.
+    #[inline]
+    pub(super) const fn sounds(&self, state: &mut State, is_anomaly: bool, counts: bool) -> bool {
+        match counts {
+            true => state.streak.update(is_anomaly, self.persistence),
+            false => state.streak.hold(is_anomaly, self.persistence),
         }
     }
 }

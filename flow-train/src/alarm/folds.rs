@@ -40,6 +40,10 @@ impl Folds {
         Self { state_of, stretch_of, states: rows_in_state.len() }
     }
 
+    pub fn state_of(&self, row: usize) -> usize {
+        self.state_of[row]
+    }
+
     pub fn fold_of(&self, row: usize) -> usize {
         self.stretch_of[row] * FOLDS / STRETCHES
     }

@@ -1,11 +1,17 @@
 //! Learning clean rows by maximum likelihood, and choosing the model's size on rows held out.
 
+use flow_nostd::Layer;
+use rand::seq::SliceRandom;
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
 use super::pool::Pool;
 use super::progress::Tracker;
 use crate::alarm::regression::Regression;
 use crate::error::TrainError;
+use crate::geometry::{ConditionalAffine, Frame, Setting};
 use crate::model::draft::Draft;
-use crate::natural::{Draw, Network, Rated, Search};
+use crate::natural::{Draw, Likelihood, Network, Rated, Search};
 use crate::options::Options;
 use crate::report::frontier;
 use crate::source::readings::Row;
@@ -83,6 +89,29 @@ pub(crate) fn learn(
         network,
         pool,
     })
+}
+
+/// A small flow on the standard normal for `points`, which were rounded to `steps`: its affine map,
+/// and its layers from the data to the base.
+pub(crate) fn learn_layers(
+    points: &[[f64; 2]],
+    steps: [f64; 2],
+    options: &Options,
+) -> Result<(Frame, Vec<Layer<f64>>), TrainError> {
+    let mut rng = Xoshiro256PlusPlus::seed_from_u64(options.seed);
+    let spread = |point: &[f64; 2]| Draw {
+        point: [0, 1].map(|k| point[k] + steps[k] * rng.random_range(-0.5..0.5)),
+        inputs: Setting::default(),
+        setting: 0,
+    };
+    let mut draws: Vec<Draw> = points.iter().map(spread).collect();
+    draws.shuffle(&mut rng);
+    let objective = Likelihood::new(&draws, ConditionalAffine::identity(0), draws.len());
+    let mut quiet = Tracker::new(|_| {});
+    let mut search = Search::new(&objective, Frame::IDENTITY, options, &mut quiet);
+    search.mixed()?;
+    let Draft { frame, layers, .. } = search.finish()?.1.network.draft(&Frame::IDENTITY, &[]);
+    Ok((frame, layers))
 }
 
 impl Learned {

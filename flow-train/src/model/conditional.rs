@@ -31,7 +31,8 @@ pub(super) fn load<A: Arithmetic>(
 impl Model {
     /// What the model depends on, in order. Most models have no inputs.
     pub fn inputs(&self) -> &[Input] {
-        &self.parts().conditioning.inputs
+        let Parts { monitor, conditioning, .. } = self.parts();
+        monitor.as_ref().map_or(&conditioning.inputs, |monitor| &monitor.inputs)
     }
 
     /// The model, with no inputs, that this one is at these values. `None` unless there is a value

@@ -89,6 +89,7 @@ impl Draft {
             gaussians: mixture.iter().map(Component::gaussian).collect(),
             margins: self.margins.map(|margins| margins.numbers().map(narrowed)),
             conditioning: self.conditioning(),
+            monitor: None,
             notes,
         };
         Model::new(parts.simplified())

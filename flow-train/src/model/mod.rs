@@ -14,12 +14,13 @@ use std::sync::Arc;
 
 pub use cost::{Core, Instructions};
 use flow_nostd::file::{self, Header};
-use flow_nostd::{Fixed, FixedFlow, Flow, Gaussian, Layer, LoadError, MAX_LAYERS};
+use flow_nostd::{Fixed, FixedFlow, Flow, Gaussian, Layer, LoadError, MAX_LAYERS, Machine};
 pub use sampler::Sampler;
 
 use self::conditional::Conditional;
 use self::parts::Parts;
 use crate::geometry::Bounds;
+use crate::monitor::MonitorDescription;
 use crate::source::table::Positions;
 
 /// A trained or imported model, with everything that its file holds. A clone shares all of it.
@@ -39,13 +40,15 @@ struct Loaded {
 enum Runner {
     Plain(Box<Flow<MAX_LAYERS>>),
     Conditional(Box<Conditional>),
+    /// A `Machine` borrows the bytes, so it is loaded as it is needed.
+    Monitor,
 }
 
 impl Model {
     /// Reads the contents of a model file. One with [inputs](Self::inputs) is a family: take the
     /// model [`given`](Self::given) them, or call [`score_rows`](Self::score_rows).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, LoadError> {
-        let contents = file::read(bytes)?;
+        let contents = file::read_any(bytes)?;
         Self::with_runner(Parts::decode(&contents)?, bytes.to_vec(), contents.version)
     }
 
@@ -56,6 +59,7 @@ impl Model {
 
     fn with_runner(parts: Parts, bytes: Vec<u8>, version: u8) -> Result<Self, LoadError> {
         let runner = match parts.conditioning.inputs.len() {
+            _ if parts.monitor.is_some() => Machine::from_bytes(&bytes).map(|_| Runner::Monitor)?,
             0 => Runner::Plain(Box::new(Flow::from_bytes(&bytes)?)),
             _ => Runner::Conditional(Box::new(conditional::load(&bytes, &parts)?)),
         };
@@ -120,7 +124,13 @@ impl Model {
         match &self.0.runner {
             Runner::Plain(flow) => Ok(flow),
             Runner::Conditional(_) => Err(LoadError::NeedsInputs),
+            Runner::Monitor => Err(LoadError::IsMonitor),
         }
+    }
+
+    /// What the model watches, if it is a monitor. A [`Watcher`](crate::Watcher) runs it.
+    pub fn monitor(&self) -> Option<&MonitorDescription> {
+        Some(&self.parts().monitor.as_ref()?.description)
     }
 
     /// Whether a chip without an FPU loads the model, as a `FixedFlow` or a `FixedConditionalFlow`.

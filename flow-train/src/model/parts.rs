@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::alarm::baselines::Baselines;
 use crate::geometry::term_count;
+use crate::monitor::parts::MonitorParts;
 use crate::options::Input;
 use crate::order;
 use crate::source::table::Positions;
@@ -24,6 +25,8 @@ pub(crate) struct Parts {
     /// For each axis, the edges and then the widths of their margins.
     pub margins: Option<[[f32; 4]; 2]>,
     pub conditioning: Conditioning,
+    /// With this, the rest describes no flow, and only the threshold and the notes count.
+    pub monitor: Option<MonitorParts>,
     pub notes: Notes,
 }
 
@@ -65,8 +68,15 @@ impl Parts {
             gaussians: Vec::new(),
             margins: None,
             conditioning: Conditioning::default(),
+            monitor: None,
             notes: Notes::default(),
         }
+    }
+
+    pub fn of_monitor(monitor: MonitorParts, threshold: f32, notes: Notes) -> Self {
+        let (direction, affine) = (Direction::DataToBase, Affine::IDENTITY);
+        let header = Header { direction, affine, threshold, names: [&[]; 2], view: [0.0; 4] };
+        Self { monitor: Some(monitor), notes, ..Self::new(&header, Vec::new()) }
     }
 
     pub fn header(&self) -> Header<'_> {
@@ -78,7 +88,8 @@ impl Parts {
     /// The parts of a file that `flow-nostd` has checked.
     pub fn decode(contents: &Contents) -> Result<Self, LoadError> {
         let mut parts = Self::new(&contents.header, contents.layers().collect());
-        let Self { gaussians, margins, conditioning, notes, .. } = &mut parts;
+        parts.monitor = MonitorParts::decode(contents)?;
+        let Self { gaussians, margins, conditioning, monitor, notes, .. } = &mut parts;
         notes.persistence = contents.persistence;
         // A reader may skip a note, so one that makes no sense counts as absent.
         for Section { tag, bytes } in contents.sections() {
@@ -87,6 +98,7 @@ impl Parts {
                 tag::BOUNDS => *margins = rows(bytes).collect::<Vec<_>>().try_into().ok(),
                 tag::INPUTS => *conditioning = Conditioning::decode(contents.inputs, bytes)?,
                 tag::PERSISTENCE => {}
+                tag::MONITOR | tag::DESCRIPTION | tag::RIVALS if monitor.is_some() => {}
                 tag::INPUT_NAMES if contents.inputs > 0 => conditioning.name_inputs(bytes)?,
                 tag::POSITIONS => notes.positions = postcard::from_bytes(bytes).ok(),
                 tag::MISSING => notes.missing = postcard::from_bytes(bytes).unwrap_or_default(),
@@ -131,6 +143,7 @@ impl Parts {
             (tag::MISSING, joined(has_codes.then_some(missing))),
             (tag::BASELINES, joined(baselines)),
         ]);
+        sections.extend(self.monitor.iter().flat_map(MonitorParts::sections));
         sections.retain(|(_, bytes)| !bytes.is_empty());
         sections.extend(unknown.iter().cloned());
         order::sort_by_key(&mut sections, |(tag, _)| f64::from(*tag));
@@ -173,7 +186,7 @@ impl Conditioning {
 }
 
 /// The wire format of `items`, one after the other and with no count.
-fn joined<T: Serialize>(items: impl IntoIterator<Item = T>) -> Vec<u8> {
+pub(crate) fn joined<T: Serialize>(items: impl IntoIterator<Item = T>) -> Vec<u8> {
     let append = |bytes, item| postcard::to_extend(&item, bytes).unwrap_or_default();
     items.into_iter().fold(Vec::new(), append)
 }

@@ -2,6 +2,7 @@
 
 mod description;
 mod evaluation;
+mod monitor;
 mod scores;
 mod training;
 mod warning;
