@@ -6,7 +6,7 @@ use std::io;
 use flow_nostd::LoadError;
 
 use crate::export::ExportError;
-use crate::{FormulaError, ImportError, InputError, PictureError, TableError};
+use crate::{FormulaError, ImportError, InputError, PictureError, SampleError, TableError};
 
 /// Why a job was not done.
 #[derive(Debug, thiserror::Error)]
@@ -36,6 +36,9 @@ pub enum Error {
     /// An export is refused.
     #[error(transparent)]
     Export(#[from] ExportError),
+    /// A monitor has no rows to draw.
+    #[error(transparent)]
+    Sample(#[from] SampleError),
     /// A target cannot be fitted.
     #[error(transparent)]
     Train(#[from] TrainError),

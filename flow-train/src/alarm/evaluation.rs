@@ -1,32 +1,19 @@
-//! How an alarm does on other logs, beside the baselines.
+//! How an alarm does on other logs: beside its rivals, and at other thresholds.
 
 use flow_nostd::{Alarm, Verdict};
 use serde::Serialize;
 
+use super::counter::{Counter, Performance, Response};
 use super::monitor::Monitor;
 use crate::error::Result;
 use crate::log::Log;
 use crate::model::Model;
-use crate::order;
-use crate::source::readings::Row;
+use crate::monitor::Judgement;
 use crate::source::table::{Rows, Selection};
 use crate::summary::Warning;
 
-/// How one alarm did. It is judged by when it sounds, so after its persistence.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Performance {
-    /// The share of the normal rows on which it sounded, if there were any.
-    pub false_alarm: Option<f64>,
-    /// How often it began to sound on a normal row.
-    pub false_episodes: usize,
-    /// The faults during which it sounded.
-    pub faults_caught: usize,
-    /// The rows from the start of such a fault until it did: the median.
-    pub median_delay: Option<usize>,
-    /// The share of the faulty rows on which it sounded, if there were any.
-    pub detection: Option<f64>,
-}
+/// Other thresholds are tried so many nats above and below the model's.
+const SHIFTS: [f32; 11] = [0.5, 1.0, 2.0, 3.0, 5.0, 8.0, 12.0, 20.0, 35.0, 60.0, 100.0];
 
 /// How a model's alarm did on some logs.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -45,10 +32,43 @@ pub struct EvaluationReport {
     pub flow: Performance,
     /// Limits on each reading, if the model was trained on a log.
     pub limits: Option<Performance>,
-    /// Those limits: the least and the greatest usual x, and y.
+    /// Those limits, for a flow: the least and the greatest usual x, and y.
     pub limit_values: Option<[[f32; 2]; 2]>,
     /// A single Gaussian whose mean follows the inputs, if the model was trained on a log.
     pub gaussian: Option<Performance>,
+    /// The model's alarm at its own threshold and at others, from the lowest.
+    pub thresholds: Vec<ThresholdReport>,
+    /// What the model's alarm did in each fault.
+    pub each_fault: Vec<FaultReport>,
+}
+
+/// How the alarm would do [with another threshold](Model::with_threshold).
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ThresholdReport {
+    /// The threshold.
+    pub threshold: f32,
+    /// The alarm.
+    #[serde(flatten)]
+    pub performance: Performance,
+}
+
+/// What the alarm did in one fault.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FaultReport {
+    /// The table that it is in.
+    pub file: String,
+    /// Its first row there, counted from 1.
+    pub row: usize,
+    /// Its length.
+    pub rows: usize,
+    /// The share of those on which the alarm sounded.
+    pub detection: f64,
+    /// The rows until it first sounded, if it caught the fault.
+    pub delay: Option<usize>,
+    /// The column that it blamed most often, if it caught the fault and the model can tell.
+    pub sensor: Option<String>,
 }
 
 /// Counts an alarm's hits and misses, in memory that grows only with the faults. It displays as
@@ -56,45 +76,59 @@ pub struct EvaluationReport {
 #[derive(Clone, Debug)]
 pub struct Evaluation {
     monitor: Monitor,
-    /// The flow's, the limits' and the Gaussian's.
-    counters: [Counter; 3],
-    /// The limits' and the Gaussian's. They have the flow's persistence.
-    rival_alarms: [Alarm; 2],
-    /// The normal rows and the faulty ones.
-    rows: [usize; 2],
+    counter: Counter,
+    /// The limits and the Gaussian.
+    rivals: [Trial; 2],
+    /// The model at other thresholds, from the lowest.
+    shifted: Vec<(f32, Trial)>,
+    files: Vec<String>,
+    rows: usize,
+    rows_of_file: usize,
     missing_rows: usize,
     out_of_range_rows: usize,
-    faults: usize,
-    /// The rows since the present fault began.
-    fault_age: Option<usize>,
+    faults: Vec<Fault>,
+    /// How often each column has been blamed in the present fault.
+    blame: Vec<usize>,
     #[cfg(feature = "plot")]
     pub(crate) trace: crate::plot::Trace,
 }
 
-/// When one alarm sounded.
-#[derive(Clone, Debug, Default)]
-struct Counter {
+/// Other anomalies than the model's, with the same persistence.
+#[derive(Clone, Debug)]
+struct Trial {
+    alarm: Alarm,
     sounds: bool,
-    /// The normal rows and the faulty ones on which it sounded.
-    sounded: [usize; 2],
-    false_episodes: usize,
-    delays: Vec<f64>,
-    /// The last fault that was caught, counted from 1.
-    caught: usize,
+    counter: Counter,
+}
+
+#[derive(Clone, Debug)]
+struct Fault {
+    file: usize,
+    row: usize,
+    response: Response,
+    sensor: Option<usize>,
 }
 
 impl Evaluation {
     /// An evaluation of no rows yet.
     pub fn new(monitor: Monitor) -> Self {
+        let (alarm, own) = (Alarm::new(monitor.model.persistence()), monitor.model.threshold());
+        let trial = Trial { alarm, sounds: false, counter: Counter::default() };
+        // They are rounded to a tenth of a nat, so that they can be typed.
+        let shifts = SHIFTS.iter().rev().map(|shift| -shift).chain(SHIFTS);
+        let thresholds = shifts.map(|shift| (10.0 * (own + shift)).round() / 10.0);
         Self {
-            rival_alarms: [Alarm::new(monitor.model.persistence()); 2],
-            monitor,
-            counters: Default::default(),
-            rows: [0; 2],
+            counter: Counter::default(),
+            shifted: thresholds.map(|threshold| (threshold, trial.clone())).collect(),
+            rivals: [trial.clone(), trial],
+            files: Vec::new(),
+            rows: 0,
+            rows_of_file: 0,
             missing_rows: 0,
             out_of_range_rows: 0,
-            faults: 0,
-            fault_age: None,
+            faults: Vec::new(),
+            blame: vec![0; monitor.width()],
+            monitor,
             #[cfg(feature = "plot")]
             trace: Default::default(),
         }
@@ -112,19 +146,25 @@ impl Evaluation {
         log.read(selection, false, &mut |warning| warnings.push(warning), &mut |_, batch| {
             if batch.starts_file {
                 self.end_log();
+                self.files.push(log.name(batch.file).into());
             }
             self.add(&batch.rows, |row| batch.is_fault(row));
             true
         })?;
+        let is_all_faulty = self.rows > 0 && self.counter.performance().false_alarm.is_none();
+        warnings.extend(is_all_faulty.then_some(Warning::AllFaulty));
         Ok(warnings)
     }
 
     /// Ends a log, so that neither an alarm nor a fault runs on into the next.
     pub fn end_log(&mut self) {
-        self.fault_age = None;
+        self.rows_of_file = 0;
         self.monitor.reset();
-        self.rival_alarms = [Alarm::new(self.model().persistence()); 2];
-        self.counters.iter_mut().for_each(|counter| counter.sounds = false);
+        self.counter.end_log();
+        for trial in self.rivals.iter_mut().chain(self.shifted.iter_mut().map(|(_, trial)| trial)) {
+            trial.sounds = trial.alarm.update(false);
+            trial.counter.end_log();
+        }
         #[cfg(feature = "plot")]
         self.trace.end_log();
     }
@@ -132,80 +172,107 @@ impl Evaluation {
     /// Counts the next rows, which have the columns of the monitor's selection. `is_fault` tells
     /// from a row's numbers whether it is labelled. Returns the verdict on each.
     pub fn add(&mut self, rows: &Rows, is_fault: impl Fn(&[f64]) -> bool) -> Vec<Verdict> {
-        let (verdicts, values) = (self.monitor.judge(rows), self.monitor.values(rows));
-        let values = values.chunks_exact(self.monitor.width());
-        for ((numbers, values), verdict) in rows.numbers().zip(values).zip(&verdicts) {
-            self.add_row(values, verdict, is_fault(numbers));
+        let labels: Vec<bool> = rows.numbers().map(is_fault).collect();
+        let values = self.monitor.values(rows);
+        let judgements = self.monitor.judge_with_rivals(&values);
+        for (judgement, &is_fault) in judgements.iter().zip(&labels) {
+            self.count(&judgement.verdict, is_fault);
         }
-        verdicts
-    }
-
-    fn add_row(&mut self, values: &[f32], verdict: &Verdict, is_fault: bool) {
-        self.fault_age = is_fault.then(|| self.fault_age.map_or(0, |age| age + 1));
-        self.faults += usize::from(self.fault_age == Some(0));
-        self.rows[usize::from(is_fault)] += 1;
-        self.missing_rows += usize::from(verdict.missing);
-        self.out_of_range_rows += usize::from(verdict.log_prob.is_none() && !verdict.missing);
-
-        let value = |k: usize| values.get(k).map_or(0.0, |&value| value.into());
-        let row = Row { point: [0, 1].map(value), inputs: std::array::from_fn(|k| value(2 + k)) };
-        let model = &self.monitor.model;
-        let baselines = model.parts().notes.baselines.as_ref();
-        let anomalies = baselines.map_or([false; 2], |simple| simple.judge(&row, model.inputs()));
-        let [limits, gaussian] =
-            [0, 1].map(|k| self.rival_alarms[k].update(verdict.missing || anomalies[k]));
-        for (counter, sounds) in self.counters.iter_mut().zip([verdict.alarm, limits, gaussian]) {
-            counter.add(sounds, self.fault_age, self.faults);
+        let labelled = || judgements.iter().zip(labels.iter().copied());
+        for (k, rival) in self.rivals.iter_mut().enumerate() {
+            rival.count(labelled(), |Judgement { rivals, .. }| rivals[k]);
+        }
+        for (threshold, trial) in &mut self.shifted {
+            let shift = *threshold - self.monitor.model.threshold();
+            trial.count(labelled(), |Judgement { verdict, .. }| is_anomaly_at(shift, verdict));
         }
         #[cfg(feature = "plot")]
-        self.trace.push(values, verdict, is_fault);
+        for (row, (judgement, is_fault)) in values.chunks(self.monitor.width()).zip(labelled()) {
+            self.trace.push(row, &judgement.verdict, is_fault);
+        }
+        judgements.iter().map(|judgement| judgement.verdict).collect()
+    }
+
+    fn count(&mut self, verdict: &Verdict, is_fault: bool) {
+        (self.rows, self.rows_of_file) = (self.rows + 1, self.rows_of_file + 1);
+        self.missing_rows += usize::from(verdict.missing);
+        let has_no_score = verdict.anomaly && verdict.log_prob.is_none();
+        self.out_of_range_rows += usize::from(has_no_score && !verdict.missing);
+        self.counter.add(verdict.alarm, is_fault);
+
+        let response = self.counter.response;
+        if response.rows == 1 {
+            let (file, row) = (self.files.len().saturating_sub(1), self.rows_of_file);
+            self.faults.push(Fault { file, row, response, sensor: None });
+            self.blame.fill(0);
+        }
+        let Some(fault) = self.faults.last_mut().filter(|_| is_fault) else { return };
+        fault.response = response;
+        if let Some(sensor) = verdict.sensor.filter(|_| verdict.alarm) {
+            self.blame[sensor] += 1;
+            if fault.sensor.is_none_or(|leader| self.blame[sensor] > self.blame[leader]) {
+                fault.sensor = Some(sensor);
+            }
+        }
     }
 
     /// The figures so far.
     pub fn report(&self) -> EvaluationReport {
-        let baselines = self.model().parts().notes.baselines.as_ref();
-        let [flow, limits, gaussian] =
-            self.counters.each_ref().map(|counter| counter.performance(self.rows));
+        let (model, flow) = (self.model(), self.counter.performance());
+        let [limits, gaussian] = self
+            .rivals
+            .each_ref()
+            .map(|rival| model.has_rivals().then(|| rival.counter.performance()));
+        let at = |threshold, performance| ThresholdReport { threshold, performance };
+        let others = self.shifted.iter().map(|(own, trial)| at(*own, trial.counter.performance()));
+        let mut thresholds: Vec<_> = others.collect();
+        thresholds.insert(SHIFTS.len(), at(model.threshold(), flow.clone()));
+        let names = model.row();
+        let fault = |&Fault { file, row, response, sensor }: &Fault| {
+            let is_caught = self.counter.has_caught(response);
+            FaultReport {
+                file: self.files.get(file).cloned().unwrap_or_default(),
+                row,
+                rows: response.rows,
+                detection: response.sounded as f64 / response.rows as f64,
+                delay: is_caught.then_some(response.delay),
+                sensor: sensor.filter(|_| is_caught).map(|sensor| names[sensor].clone()),
+            }
+        };
         EvaluationReport {
-            rows: self.rows[0] + self.rows[1],
+            rows: self.rows,
             missing_rows: self.missing_rows,
             out_of_range_rows: self.out_of_range_rows,
-            faults: self.faults,
+            faults: self.faults.len(),
             flow,
-            limits: baselines.and(Some(limits)),
-            limit_values: baselines.map(|simple| simple.limits),
-            gaussian: baselines.and(Some(gaussian)),
+            limits,
+            limit_values: model.parts().notes.baselines.as_ref().map(|simple| simple.limits),
+            gaussian,
+            thresholds,
+            each_fault: self.faults.iter().map(fault).collect(),
         }
     }
 }
 
-impl Counter {
-    fn add(&mut self, sounds: bool, fault_age: Option<usize>, fault: usize) {
-        let sounded = std::mem::replace(&mut self.sounds, sounds);
-        if !sounds {
-            return;
-        }
-        self.sounded[usize::from(fault_age.is_some())] += 1;
-        match fault_age {
-            None => self.false_episodes += usize::from(!sounded),
-            Some(age) if std::mem::replace(&mut self.caught, fault) < fault => {
-                self.delays.push(age as f64)
+impl Trial {
+    fn count<'a>(
+        &mut self,
+        rows: impl Iterator<Item = (&'a Judgement, bool)>,
+        is_anomaly: impl Fn(&Judgement) -> bool,
+    ) {
+        for (judgement, is_fault) in rows {
+            if judgement.is_new {
+                self.sounds = self.alarm.update(is_anomaly(judgement));
             }
-            Some(_) => {}
+            self.counter.add(self.sounds, is_fault);
         }
     }
+}
 
-    fn performance(&self, judged: [usize; 2]) -> Performance {
-        let [false_alarm, detection] =
-            [0, 1].map(|k| (judged[k] > 0).then(|| self.sounded[k] as f64 / judged[k] as f64));
-        let mut delays = self.delays.clone();
-        order::sort(&mut delays);
-        Performance {
-            false_alarm,
-            false_episodes: self.false_episodes,
-            faults_caught: delays.len(),
-            median_delay: delays.get(delays.len() / 2).map(|&rows| rows as usize),
-            detection,
-        }
+/// Whether the row would be an anomaly if the threshold were `shift` higher.
+fn is_anomaly_at(shift: f32, verdict: &Verdict) -> bool {
+    match verdict.log_prob.zip(verdict.threshold) {
+        Some((log_prob, threshold)) => verdict.frozen || log_prob < threshold + shift,
+        None => verdict.anomaly,
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod baselines;
 mod calibration;
+pub(crate) mod counter;
 pub(crate) mod drift;
 pub(crate) mod evaluation;
 pub(crate) mod folds;

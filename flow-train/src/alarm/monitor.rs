@@ -1,11 +1,15 @@
 //! Judging the rows of a log in order, by the policy that a chip runs.
 
+use std::array;
+
 use flow_nostd::{Policy, State, Vector2, Verdict};
 
 use crate::error::{Result, ensure};
 use crate::log::{Batch, Log};
 use crate::model::Model;
+use crate::monitor::{Judgement, Watcher};
 use crate::simd::threads;
+use crate::source::readings::Row;
 use crate::source::table::{Columns, Rows, Selection};
 use crate::summary::Warning;
 
@@ -39,7 +43,9 @@ pub struct Monitor {
     selection: Selection,
     /// For each input, its value if the rows do not give it.
     fixed: Vec<Option<f32>>,
+    /// What a flow remembers of the rows so far, and what a monitor does.
     state: State,
+    watcher: Watcher,
 }
 
 impl Monitor {
@@ -60,7 +66,13 @@ impl Monitor {
             columns: Columns::Preferring(names),
             ..Selection::default()
         };
-        Self { model: model.clone(), selection, fixed, state: State::QUIET }
+        Self {
+            model: model.clone(),
+            selection,
+            fixed,
+            state: State::QUIET,
+            watcher: Watcher::default(),
+        }
     }
 
     /// A monitor that finds the model's columns and inputs by `lookup`.
@@ -112,7 +124,30 @@ impl Monitor {
 
     /// The verdict on each of the next rows.
     pub fn judge(&mut self, rows: &Rows) -> Vec<Verdict> {
-        let values = self.values(rows);
+        self.judge_values(&self.values(rows))
+    }
+
+    /// The verdicts on rows of [`values`](Self::values), with the rivals' anomalies.
+    pub(super) fn judge_with_rivals(&mut self, values: &[f32]) -> Vec<Judgement> {
+        if self.model.monitor().is_some() {
+            return self.watcher.judge_with_rivals(&self.model, values);
+        }
+        let verdicts = self.judge_values(values);
+        let (baselines, inputs) = (&self.model.parts().notes.baselines, self.model.inputs());
+        let judgement = |(row, verdict): (&[f32], Verdict)| {
+            let value = |k: usize| row.get(k).map_or(0.0, |&value| value.into());
+            let row = Row { point: [0, 1].map(value), inputs: array::from_fn(|k| value(2 + k)) };
+            let rivals = baselines.as_ref().map_or([false; 2], |simple| simple.judge(&row, inputs));
+            Judgement { verdict, rivals: rivals.map(|own| own || verdict.missing), is_new: true }
+        };
+        values.chunks_exact(self.width()).zip(verdicts).map(judgement).collect()
+    }
+
+    /// The verdicts on rows as a chip gets them, end to end: [these values](Model::row) in each.
+    pub fn judge_values(&mut self, values: &[f32]) -> Vec<Verdict> {
+        if self.model.monitor().is_some() {
+            return self.watcher.judge(&self.model, values);
+        }
         let rows = || values.chunks_exact(self.width());
         let points: Vec<_> = rows().map(|row| Vector2::new(row[0], row[1])).collect();
         let inputs: Vec<f32> = rows().flat_map(|row| &row[2..]).copied().collect();
@@ -142,6 +177,6 @@ impl Monitor {
 
     /// Forgets the rows so far.
     pub fn reset(&mut self) {
-        self.state = State::QUIET;
+        (self.state, self.watcher) = (State::QUIET, Watcher::default());
     }
 }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use crate::error::{About, Result, ensure};
 use crate::fit::{ConditionalReport, EnergyReport};
 use crate::log::Log;
+use crate::monitor::MonitorReport;
 use crate::options::Options;
 use crate::report::{Fit, Proceed, Progress};
 use crate::source::family::Family;
@@ -55,12 +56,16 @@ pub struct Job {
     pub given: Vec<String>,
     /// The rows to fit, or the region of a formula.
     pub condition: Option<String>,
-    /// The columns of a log.
+    /// The columns of a log. Two give a flow, and any other number a monitor.
     pub columns: Option<Columns>,
     /// A column that marks faulty rows, which are left out. Without `columns`, it picks the pair.
     pub label: Option<String>,
     /// The readings that mean "no reading". Without this they are guessed.
     pub missing: Option<Vec<f64>>,
+    /// So many rows become one, of each column's level and vibration. This asks for a monitor.
+    pub window: Option<u16>,
+    /// The rows, or windows, over which evidence is averaged. This asks for a monitor.
+    pub smooth: Option<u16>,
     /// How to train.
     pub options: Options,
 }
@@ -84,8 +89,19 @@ pub enum Report {
     Energy(EnergyReport),
     /// Of an energy with inputs.
     Conditional(ConditionalReport),
-    /// Of a log.
+    /// Of a flow on two columns of a log.
     Log(LogReport),
+    /// Of a monitor.
+    #[non_exhaustive]
+    Monitor {
+        /// The fit.
+        #[serde(flatten)]
+        monitor: MonitorReport,
+        /// The rows that the label marks as faulty.
+        faulty_rows: usize,
+        /// The rows that do not meet the condition.
+        excluded_rows: usize,
+    },
 }
 
 /// What a plot compares the model with.
@@ -94,13 +110,23 @@ pub(crate) enum Fitted {
     Energy(Arc<dyn Family + Send>),
     Picture(Picture),
     Rows(Readings),
+    Machine,
 }
 
 impl Job {
     /// The job of fitting `source`, with every option at its default.
     pub fn new(source: Source) -> Self {
-        let (given, options) = (Vec::new(), Options::default());
-        Self { source, given, condition: None, columns: None, label: None, missing: None, options }
+        Self {
+            source,
+            given: Vec::new(),
+            condition: None,
+            columns: None,
+            label: None,
+            missing: None,
+            window: None,
+            smooth: None,
+            options: Options::default(),
+        }
     }
 
     /// Does the job. `on_progress` may [cancel](Proceed) it.
@@ -114,8 +140,8 @@ impl Job {
     fn run(&self, on_progress: OnProgress) -> Result<Training> {
         let is_for_log = self.columns.is_some() || self.label.is_some() || self.missing.is_some();
         ensure!(
-            !is_for_log || matches!(self.source, Source::Log(_)),
-            "--columns, --label and --missing need --data"
+            !is_for_log && self.timing().is_none() || matches!(self.source, Source::Log(_)),
+            "--columns, --label, --missing, --window and --smooth need --data"
         );
         match &self.source {
             Source::Formula(text) => self.fit_formula(text, on_progress),

@@ -1,7 +1,7 @@
 //! Which rows of a log to fit: those that meet the condition, and are not labelled as faults.
 
 use super::{AnyTable, Log};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::source::formula::Condition;
 use crate::source::table::{Columns, Selection};
 use crate::summary::Warning;
@@ -74,6 +74,11 @@ impl Filter<'_> {
             }
             true
         })?;
+        ensure!(
+            counts.of(RowKind::Normal) > 0 || counts.of(RowKind::Faulty) == 0,
+            "{log}: {}. If normal rows have another label, choose them with --where instead",
+            Warning::AllFaulty
+        );
         Ok(counts)
     }
 

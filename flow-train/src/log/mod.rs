@@ -41,6 +41,8 @@ enum Origin {
 /// Some rows of one table.
 pub(crate) struct Batch {
     pub rows: Rows,
+    /// The number of their table, from 0.
+    pub file: usize,
     /// Whether they are the first of their table, so that they do not follow on from the last.
     pub starts_file: bool,
     has_label: bool,
@@ -68,6 +70,11 @@ impl Log {
     /// A table whose columns are in memory. Messages call it `name`.
     pub fn from_arrays(name: &str, arrays: Arrays) -> Self {
         Self(vec![(name.into(), Origin::Arrays(arrays))])
+    }
+
+    /// What messages call one of the tables.
+    pub(crate) fn name(&self, file: usize) -> &str {
+        &self.0[file].0
     }
 
     /// The columns of readings that every table has. The log can be read again after this.
@@ -112,7 +119,7 @@ impl Log {
             let (mut rows, mut starts_file, mut told) = (Rows::default(), true, Vec::new());
             while table.read(&mut rows).about(name)? {
                 let (rows, has_label) = (std::mem::take(&mut rows), selection.label.is_some());
-                if !take(&table, Batch { rows, starts_file, has_label }) {
+                if !take(&table, Batch { rows, file: k, starts_file, has_label }) {
                     return Ok(());
                 }
                 starts_file = false;

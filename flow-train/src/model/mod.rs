@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub use cost::{Core, Instructions};
 use flow_nostd::file::{self, Header};
 use flow_nostd::{Fixed, FixedFlow, Flow, Gaussian, Layer, LoadError, MAX_LAYERS, Machine};
-pub use sampler::Sampler;
+pub use sampler::{RowSampler, Sampler};
 
 use self::conditional::Conditional;
 use self::parts::Parts;
@@ -95,6 +95,11 @@ impl Model {
         self.with(|parts| parts.notes.persistence = anomalies)
     }
 
+    /// This model, with another [threshold](Self::threshold).
+    pub fn with_threshold(&self, threshold: f32) -> Result<Self, LoadError> {
+        self.with(|parts| parts.threshold = threshold)
+    }
+
     /// This model, remembering where its columns stood.
     pub fn with_positions(&self, positions: &Positions) -> Result<Self, LoadError> {
         self.with(|parts| parts.notes.positions = Some(positions.clone()))
@@ -128,7 +133,7 @@ impl Model {
         }
     }
 
-    /// What the model watches, if it is a monitor. A [`Watcher`](crate::Watcher) runs it.
+    /// What the model watches, if it is a monitor. A [`Monitor`](crate::Monitor) runs it.
     pub fn monitor(&self) -> Option<&MonitorDescription> {
         Some(&self.parts().monitor.as_ref()?.description)
     }
@@ -168,6 +173,18 @@ impl Model {
         Some(Bounds(self.parts().margins?.map(|[low, high, ..]| [-open(-low), open(high)])))
     }
 
+    /// The log-density below which a row is an anomaly. With inputs it may rise and fall with them,
+    /// and this is its value at the middle of their ranges.
+    pub fn threshold(&self) -> f32 {
+        self.parts().threshold
+    }
+
+    /// Whether the file holds limits and a single Gaussian to compare the model with.
+    pub(crate) fn has_rivals(&self) -> bool {
+        let Parts { notes, monitor, .. } = self.parts();
+        monitor.as_ref().map_or(notes.baselines.is_some(), |monitor| monitor.rivals.is_some())
+    }
+
     /// How many successive anomalies make an alarm.
     pub fn persistence(&self) -> u16 {
         self.parts().notes.persistence.max(1)
@@ -185,14 +202,23 @@ impl Model {
         self.parts().header()
     }
 
-    /// The names of the two columns.
+    /// The names of a flow's two columns.
     pub fn names(&self) -> [Cow<'_, str>; 2] {
         self.parts().names.each_ref().map(|name| String::from_utf8_lossy(name))
     }
 
     /// The names of all the columns of readings.
     pub fn columns(&self) -> Vec<String> {
-        self.names().map(String::from).into()
+        let Some(monitor) = self.monitor() else { return self.names().map(String::from).into() };
+        let row = monitor.row();
+        row[..row.len() - monitor.inputs()].iter().map(|&name| name.into()).collect()
+    }
+
+    /// The names of the values in a row as a chip gets it: the columns, and then the inputs. A
+    /// verdict's `sensor` is an index into them.
+    pub fn row(&self) -> Vec<String> {
+        let inputs = self.inputs().iter().map(|input| input.name.clone());
+        self.columns().into_iter().chain(inputs).collect()
     }
 
     /// The box that plots show.

@@ -6,7 +6,10 @@ use flow_nostd::{Sample, Vector2};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use crate::error::Result;
 use crate::model::Model;
+use crate::model::draft::PLAIN_NAMES;
+use crate::monitor::MonitorSampler;
 use crate::simd::{Block, Noise, WIDTH, on_lanes, threads};
 
 /// The points that a thread takes at a time. Each page of a stream has a seed of its own, so that
@@ -25,7 +28,55 @@ pub struct Sampler {
     spare: VecDeque<Sample>,
 }
 
+/// A stream of rows from a flow or a monitor.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum RowSampler<'a> {
+    /// A flow's rows are x, y and the log-density.
+    Flow(Sampler),
+    /// A monitor's are the values of [its row](Model::row), and the log-density.
+    Monitor(&'a Model, MonitorSampler<'a>),
+}
+
+impl RowSampler<'_> {
+    /// The name of each value in a row.
+    pub fn names(&self) -> Vec<String> {
+        let values = match self {
+            Self::Flow(_) => PLAIN_NAMES.map(String::from).into(),
+            Self::Monitor(model, _) => model.row(),
+        };
+        values.into_iter().chain(["log_prob".into()]).collect()
+    }
+
+    /// The next `count` rows, end to end.
+    pub fn draw(&mut self, count: usize) -> Vec<f32> {
+        match self {
+            Self::Flow(sampler) => {
+                let mut samples = vec![Sample::default(); count];
+                sampler.fill(&mut samples);
+                samples.iter().flat_map(|one| [one.point.x, one.point.y, one.log_prob]).collect()
+            }
+            Self::Monitor(model, sampler) => {
+                let width = model.row().len() + 1;
+                let mut rows = vec![0.0; count * width];
+                rows.chunks_mut(width).for_each(|row| row[width - 1] = sampler.draw(row));
+                rows
+            }
+        }
+    }
+}
+
 impl Model {
+    /// Starts a stream of rows from any model, [`at`](Self::at) these values of its inputs.
+    pub fn row_sampler(&self, at: &[(String, f32)], seed: u64) -> Result<RowSampler<'_>> {
+        Ok(match self.monitor() {
+            Some(_) => {
+                RowSampler::Monitor(self, MonitorSampler::new(self, &self.setting(at)?, seed)?)
+            }
+            None => RowSampler::Flow(self.at(at)?.sampler(seed)),
+        })
+    }
+
     /// Starts a stream of samples. They are NaN if the model [needs inputs](Self::flow).
     ///
     /// ```

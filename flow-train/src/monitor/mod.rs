@@ -27,4 +27,4 @@ pub use description::{MonitorColumn, MonitorDescription, Role};
 pub use recording::{Recording, Timing};
 pub use sampler::{MonitorSampler, SampleError};
 pub use train::{MonitorReport, train_monitor};
-pub use watcher::{Judgement, Watcher};
+pub(crate) use watcher::{Judgement, Watcher};

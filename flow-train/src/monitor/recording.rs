@@ -2,6 +2,7 @@
 
 use flow_nostd::MAX_COLUMNS;
 
+use super::description::Role;
 use crate::error::TrainError;
 use crate::options::{Input, within};
 use crate::source::readings::reservoir::Reservoir;
@@ -50,6 +51,8 @@ pub struct Recording {
     pub(crate) keeps_places: bool,
     /// Where the columns stood in their table, for the model to remember.
     pub(crate) positions: Option<Positions>,
+    /// The columns of their table that hold no readings, for the report.
+    pub(crate) passed_over: Vec<(String, Role)>,
     rows: usize,
     file: usize,
     /// Whether the next row comes straight after the last.
@@ -92,6 +95,7 @@ impl Recording {
             missing: None,
             keeps_places: true,
             positions: None,
+            passed_over: Vec::new(),
             rows: 0,
             file: 0,
             follows: false,

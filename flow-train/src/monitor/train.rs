@@ -67,7 +67,7 @@ pub struct MonitorReport {
 /// Of the options it takes `false_alarm`, `persist`, `seed`, and `layers` as the most regimes.
 ///
 /// ```
-/// use flow_train::{Options, Recording, Timing, Watcher, train_monitor};
+/// use flow_train::{Monitor, Options, Recording, Timing, train_monitor};
 ///
 /// let mut recording = Recording::new(&["speed", "flow", "current"], &[], Timing::default())?;
 /// for t in (0..2000).map(f64::from) {
@@ -76,7 +76,7 @@ pub struct MonitorReport {
 /// }
 /// let model = train_monitor(&recording, &Options::default(), |_| {})?.model;
 ///
-/// let verdicts = Watcher::default().judge(&model, &[2.0, 6.0, 1.0, 2.0, 6.0, 1.4]);
+/// let verdicts = Monitor::new(&model).judge_values(&[2.0, 6.0, 1.0, 2.0, 6.0, 1.4]);
 /// assert_eq!((verdicts[0].sensor, verdicts[1].sensor), (None, Some(2)));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -245,8 +245,16 @@ fn describe(
             pairs.push(names);
         }
     }
+    let passed_over = |(name, role): &(String, Role)| MonitorColumn {
+        name: name.clone(),
+        role: role.clone(),
+        in_row: false,
+        centre: 0.0,
+        spread: 0.0,
+        frozen_after: None,
+    };
     MonitorDescription {
-        columns,
+        columns: recording.passed_over.iter().map(passed_over).chain(columns).collect(),
         window: tables.window,
         smooth: tables.smooth,
         regimes: levels.tried.regimes.len(),

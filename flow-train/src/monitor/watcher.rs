@@ -14,7 +14,7 @@ const BATCH: usize = 256;
 
 /// A verdict, with what else `evaluate` needs to know of its row.
 #[derive(Clone, Copy, Debug)]
-pub struct Judgement {
+pub(crate) struct Judgement {
     /// What the monitor says.
     pub verdict: Verdict,
     /// Whether it is an anomaly to limits on each feature, and to a single Gaussian.
@@ -25,7 +25,7 @@ pub struct Judgement {
 
 /// What a monitor remembers of the rows of one log. The default is quiet, and suits any model.
 #[derive(Clone, Debug, Default)]
-pub struct Watcher {
+pub(crate) struct Watcher {
     state: MachineState,
     room: Vec<f32>,
     rival_evidence: [f32; 2],

@@ -37,15 +37,19 @@ pub fn sheet(
     side: u32,
     draw: impl FnOnce(&[Area]) -> Result<()>,
 ) -> Result<Vec<u8>> {
+    let size = [columns, rows].map(|count| side * count as u32);
+    canvas(size, |whole| draw(&whole.split_evenly((rows, columns))))
+}
+
+/// Has `draw` fill so many pixels. Returns the PNG.
+pub fn canvas(
+    [width, height]: [u32; 2],
+    draw: impl FnOnce(&Area) -> Result<()>,
+) -> Result<Vec<u8>> {
     plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
         .map_err(|_| Error::Refused("the font is damaged".into()))?;
-    let (width, height) = (side * columns as u32, side * rows as u32);
     let mut pixels = vec![255; 3 * (width * height) as usize];
-    draw(
-        &BitMapBackend::with_buffer(&mut pixels, (width, height))
-            .into_drawing_area()
-            .split_evenly((rows, columns)),
-    )?;
+    draw(&BitMapBackend::with_buffer(&mut pixels, (width, height)).into_drawing_area())?;
 
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, width, height);

@@ -2,6 +2,7 @@
 
 mod axis;
 mod canvas;
+mod evaluation;
 mod frontier;
 mod layers;
 mod log;
@@ -38,14 +39,15 @@ impl Training {
             Fitted::Energy(family) => target::fit(self, &**family),
             Fitted::Picture(picture) => target::fit(self, &NoInputs(picture)),
             Fitted::Rows(readings) => log::data_fit(self, readings),
+            Fitted::Machine => self.fit.model.plot(&[]),
         }
     }
 }
 
 impl Evaluation {
-    /// A PNG of the score over time, and of the rows over the alarm's contour.
+    /// A PNG of the score, the alarm and the sensors over time, and of what other thresholds give.
     pub fn plot(&self) -> Result<Vec<u8>> {
-        self.trace.draw(self.model())
+        evaluation::sheet(self)
     }
 }
 

@@ -1,152 +1,109 @@
-//! The score over time, and the new rows over the alarm's contour.
+//! What there is to draw of any number of judged rows, in constant memory.
 
 use flow_nostd::Verdict;
-use plotters::prelude::*;
 
-use super::axis::Axis;
-use super::canvas::{Area, legend, panel, sheet};
-use super::log::Overlay;
-use super::panels::{ALARM, INK};
-use crate::error::Result;
-use crate::model::Model;
-
-const SIDE: u32 = 640;
-/// The most stretches that are remembered. Each shows one of its rows.
-const STRETCHES: usize = 1 << 13;
+/// The most stretches that are remembered: about one for each pixel.
+const STRETCHES: usize = 1200;
+/// The most rows that are remembered whole. Each stretch has some of them.
+const SAMPLES: usize = 8 * STRETCHES;
 /// Scores further below the threshold than this are drawn at the bottom, as are rows with none.
-const DEEPEST: f64 = -1000.0;
-const FAULT: RGBColor = RGBColor(235, 140, 0);
-const DURING_FAULT: RGBColor = RGBColor(255, 228, 185);
-const NEXT_FILE: RGBColor = RGBColor(170, 170, 170);
+pub const DEEPEST: f32 = -1000.0;
 
 /// Successive rows.
 #[derive(Clone, Debug)]
-struct Stretch {
-    /// The lowest and the highest score above the threshold.
-    leads: [f64; 2],
-    has_fault: bool,
-    /// Whether the alarm sounds on any of them.
-    sounds: bool,
-    /// The first row's point, its inputs, and whether it is faulty.
-    first: ([f64; 2], Vec<f32>, bool),
+pub struct Stretch {
+    /// The least and the greatest of the score above the threshold, and then of each value.
+    pub ranges: Vec<[f32; 2]>,
+    pub has_fault: bool,
+    /// The rows on which the alarm sounds.
+    pub sounded: usize,
+    /// A bit for each value that was blamed on one of those.
+    pub blamed: u128,
 }
 
-impl Stretch {
-    fn add(&mut self, [low, high]: [f64; 2], has_fault: bool, sounds: bool) {
-        self.leads = [self.leads[0].min(low), self.leads[1].max(high)];
-        self.has_fault |= has_fault;
-        self.sounds |= sounds;
-    }
+/// One row.
+#[derive(Clone, Debug)]
+pub struct Sample {
+    /// Its score above the threshold.
+    pub lead: f32,
+    pub values: Vec<f32>,
+    pub is_fault: bool,
 }
 
-/// What there is to draw of any number of rows, in constant memory.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
-    stretches: Vec<Stretch>,
-    /// How often the stretches have been merged in pairs.
-    merges: u32,
-    rows: usize,
+    pub stretches: Vec<Stretch>,
+    /// Evenly spaced rows.
+    pub samples: Vec<Sample>,
+    pub rows: usize,
     /// The rows before the start of each file but the first.
-    ends: Vec<usize>,
+    pub ends: Vec<usize>,
 }
 
 impl Trace {
     /// The rows in a stretch.
-    fn length(&self) -> usize {
-        1 << self.merges
+    pub fn length(&self) -> usize {
+        self.rows.div_ceil(STRETCHES).next_power_of_two()
+    }
+
+    /// The rows from one sample to the next.
+    pub fn stride(&self) -> usize {
+        self.rows.div_ceil(SAMPLES).next_power_of_two()
     }
 
     pub fn end_log(&mut self) {
         self.ends.extend((self.rows > 0).then_some(self.rows));
     }
 
-    pub fn push(&mut self, row: &[f32], verdict: &Verdict, is_fault: bool) {
-        if self.rows == self.length() * STRETCHES {
-            let merged = self.stretches.chunks(2).map(|pair| {
-                let mut both = pair[0].clone();
-                both.add(pair[1].leads, pair[1].has_fault, pair[1].sounds);
-                both
-            });
-            (self.stretches, self.merges) = (merged.collect(), self.merges + 1);
-        }
-        let lead = match verdict.log_prob.zip(verdict.threshold) {
-            Some((log_prob, threshold)) => f64::from(log_prob - threshold).max(DEEPEST),
-            None => DEEPEST,
-        };
-        let (sounds, stretch) = (verdict.alarm, self.rows / self.length());
-        match self.stretches.get_mut(stretch) {
-            Some(stretch) => stretch.add([lead; 2], is_fault, sounds),
-            None => {
-                let first = ([row[0].into(), row[1].into()], row[2..].to_vec(), is_fault);
-                self.stretches.push(Stretch {
-                    leads: [lead; 2],
-                    has_fault: is_fault,
-                    sounds,
-                    first,
-                });
-            }
-        }
+    pub fn push(&mut self, values: &[f32], verdict: &Verdict, is_fault: bool) {
+        let (row, length, stride) = (self.rows, self.length(), self.stride());
         self.rows += 1;
-    }
-
-    pub fn draw(&self, model: &Model) -> Result<Vec<u8>> {
-        let rows =
-            self.stretches.iter().map(|Stretch { first: (point, inputs, is_fault), .. }| {
-                (*point, inputs.clone(), if *is_fault { FAULT } else { INK })
-            });
-        let overlay = Overlay::new(model, rows.collect())?.widened();
-        let colours =
-            if self.has_faults() { &[(INK, "normal"), (FAULT, "faulty")][..] } else { &[] };
-        sheet(1, 2, SIDE, |areas| {
-            self.over_time(&areas[0])?;
-            overlay.draw(&areas[1], colours)
-        })
-    }
-
-    fn has_faults(&self) -> bool {
-        self.stretches.iter().any(|stretch| stretch.has_fault)
-    }
-
-    fn over_time(&self, area: &Area) -> Result<()> {
-        let lead = lead_axis(self.stretches.iter().flat_map(|stretch| stretch.leads));
-        let (rows, heights) = ([0.0, self.rows.max(1) as f64], lead.span);
-        let plane = panel(area, "Score over time", [Axis::linear("row", rows), lead])?;
-        let mut colours = vec![(INK, "quiet"), (ALARM, "the alarm sounds")];
-        colours.extend(self.has_faults().then_some((DURING_FAULT, "labelled fault")));
-        colours.extend((!self.ends.is_empty()).then_some((NEXT_FILE, "next file")));
-        legend(area, &colours)?;
-
-        let placed =
-            || self.stretches.iter().zip((0..).step_by(self.length()).map(|row: usize| row as f64));
-        for (_, row) in placed().filter(|(stretch, _)| stretch.has_fault) {
-            let corners =
-                [(row, heights[0]), (rows[1].min(row + self.length() as f64), heights[1])];
-            plane.draw(&Rectangle::new(corners, DURING_FAULT.filled()))?;
+        if self.length() > length {
+            self.stretches = self.stretches.as_chunks().0.iter().map(merged).collect();
         }
-        for &end in self.ends.iter().filter(|&&end| end < self.rows) {
-            plane.draw(&PathElement::new(heights.map(|height| (end as f64, height)), NEXT_FILE))?;
+        if self.stride() > stride {
+            self.samples = self.samples.drain(..).step_by(2).collect();
         }
-        for (stretch, row) in placed() {
-            let [low, high] = stretch.leads.map(|lead| (row, lead.asinh()));
-            plane.draw(&PathElement::new([low, high], INK.mix(0.1)))?;
-            plane.draw(&Circle::new(low, 1, INK.mix(0.5).filled()))?;
+
+        let lead = match verdict.log_prob.zip(verdict.threshold) {
+            Some((log_prob, threshold)) => (log_prob - threshold).max(DEEPEST),
+            None if verdict.anomaly => DEEPEST,
+            None => f32::NAN,
+        };
+        if row.is_multiple_of(self.stride()) {
+            self.samples.push(Sample { lead, values: values.to_vec(), is_fault });
         }
-        for (stretch, row) in placed().filter(|(stretch, _)| stretch.sounds) {
-            plane.draw(&Circle::new((row, stretch.leads[0].asinh()), 2, ALARM.filled()))?;
+        if row.is_multiple_of(self.length()) {
+            let ranges = vec![[f32::NAN; 2]; 1 + values.len()];
+            self.stretches.push(Stretch { ranges, has_fault: false, sounded: 0, blamed: 0 });
         }
-        Ok(plane.draw(&PathElement::new(rows.map(|row| (row, 0.0)), BLACK))?)
+        let Some(stretch) = self.stretches.last_mut() else { return };
+        widen(&mut stretch.ranges[0], [lead; 2]);
+        // An error code would flatten the rest of its column.
+        if !verdict.missing {
+            let ranges = stretch.ranges[1..].iter_mut().zip(values);
+            ranges.for_each(|(range, &value)| widen(range, [value; 2]));
+        }
+        stretch.has_fault |= is_fault;
+        if verdict.alarm {
+            stretch.sounded += 1;
+            stretch.blamed |= verdict.sensor.map_or(0, |sensor| 1 << sensor);
+        }
     }
 }
 
-/// The height is a lead's asinh: linear near the threshold, and logarithmic far from it.
-fn lead_axis(leads: impl Iterator<Item = f64>) -> Axis {
-    const TICKS: [f64; 12] =
-        [DEEPEST, -300.0, -100.0, -30.0, -10.0, -3.0, -1.0, 0.0, 1.0, 3.0, 10.0, 30.0];
-    let [low, high] =
-        leads.fold([-1.0f64, 1.0], |[low, high], lead| [low.min(lead), high.max(lead)]);
-    let span = [low.asinh() - 0.2, high.asinh() + 0.2];
-    let label = |lead: f64| format!("{}{lead}", if lead == DEEPEST { "≤" } else { "" });
-    let ticks = TICKS.into_iter().map(|lead| (lead.asinh(), label(lead)));
-    let ticks = ticks.filter(|(height, _)| (span[0]..span[1]).contains(height)).collect();
-    Axis { name: "nats above the threshold".into(), span, ticks }
+fn merged([first, second]: &[Stretch; 2]) -> Stretch {
+    let mut ranges = first.ranges.clone();
+    ranges.iter_mut().zip(&second.ranges).for_each(|(range, &other)| widen(range, other));
+    Stretch {
+        ranges,
+        has_fault: first.has_fault || second.has_fault,
+        sounded: first.sounded + second.sounded,
+        blamed: first.blamed | second.blamed,
+    }
+}
+
+/// A range of NaNs is empty.
+pub fn widen(range: &mut [f32; 2], [low, high]: [f32; 2]) {
+    *range = [range[0].min(low), range[1].max(high)];
 }

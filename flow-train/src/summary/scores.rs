@@ -17,6 +17,8 @@ pub enum Value {
     Nats(f32),
     /// Yes or no.
     Flag(bool),
+    /// The index in [the model's row](Model::row) of the column to blame, if there is one.
+    Sensor(Option<usize>),
 }
 
 impl Field {
@@ -26,6 +28,7 @@ impl Field {
     const ANOMALY: Self = Self("anomaly", |_, verdict| Value::Flag(verdict.anomaly));
     const ALARM: Self = Self("alarm", |_, verdict| Value::Flag(verdict.alarm));
     const THRESHOLD: Self = Self("threshold", |_, verdict| nats(verdict.threshold));
+    const SENSOR: Self = Self("sensor", |_, verdict| Value::Sensor(verdict.sensor));
 
     /// Its name in a header.
     pub fn name(&self) -> &'static str {
@@ -45,9 +48,14 @@ fn nats(value: Option<f32>) -> Value {
 impl Model {
     /// The columns of this model's scores, and names for the `kept` ones that follow them.
     pub fn score_fields(&self, kept: &[String]) -> (Vec<Field>, Vec<String>) {
-        let mut fields = vec![Field::X, Field::Y, Field::LOG_PROB, Field::ANOMALY];
-        fields.extend((self.persistence() > 1).then_some(Field::ALARM));
-        fields.extend((!self.inputs().is_empty()).then_some(Field::THRESHOLD));
+        let fields = if self.monitor().is_some() {
+            vec![Field::LOG_PROB, Field::ANOMALY, Field::ALARM, Field::SENSOR]
+        } else {
+            let mut fields = vec![Field::X, Field::Y, Field::LOG_PROB, Field::ANOMALY];
+            fields.extend((self.persistence() > 1).then_some(Field::ALARM));
+            fields.extend((!self.inputs().is_empty()).then_some(Field::THRESHOLD));
+            fields
+        };
         let apart = |name: &String| {
             let is_taken = fields.iter().any(|field| field.0 == name.to_lowercase());
             if is_taken { format!("kept_{name}") } else { name.clone() }

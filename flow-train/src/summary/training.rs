@@ -49,6 +49,9 @@ impl Serialize for Training {
             frontier: &'a [Candidate],
         }
         let Fit { model, report, frontier, .. } = &self.fit;
+        if model.monitor().is_some() {
+            return report.serialize(serializer);
+        }
         let (layers, components) = (model.layers().len(), model.components());
         Json { report, layers, components, instructions: model.instructions(), frontier }
             .serialize(serializer)
@@ -62,6 +65,11 @@ impl Display for Training {
             Report::Energy(report) => energy(f, report)?,
             Report::Conditional(report) => conditional(f, report, model.inputs())?,
             Report::Log(report) => log(f, report, model)?,
+            Report::Monitor { monitor, faulty_rows, excluded_rows } => {
+                let all = monitor.rows + excluded_rows + faulty_rows;
+                let less = left_out(*excluded_rows, *faulty_rows);
+                return writeln!(f, "{monitor}  rows             {all}{less}");
+            }
         }
         if let Fitted::Picture(picture) = &self.target
             && let Some(shade) = picture.paper()

@@ -24,6 +24,9 @@ pub enum Warning {
     /// The label is missing from these files.
     #[error("there is no column {0:?} in {files}, so every row there counts as normal", files = first_of(.1))]
     NoLabel(String, Vec<String>),
+    /// The label leaves no normal row.
+    #[error("every row is labelled as a fault, since every value but zero marks one")]
+    AllFaulty,
     /// A value was taken to mean "no reading": by a guess if true, and otherwise as asked.
     #[error(
         "took {value} in {column:?} for a missing value in {rows} rows; it will be an anomaly{hint}",

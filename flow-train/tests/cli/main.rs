@@ -1,9 +1,11 @@
 //! The command, as a user runs it.
 
 mod commands;
+mod evaluation;
 mod export;
 mod import;
 mod logs;
+mod monitors;
 mod safety;
 mod threads;
 

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::csv::{Sample, Score};
 use super::export::Export;
 use super::import::Import;
-use super::model::{Evaluate, Inspect, Plot};
+use super::model::{Evaluate, Inspect, Plot, Set};
 use super::train::Train;
 use super::{Result, json, print, warn};
 
@@ -22,6 +22,8 @@ Examples:
   flow-train train --energy 'x^2/2 + (y-x^2)^2'    fit the density exp(-formula)
   flow-train train --target u4 --kl 0.01           the cheapest model within 0.01 nats
   flow-train train --energy '(hypot(x,y)-r)^2' --given r=1..5
+  flow-train train --data log.csv                  monitor every sensor
+  flow-train train --data raw.csv --window 200     monitor their vibration
   flow-train train --data log.csv --columns Light,CO2
   flow-train train --image logo.png --layers 64
   flow-train sample flow.bin -n 5
@@ -45,15 +47,17 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Fit a flow to a built-in target, a formula, a table or a picture
+    /// Fit a flow to a formula, a picture or two columns, or a monitor to a whole log
     #[command(after_help = EXAMPLES)]
     Train(Box<Train>),
     /// Print samples as CSV: x,y,log_prob
     Sample(Sample),
-    /// Score the rows of a table, as CSV: x,y,log_prob,anomaly
+    /// Score the rows of a table, as CSV: log_prob, anomaly and more
     Score(Score),
     /// Try a model's alarm on other logs, beside limits and a single Gaussian
     Evaluate(Evaluate),
+    /// Change a model's threshold or persistence, without training again
+    Set(Set),
     /// Describe a model
     Inspect(Inspect),
     /// Draw a model's density, alarm contour and samples

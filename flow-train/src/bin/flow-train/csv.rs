@@ -27,16 +27,17 @@ pub struct Sample {
 
 impl Sample {
     pub fn run(&self) -> Result {
-        let mut sampler = Model::load(&self.model)?.at(&self.at.at)?.sampler(self.seed);
-        print("x,y,log_prob\n")?;
-        let (mut samples, mut text) = (Vec::new(), Vec::new());
+        let model = Model::load(&self.model)?;
+        let mut sampler = model.row_sampler(&self.at.at, self.seed)?;
+        let (names, mut text) = (sampler.names(), Vec::new());
+        names.iter().for_each(|name| push_text(&mut text, name));
+        end_row(&mut text, &[]);
+        print(text.drain(..).as_slice())?;
         for done in (0..self.count).step_by(CHUNK) {
-            samples.resize((self.count - done).min(CHUNK as u64) as usize, Default::default());
-            sampler.fill(&mut samples);
-            for flow_train::Sample { point, log_prob } in &samples {
-                push(&mut text, point.x, b',');
-                push(&mut text, point.y, b',');
-                push(&mut text, *log_prob, b'\n');
+            let count = (self.count - done).min(CHUNK as u64) as usize;
+            for row in sampler.draw(count).chunks(names.len()) {
+                row.iter().for_each(|&value| push_number(&mut text, value));
+                end_row(&mut text, &[]);
             }
             print(text.drain(..).as_slice())?;
         }
@@ -62,19 +63,19 @@ impl Score {
         let (model, keep) = (Model::load(&self.model)?, all_names(&self.keep));
         let (fields, kept) = model.score_fields(&keep);
         // The header waits for the first row, so that a table which is refused leaves none.
-        let names: Vec<_> = fields.iter().map(|field| field.name()).collect();
-        let mut text = names.join(",").into_bytes();
+        let (sensors, mut text) = (model.row(), Vec::new());
+        fields.iter().for_each(|field| push_text(&mut text, field.name()));
         end_row(&mut text, &kept);
         let write = |rows: &Rows, verdicts: &[Verdict]| {
             for (k, (row, verdict)) in rows.numbers().zip(verdicts).enumerate() {
                 for field in &fields {
                     match field.value(row, verdict) {
-                        Value::Reading(value) => push(&mut text, value, b','),
-                        Value::Nats(value) => push(&mut text, value, b','),
+                        Value::Reading(value) => push_number(&mut text, value),
+                        Value::Nats(value) => push_number(&mut text, value),
                         Value::Flag(value) => text.extend([b'0' + u8::from(value), b',']),
+                        Value::Sensor(k) => push_text(&mut text, k.map_or("", |k| &sensors[k])),
                     }
                 }
-                text.pop();
                 end_row(&mut text, rows.texts(k));
             }
             print(text.drain(..).as_slice())
@@ -83,24 +84,28 @@ impl Score {
     }
 }
 
-/// Adds the shortest text that reads back as `value`, or nothing for NaN, and then `end`.
-fn push<T: zmij::Float + Into<f64> + Copy>(text: &mut Vec<u8>, value: T, end: u8) {
+/// Adds a cell with the shortest text that reads back as `value`, or with nothing for NaN.
+fn push_number<T: zmij::Float + Into<f64> + Copy>(text: &mut Vec<u8>, value: T) {
     if !value.into().is_nan() {
         text.extend_from_slice(zmij::Buffer::new().format(value).as_bytes());
     }
-    text.push(end);
+    text.push(b',');
 }
 
-/// Adds `cells` so that a spreadsheet takes none for a formula, and ends the line.
-fn end_row(text: &mut Vec<u8>, cells: &[String]) {
-    for cell in cells {
-        let is_number = || cell.replace(',', ".").parse::<f64>().is_ok();
-        let is_formula = cell.len() > 1 && cell.starts_with(['=', '+', '-', '@']) && !is_number();
-        let quote = if cell.contains([',', ';', '\t', '"', '\r', '\n']) { "\"" } else { "" };
-        let guard = if is_formula { "'" } else { "" };
-        for piece in [",", quote, guard, &cell.replace('"', "\"\""), quote] {
-            text.extend_from_slice(piece.as_bytes());
-        }
+/// Adds a cell, so that a spreadsheet does not take it for a formula.
+fn push_text(text: &mut Vec<u8>, cell: &str) {
+    let is_number = || cell.replace(',', ".").parse::<f64>().is_ok();
+    let is_formula = cell.len() > 1 && cell.starts_with(['=', '+', '-', '@']) && !is_number();
+    let quote = if cell.contains([',', ';', '\t', '"', '\r', '\n']) { "\"" } else { "" };
+    let guard = if is_formula { "'" } else { "" };
+    for piece in [quote, guard, &cell.replace('"', "\"\""), quote, ","] {
+        text.extend_from_slice(piece.as_bytes());
     }
+}
+
+/// Adds the last `cells`, and ends the line in place of its last comma.
+fn end_row(text: &mut Vec<u8>, cells: &[String]) {
+    cells.iter().for_each(|cell| push_text(text, cell));
+    text.pop();
     text.push(b'\n');
 }

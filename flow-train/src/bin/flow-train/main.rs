@@ -35,6 +35,7 @@ fn run(command: Command) -> Result {
         Command::Sample(args) => args.run(),
         Command::Score(args) => args.run(),
         Command::Evaluate(args) => args.run(),
+        Command::Set(args) => args.run(),
         Command::Inspect(args) => args.run(),
         Command::Plot(args) => args.run(),
         Command::Import(args) => args.run(),

@@ -1,12 +1,12 @@
-//! The commands that report on a model: `evaluate`, `inspect` and `plot`.
+//! The commands that work on a model file: `evaluate`, `set`, `inspect` and `plot`.
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
-use flow_train::files::Destination;
+use clap::{ArgGroup, Args};
+use flow_train::files::{Destination, Output};
 use flow_train::{Evaluation, Log, Model};
 
-use super::args::{At, LookupArgs, ReportOutput};
+use super::args::{At, LookupArgs, ReportOutput, within};
 use super::{Result, json, print};
 
 #[derive(Args)]
@@ -37,6 +37,37 @@ impl Evaluate {
             text += &format!("Wrote {plot}\n");
         }
         self.report.print(&text, &evaluation.report(), &warnings)
+    }
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("change").required(true).multiple(true))]
+pub struct Set {
+    /// The model file
+    model: PathBuf,
+    /// The log-density below which a row is an anomaly; evaluate shows what some would give
+    #[arg(long, group = "change", value_name = "NATS", allow_hyphen_values = true, value_parser = within(-1e6..=1e6f32))]
+    threshold: Option<f32>,
+    /// The successive anomalies that make an alarm
+    #[arg(long, group = "change", value_name = "N", value_parser = within(1..=u16::MAX))]
+    persist: Option<u16>,
+    /// The model file to write [default: the same one]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+impl Set {
+    pub fn run(&self) -> Result {
+        let old = Model::load(&self.model)?;
+        let threshold = self.threshold.unwrap_or(old.threshold());
+        let persist = self.persist.unwrap_or(old.persistence());
+        let out = Destination::new(Output::Model, self.out.as_ref().unwrap_or(&self.model), &[])?;
+        out.write(old.with_threshold(threshold)?.with_persistence(persist)?.bytes())?;
+        print(format!(
+            "Wrote {out} (threshold {threshold}, was {}; persistence {persist}, was {})\n",
+            old.threshold(),
+            old.persistence()
+        ))
     }
 }
 

@@ -33,8 +33,8 @@ struct SourceArgs {
 #[derive(Args)]
 #[group(requires = "data", conflicts_with_all = ["target", "energy", "image"])]
 struct LogArgs {
-    /// Which columns of --data: names, or positions counted from 1
-    #[arg(long, value_name = "A,B", help_heading = "Logs")]
+    /// Names, positions counted from 1, or all; two give a flow, and others a monitor [default: all]
+    #[arg(long, value_name = "A,B,...", help_heading = "Logs")]
     columns: Option<Columns>,
     /// A column in which anything but zero marks a fault; without --columns, it picks the pair
     #[arg(long, value_name = "COLUMN", help_heading = "Logs")]
@@ -42,6 +42,12 @@ struct LogArgs {
     /// The readings that mean "no reading", or none [default: guessed]
     #[arg(long, value_name = "V,...", value_parser = codes, allow_hyphen_values = true, help_heading = "Logs")]
     missing: Option<Box<[f64]>>,
+    /// Monitor the level and vibration of each N raw samples
+    #[arg(long, value_name = "N", value_parser = within(1..=u16::MAX), help_heading = "Logs")]
+    window: Option<u16>,
+    /// Monitor the evidence of about N rows or windows together [default for a monitor: 10]
+    #[arg(long, value_name = "N", value_parser = within(1..=u16::MAX), help_heading = "Logs")]
+    smooth: Option<u16>,
 }
 
 #[derive(Args)]
@@ -143,6 +149,7 @@ impl Train {
         job.columns = self.log.columns.clone();
         job.label = self.log.label.clone();
         job.missing = self.log.missing.clone().map(Vec::from);
+        (job.window, job.smooth) = (self.log.window, self.log.smooth);
         job
     }
 }
