@@ -14,6 +14,7 @@ mod jobs;
 mod mixtures;
 mod pictures;
 mod released;
+mod serial;
 mod survey;
 mod tables;
 mod version_2;

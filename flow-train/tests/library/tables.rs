@@ -295,6 +295,7 @@ fn columns_chosen_by_position_are_followed_by_name_into_later_tables() {
 #[test]
 fn a_row_of_failures_is_a_row_and_an_id_may_be_a_word() {
     assert_eq!(rows("a,b\nERR,ERR\n1,2\nERR,ERR\n3,4\n5,6\n").len(), 5);
+    assert_eq!(rows(&format!("id,a,b\n{}AAF,5,6\n", "0R7,1,2\n".repeat(20))).len(), 21);
     assert_eq!(rows(&format!("id,a,b\n{}spare,5,6\n", "p7,1,2\n".repeat(20))).len(), 21);
 }
 
@@ -445,6 +446,8 @@ fn any_number_of_columns_is_chosen() {
     assert_eq!(table.left_out(), left_out);
     let one = Table::select(&b"time,a\n1,5\n2,3\n"[..], &choosing("all")).unwrap();
     assert_eq!(one.readings(), ["a"]);
+    let mut one = Table::select(&b"Temp\n21,5\n22\n"[..], &choosing("temp")).unwrap();
+    assert_eq!(numbers(&mut one).unwrap(), [[Some(21.5)], [Some(22.0)]]);
     for (columns, cause) in [("a,,b".into(), "give names"), (["a"; 65].join(","), "at most 64")] {
         assert!(columns.parse::<Columns>().unwrap_err().to_string().contains(cause));
     }

@@ -1,4 +1,4 @@
-//! Any bytes are refused, or give at most a row for each line, of finite or missing values. They
+//! Any bytes are refused, or give rows of finite or missing values, and no more rows than bytes. They
 //! give the same rows when they trickle in, and a condition gives a verdict on each.
 
 #![no_main]
@@ -60,14 +60,13 @@ fn read<'a>(
     file: &[u8],
     selection: &Selection,
 ) -> Result<Vec<u64>, TableError> {
-    let lines = 1 + file.iter().filter(|byte| b"\r\n".contains(byte)).count();
     let (mut table, mut rows, mut count, mut bits) = (table?, Rows::default(), 0, Vec::new());
     let first_other = table.readings().len() + selection.inputs.len();
     let width = first_other + selection.others.len() + usize::from(selection.label.is_some());
     while table.read(&mut rows)? {
         let numbers: Vec<_> = rows.numbers().collect();
         count += rows.len();
-        assert!(count <= lines && numbers.len() == rows.len());
+        assert!(count <= file.len() && numbers.len() == rows.len());
         assert!(numbers.iter().all(|row| row.len() == width));
         assert!(!rows.numbers().flatten().any(|value| value.is_infinite()));
         assert_eq!(rows.texts(rows.len() - 1).len(), selection.texts.len());

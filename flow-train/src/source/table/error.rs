@@ -5,76 +5,53 @@ use std::{fmt, io};
 /// Why a table cannot be read.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
+#[expect(missing_docs, reason = "each message shows what its fields are")]
 pub enum TableError {
     /// Reading failed.
     #[error(transparent)]
     Io(#[from] io::Error),
     /// The file is not text.
     #[error(
-        "this is not a text table (it holds NUL bytes); save it as CSV, in UTF-8 or with a byte-order mark"
+        "this is not a text table (it holds control characters); save it as CSV, in UTF-8 or with a byte-order mark"
     )]
     NotText,
+    /// The file is compressed, or a workbook.
+    #[error("this is {kind}, not a text table; {remedy}")]
+    OtherFormat { kind: &'static str, remedy: &'static str },
+    /// Each row holds one sensor's name and value.
+    #[error(
+        "the table is in long form, with names in {names:?} and their values in {values:?}; give each name its own column, with a pivot table or pandas' pivot"
+    )]
+    LongForm { names: String, values: String },
     /// Nothing near the start looks like data.
-    #[error("no rows with two columns of numbers near the start of the file")]
+    #[error("no rows of numbers near the start of the file")]
     NoRows,
     /// A record is past the limit.
     #[error("line {line} is longer than 1 MiB, or opens a quote that is never closed")]
-    LongRecord {
-        /// Where it starts.
-        line: u64,
-    },
+    LongRecord { line: u64 },
     /// A stray quote has swallowed rows.
     #[error("line {line} opens a quote that runs on over later rows")]
-    OpenQuote {
-        /// Where it starts.
-        line: u64,
-    },
+    OpenQuote { line: u64 },
     /// Most rows do not have the table's number of fields.
     #[error(
         "line {line} has {found} fields where the first rows have {expected}, and most rows are like it"
     )]
-    WideRow {
-        /// The first of them.
-        line: u64,
-        /// Its fields.
-        found: usize,
-        /// The table's.
-        expected: usize,
-    },
+    WideRow { line: u64, found: usize, expected: usize },
     /// Most of a chosen column is text.
     #[error(
         "line {line}: {text:?} in column {column:?} is not a number, nor is most of that column"
     )]
-    NotANumber {
-        /// The first line with text.
-        line: u64,
-        /// The column's name.
-        column: String,
-        /// The cell.
-        text: String,
-    },
+    NotANumber { line: u64, column: String, text: String },
     /// Most of the label is text, so that may well mean "normal".
     #[error(
         "line {line}: the label {column:?} is mostly words, such as {text:?}, which do not show what is a fault; mark normal rows with 0, false, no or nothing"
     )]
-    WordyLabel {
-        /// The first line with text.
-        line: u64,
-        /// The label's name.
-        column: String,
-        /// The cell.
-        text: String,
-    },
+    WordyLabel { line: u64, column: String, text: String },
     /// A comma could be either mark.
     #[error(
         "line {line}: the comma in {text:?} could mark decimals or thousands; save the file with decimal points and no thousands marks"
     )]
-    Ambiguous {
-        /// The line.
-        line: u64,
-        /// The cell.
-        text: String,
-    },
+    Ambiguous { line: u64, text: String },
     /// Nothing shows which column the header leaves out.
     #[error(
         "the header on line {0} is one name short, and the first column could be readings or an index; add the missing name"
@@ -84,25 +61,21 @@ pub enum TableError {
     #[error("more than two columns hold readings: {0}; choose two with --columns A,B")]
     ManyColumns(String),
     /// No column holds readings. All columns are listed.
-    #[error("no column holds readings; the columns are {0}; choose two with --columns A,B")]
+    #[error("no column holds readings; the columns are {0}; choose with --columns")]
     TooFewColumns(String),
     /// Only this column holds readings.
     #[error("only one column holds readings ({0}), and a flow needs two")]
     OneColumn(String),
+    /// Under this one name, a comma could be a decimal mark or a separator.
+    #[error("this may be only one column with decimal commas, or two; give --columns {0:?} or 1,2")]
+    OneOrTwo(String),
     /// A chosen column is not there.
     #[error("there is no column {wanted:?}; the columns are {columns}")]
-    NoSuchColumn {
-        /// What was asked for.
-        wanted: String,
-        /// What there is.
-        columns: String,
-    },
+    NoSuchColumn { wanted: String, columns: String },
     /// A header further down lacks a column that was being read.
     #[error("line {line} starts another table")]
     OtherTable {
-        /// The header's line.
         line: u64,
-        /// What is wrong with it.
         #[source]
         cause: Box<TableError>,
     },
@@ -120,22 +93,10 @@ pub enum TableError {
     TooManyColumns(usize),
     /// The table has another number of readings than a model, and no names to tell them by.
     #[error("{wanted} columns are needed, and those with readings are {columns}; give --columns")]
-    OtherColumns {
-        /// How many the model has.
-        wanted: usize,
-        /// What there is.
-        columns: String,
-    },
+    OtherColumns { wanted: usize, columns: String },
     /// Arrays differ in length.
     #[error("column {column} has {found} rows, and the first has {expected}")]
-    Ragged {
-        /// Its position, from 1.
-        column: usize,
-        /// Its length.
-        found: usize,
-        /// That of the first.
-        expected: usize,
-    },
+    Ragged { column: usize, found: usize, expected: usize },
 }
 
 /// Something wrong that did not stop the reading.

@@ -1,78 +1,171 @@
-//! Lines of `name:value` or `name=value`, as a serial plotter takes them.
+//! Finds the values in a line of free text, and the words that name them.
 
 use std::ops::Range;
 
 use super::names::is_unit;
-use super::number::Cell;
-use super::text::name_of;
+use super::text::decoded;
 
-/// What can end a value, and come before a name.
-const SEPARATORS: &[u8] = b",;|\t>{}";
+/// No name has more words or bytes. The limits keep a line's cost in step with its length.
+const MOST_WORDS: usize = 8;
+const LONGEST_NAME: usize = 80;
+/// Most lines have no more.
+const USUAL_TOKENS: usize = 32;
 
-/// Where each name and its value lie in `line`.
-fn pairs(line: &[u8]) -> impl Iterator<Item = [Range<usize>; 2]> {
-    let mut from = 0;
-    (0..line.len()).filter(|&at| b":=".contains(&line[at])).filter_map(move |mark| {
-        let pair = [name(line, from.min(mark)..mark)?, value(line, mark + 1)];
-        from = pair[1].end;
-        Some(pair)
+#[derive(Clone, Copy, PartialEq)]
+enum Token {
+    Word,
+    Number,
+    /// A time or a date.
+    Time,
+    /// Something in brackets that is no list: the unit in a name, or a logger's stamp.
+    Aside,
+    /// `:` or `=`.
+    Mark,
+    /// It ends a name, as a comma does.
+    Separator,
+    /// A tab, two spaces, or a logger's level. It parts two names, but no name from its number.
+    Gap,
+    /// So do dashes and arrows, which after a mark are a missing value.
+    Dash,
+}
+
+/// A value, and where it and its name lie in the line.
+pub(super) struct Pair {
+    /// The last words before the name that have no value, or that began a longer name.
+    pub heading: Range<usize>,
+    /// Empty before the first name in the line.
+    pub name: Range<usize>,
+    /// How many values with this name came before, as in `Accel: 1, 2, 3`.
+    pub place: usize,
+    /// With its unit.
+    pub value: Range<usize>,
+    pub is_number: bool,
+    pub is_marked: bool,
+}
+
+/// The pairs of a line. If it `has_lists`, a comma between digits separates two numbers.
+pub(super) fn pairs(line: &[u8], has_lists: bool) -> Vec<Pair> {
+    use Token::*;
+    let tokens = tokens(line, has_lists);
+    let (mut pairs, mut name, mut heading) = (Vec::<Pair>::new(), 0..0, 0..0);
+    let (mut before, mut is_marked, mut commas) = (Separator, false, 0);
+    for (k, (token, span)) in tokens.iter().cloned().enumerate() {
+        let mut ahead = tokens[k + 1..].iter().take(MOST_WORDS).map(|&(token, _)| token);
+        let (text, next) = (&line[span.clone()], ahead.clone().next());
+        let token = match token {
+            // `Sensor 1 temp: 5` and `Temp (C): 5` have these in their names.
+            Number if before == Word && ahead.find(|&token| token != Word) == Some(Mark) => Word,
+            Aside if before == Word && matches!(next, Some(Mark | Number)) => Word,
+            Word if next == Some(Mark) => Word,
+            Word if [&b"nan"[..], b"NaN", b"inf", b"ovf", b"ERR"].contains(&text) => Number,
+            token => token,
+        };
+        // ESP-IDF and Zephyr put a tag after `(1000)` and `<inf>`, and it has no word for a value.
+        let is_tag = matches!(line[..name.start], [.., b')', b' '] | [.., b'a'..=b'z', b'>', b' ']);
+        let is_name = next == Some(Mark) || !is_marked || is_tag && pairs.is_empty();
+        match (token, pairs.last_mut()) {
+            (Word, Some(last)) if before == Number && is_unit_of(last, line, &span, next) => {
+                (last.value.end, before) = (span.end, Gap);
+                continue;
+            }
+            (Word, _) if before == Word && !name.is_empty() => name.end = span.end,
+            (Word, _) if is_name => {
+                heading = if name.is_empty() { heading } else { name };
+                (name, is_marked) = (span, false);
+            }
+            (Mark, _) => is_marked = !name.is_empty(),
+            (Gap, _) => {}
+            (Dash, _) if !is_marked => {}
+            (token, last) if token == Number || is_marked && text != b"{" => {
+                let (name, place) = match (std::mem::take(&mut name), last) {
+                    (own, Some(last)) if own.is_empty() => {
+                        (last.name.clone(), last.place + commas.max(1))
+                    }
+                    (own, _) => (own, 0),
+                };
+                // In `Accel X: 1, Y: 2`, Accel is the heading of Y.
+                let space = memchr::memrchr(b' ', &line[name.clone()]);
+                let next_heading = space.map_or(heading.clone(), |at| name.start..name.start + at);
+                let value = if token == Separator { span.start..span.start } else { span };
+                let is_number = token == Number;
+                pairs.push(Pair { heading, name, place, value, is_number, is_marked });
+                (heading, is_marked, commas) = (next_heading, false, 0);
+            }
+            (Aside, _) => (heading, name) = (span.start + 1..span.end - 1, 0..0),
+            _ => {
+                heading = if name.is_empty() { heading } else { name };
+                (name, is_marked, commas) = (0..0, false, commas + usize::from(text == b","));
+            }
+        }
+        (before, name.start) = (token, name.start.max(name.end.saturating_sub(LONGEST_NAME)));
+    }
+    pairs
+}
+
+/// The word after a number is its unit if it is attached or well known, and is not the next name.
+fn is_unit_of(pair: &Pair, line: &[u8], word: &Range<usize>, next: Option<Token>) -> bool {
+    let names_a_number = next == Some(Token::Number) && !pair.is_marked && !pair.name.is_empty();
+    let is_next_name = next == Some(Token::Mark) || names_a_number && word.start > pair.value.end;
+    !is_next_name && (word.start == pair.value.end || is_unit(&decoded(&line[word.clone()])))
+}
+
+fn tokens(line: &[u8], has_lists: bool) -> Vec<(Token, Range<usize>)> {
+    let (mut tokens, mut at) = (Vec::with_capacity(USUAL_TOKENS), 0);
+    while at < line.len() {
+        let is_after_mark = matches!(tokens.last(), Some((Token::Mark, _)));
+        let token = figure(&line[at..], has_lists).or_else(|| token(&line[at..], is_after_mark));
+        tokens.extend(token.map(|(token, length)| (token, at..at + length)));
+        at += token.map_or(1, |(_, length)| length);
+    }
+    tokens
+}
+
+/// Any other token at the start of `text`, and its length.
+fn token(text: &[u8], is_after_mark: bool) -> Option<(Token, usize)> {
+    let is_inner = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+    let is_link = |k: usize| b"./^-".contains(&text[k]) && text.get(k + 1).is_some_and(is_inner);
+    Some(match text {
+        // A word may be `PM2.5` or `m/s^2`.
+        [b'A'..=b'Z' | b'a'..=b'z' | b'_' | b'%' | 0x80.., ..] | [b'*', b'C' | b'F', ..] => {
+            let end = (1..text.len()).find(|&k| !is_inner(&text[k]) && !is_link(k));
+            let word = &text[..end.unwrap_or(text.len())];
+            let is_level = matches!(word, b"DEBUG" | b"INFO" | b"WARN" | b"WARNING");
+            (if is_level { Token::Gap } else { Token::Word }, word.len())
+        }
+        [b':' | b'=', after @ ..] => (Token::Mark, 1 + usize::from(after.starts_with(b">"))),
+        [b',' | b';' | b'|' | b'{' | b'}', ..] => (Token::Separator, 1),
+        [b'-' | b'>' | b'?', ..] => (Token::Dash, 1),
+        _ if is_after_mark => return None,
+        [b'(' | b'[' | b'<', ..] => {
+            let end = text.iter().take(LONGEST_NAME).position(|byte| b")]>,".contains(byte));
+            end.filter(|&end| text[end] != b',')
+                .map_or((Token::Gap, 1), |end| (Token::Aside, end + 1))
+        }
+        // Padding up to a mark is part of it.
+        [b'\t', ..] | [b' ', b' ', ..] => match text.trim_ascii_start() {
+            [b':' | b'=', after @ ..] => (Token::Mark, text.len() - after.len()),
+            after => (Token::Gap, text.len() - after.len()),
+        },
+        _ => return None,
     })
 }
 
-/// The name at the end of `before`: from the first word after the last separator that starts with
-/// a letter. So the colons of a time of day have none.
-fn name(line: &[u8], before: Range<usize>) -> Option<Range<usize>> {
-    /// No name is longer, and looking no further back keeps a line's cost in step with its length.
-    const LONGEST: usize = 80;
-    let end = before.start + line[before.clone()].trim_ascii_end().len();
-    let least = before.start.max(end.saturating_sub(LONGEST));
-    let is_break = |&at: &usize| SEPARATORS.contains(&line[at]) || line[at..].starts_with(b"  ");
-    let start = (least..end).rfind(is_break).map_or(least, |at| at + 1);
-    let starts_word = |at: usize| at == 0 || b" \"".contains(&line[at - 1]) || is_break(&(at - 1));
-    let mut words = (start..end).filter(|&at| line[at].is_ascii_alphabetic() && starts_word(at));
-    let first = words.next()?;
-    // A word right after the last value may be its unit.
-    let is_its_unit =
-        |&next: &usize| start == before.start && start > 0 && is_unit(&name_of(&line[first..next]));
-    Some(words.next().filter(is_its_unit).unwrap_or(first)..end)
-}
-
-/// The value that starts at or after `from`, without any unit.
-fn value(line: &[u8], from: usize) -> Range<usize> {
-    let start = from + line[from..].iter().take_while(|byte| b" \t\"".contains(byte)).count();
-    let is_decimal_comma =
-        |at: usize| matches!(line[at - 1..], [b'0'..=b'9', b',', b'0'..=b'9', ..]);
-    let is_end =
-        |&at: &usize| line[at] == b' ' || SEPARATORS.contains(&line[at]) && !is_decimal_comma(at);
-    let end = (start..line.len()).find(is_end).unwrap_or(line.len());
-    let number = (start..end).rfind(|&at| line[at].is_ascii_digit()).map(|last| start..last + 1);
-    number.filter(|number| Cell::read(&line[number.clone()]).is_number()).unwrap_or(start..end)
-}
-
-/// The names in a line that is made of pairs, two or more of them with numbers.
-pub(super) fn names_in(line: &[u8]) -> Option<Vec<String>> {
-    let pairs: Vec<_> = pairs(line).collect();
-    let is_number = |text: &&[u8]| Cell::read(text).is_number();
-    let before = line[..pairs.first()?[0].start].split(|byte| b",;|\t ".contains(byte));
-    let values = pairs.iter().map(|[_, value]| &line[value.clone()]);
-    (values.filter(is_number).count() >= 2 && before.filter(is_number).count() < 2)
-        .then(|| pairs.iter().map(|[name, _]| name_of(&line[name.clone()])).collect())
-}
-
-/// Sets `spans` to the value of each of `names`, and then the text before the first. A line with
-/// none of them is left as it is.
-pub(super) fn arrange(line: &[u8], names: &[String], spans: &mut Vec<Range<usize>>) {
-    let mut is_first = true;
-    for [name, value] in pairs(line) {
-        let text = name_of(&line[name.clone()]);
-        let Some(field) = names.iter().position(|known| *known == text) else { continue };
-        if std::mem::take(&mut is_first) {
-            let stamp = line[..name.start].iter().rposition(u8::is_ascii_alphanumeric);
-            spans.clear();
-            spans.resize(names.len(), 0..0);
-            spans.push(0..stamp.map_or(0, |last| last + 1));
-        }
-        // Two lines that ran together do not show which value belongs with which.
-        spans[field] = if spans[field].is_empty() { value } else { name };
+/// The number, time or date at the start of `text`, and its length.
+fn figure(text: &[u8], has_lists: bool) -> Option<(Token, usize)> {
+    let unsigned = ["-", "+", "−"].iter().find_map(|sign| text.strip_prefix(sign.as_bytes()));
+    let (mut rest, mut token) = (unsigned.unwrap_or(text), Token::Number);
+    if !matches!(rest, [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..]) {
+        return None;
+    }
+    loop {
+        (rest, token) = match rest {
+            [b'0'..=b'9', after @ ..]
+            | [b'.' | b'e' | b'E', b'0'..=b'9', after @ ..]
+            | [b'e' | b'E', b'-' | b'+', b'0'..=b'9', after @ ..] => (after, token),
+            [b',', b'0'..=b'9', after @ ..] if !has_lists => (after, token),
+            [b':' | b'/' | b'-' | b'+', b'0'..=b'9', after @ ..] => (after, Token::Time),
+            [b'T' | b'Z', after @ ..] if text.get(4) == Some(&b'-') => (after, token),
+            _ => return Some((token, text.len() - rest.len())),
+        };
     }
 }

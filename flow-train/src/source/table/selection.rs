@@ -5,8 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::error::TableError;
-use super::names::split_names;
+use super::{TableError, split_names};
 
 /// Which columns of a table are its readings.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -85,7 +84,7 @@ impl Selection {
 }
 
 /// Where some columns stood in a table: the readings, and then the inputs.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Positions {
     pub(super) places: Vec<usize>,
     /// How many columns held numbers, and the position of the last. Another table must agree.

@@ -1,20 +1,32 @@
 //! What a table's rows look like, and so which lines are rows.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::number::Cell;
-use super::records::{Dialect, Fields};
+use super::cell::is_failure;
+use super::column::commonest;
+use super::rows::Cells;
+use super::text::name_of;
+use super::{Cell, Column, Fields};
 
-/// A record, with what each of its cells holds.
-pub(super) struct Line {
-    pub number: u64,
+/// Lines that could be settings are taken for the rows once they are so many to each plain row.
+const SETTINGS_PER_ROW: usize = 10;
+
+/// A line's fields, with what each holds.
+pub(super) struct Record {
+    pub line: u64,
     pub fields: Fields,
     pub cells: Vec<Cell>,
 }
 
-impl Line {
-    pub fn new(number: u64, fields: &Fields) -> Self {
-        Self { number, fields: fields.trimmed(), cells: fields.iter().map(Cell::read).collect() }
+impl Record {
+    /// A number has the unit of its column or, until `columns` are known, any.
+    pub fn new(line: u64, fields: Fields, columns: Option<&[Column]>) -> Self {
+        let read = |(field, text): (usize, &[u8])| match columns {
+            Some(columns) => Cell::read(text, columns.get(field).and_then(|c| c.unit.as_deref())),
+            None => Cell::read_any(text),
+        };
+        let cells = fields.iter().enumerate().map(read).collect();
+        Self { line, fields, cells }
     }
 
     pub fn cell(&self, field: usize) -> Cell {
@@ -29,29 +41,49 @@ impl Line {
         self.cells.iter().filter(|&&cell| cell == Cell::Text).count()
     }
 
-    pub fn starts_with_letter(&self) -> bool {
-        self.cell(0) == Cell::Text && self.fields.get(0)[0].is_ascii_alphabetic()
+    pub fn names(&self) -> Vec<String> {
+        (0..self.cells.len()).map(|field| name_of(&self.fields.text(field))).collect()
+    }
+
+    /// pandas numbers the columns that have no names, after an empty name for its index.
+    pub fn is_numbering(&self) -> bool {
+        let mut numbers = self.cells.iter().skip(1).zip(0..);
+        let counts = numbers.all(|(cell, k)| cell.value() == Some(f64::from(k)));
+        counts && self.cells.len() > 2 && self.fields.get(0).is_empty()
+    }
+
+    /// Whether the line is drawn under or over a header.
+    pub fn is_rule(&self) -> bool {
+        let marks = self.fields.iter().collect::<Vec<_>>().concat();
+        marks.iter().all(|mark| b"-=_+*:|# ".contains(mark)) && marks.len() > self.cells.len() + 1
+    }
+
+    /// As a setting does, and a failed reading does not.
+    pub fn starts_with_name(&self) -> bool {
+        let first = self.fields.get(0);
+        self.cell(0) == Cell::Text && first[0].is_ascii_alphabetic() && !is_failure(first)
     }
 
     pub fn starts_with_digits(&self) -> bool {
         self.fields.get(0).iter().any(u8::is_ascii_digit)
     }
 
-    /// How much this looks like a row, from 0 to 1. A setting in a preamble starts with its name,
-    /// and seldom has two numbers.
-    pub fn weight(&self) -> f64 {
-        let by_numbers = match self.numbers() {
-            _ if self.fields.is_comment() => 0.0,
-            0 => 0.0,
-            1 => 0.02,
-            _ => 1.0,
-        };
-        by_numbers * if self.starts_with_letter() { 0.1 } else { 1.0 }
+    /// A setting starts with its name, and seldom has two numbers.
+    pub fn is_plain_row(&self) -> bool {
+        self.numbers() >= 2 && !self.starts_with_name() && !self.fields.is_comment()
     }
 }
 
+/// Of the lines with numbers, those that are likely to be rows.
+pub(super) fn likely_rows<T>(mut lines: Vec<T>, is_plain: impl Fn(&T) -> bool) -> Vec<T> {
+    if SETTINGS_PER_ROW * lines.iter().filter(|line| is_plain(line)).count() >= lines.len() {
+        lines.retain(is_plain);
+    }
+    lines
+}
+
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Verdict {
+pub(super) enum Kind {
     Row,
     /// A row whose fields cannot be matched to the columns.
     Garbled,
@@ -59,59 +91,38 @@ pub(super) enum Verdict {
 }
 
 pub(super) struct Shape {
-    /// The fields in a usual row.
-    pub width: usize,
-    /// The fields that hold numbers, in order.
-    pub numeric: Vec<usize>,
+    /// The fields of a usual row.
+    pub fields: Vec<Column>,
+    /// Those that hold numbers.
+    pub numeric: BTreeSet<usize>,
     /// The header's names, with any field before them. Without a header, 0.
     pub named: usize,
     /// Rows start with a time or a count, so a line that starts with a word is something else.
     pub is_stamped: bool,
-    /// Rows start with a name, as settings do.
-    pub starts_with_letter: bool,
+    pub starts_with_name: bool,
     pub is_spaced: bool,
 }
 
 impl Shape {
-    /// That of the lines which weigh most. `None` if no line has a number.
-    pub fn of(lines: &[Line], dialect: &Dialect) -> Option<Self> {
-        let mut votes = BTreeMap::new();
-        for line in lines.iter().filter(|line| line.weight() > 0.0) {
-            *votes.entry(line.cells.len()).or_insert(0.0) += line.weight();
-        }
-        let (width, total) = votes.into_iter().max_by(|a, b| f64::total_cmp(&a.1, &b.1))?;
-        let usual = || lines.iter().filter(|line| line.cells.len() == width && line.weight() > 0.0);
-        let share = |test: &dyn Fn(&Line) -> bool| {
-            usual().filter(|line| test(line)).map(Line::weight).sum::<f64>() / total
+    /// That of most rows. `None` if no column holds numbers.
+    pub fn of(records: &[Record], is_spaced: bool) -> Option<Self> {
+        let numeric = records.iter().filter(|r| r.numbers() > 0 && !r.fields.is_comment());
+        let mut rows = likely_rows(numeric.collect(), |record| record.is_plain_row());
+        let width = commonest(rows.iter().map(|row| row.cells.len()))?;
+        rows.retain(|row| row.cells.len() == width);
+        let fields: Vec<Column> = (0..width).map(|field| column(&rows, field, None)).collect();
+        let numeric: BTreeSet<usize> = (0..width).filter(|&k| fields[k].is_numeric()).collect();
+        let is_stamp = |row: &&Record| {
+            row.starts_with_digits()
+                && row.fields.get(0).iter().any(|b| b":/-.[".contains(b))
+                && !row.starts_with_name()
         };
-        let is_numeric = |&field: &usize| {
-            let numbers = share(&|line| line.cell(field).is_number());
-            numbers > 0.0 && numbers >= share(&|line| line.cell(field) == Cell::Text)
-        };
-        let numeric: Vec<usize> = (0..width).filter(is_numeric).collect();
-        let is_stamp = |line: &Line| {
-            line.cell(0).is_number() || matches!(line.fields.get(0), [b'0'..=b'9' | b'[', ..])
-        };
-        let is_clock =
-            numeric.len() > 2 && usual().filter_map(|line| line.cell(0).value()).is_sorted();
-        Some(Self {
-            width,
-            named: 0,
-            is_stamped: share(&is_stamp) > 0.9 && (numeric.first() != Some(&0) || is_clock),
-            starts_with_letter: share(&Line::starts_with_letter) > 0.5,
-            is_spaced: *dialect == Dialect::Spaced,
-            numeric,
-        })
-    }
-
-    pub fn numbers(&self, line: &Line) -> usize {
-        self.numeric.iter().filter(|&&field| line.cell(field).is_number()).count()
-    }
-
-    /// The different texts that stand where numbers should.
-    pub fn words(&self, line: &Line) -> usize {
-        let fields = self.numeric.iter().filter(|&&field| line.cell(field) == Cell::Text);
-        fields.map(|&field| line.fields.get(field)).collect::<BTreeSet<_>>().len()
+        let is_clock = numeric.len() > 2 && fields[0].values.is_sorted();
+        let is_stamped = if fields[0].is_numeric() { is_clock } else { rows.iter().all(is_stamp) };
+        let starts_with_name =
+            2 * rows.iter().filter(|r| r.starts_with_name()).count() > rows.len();
+        let shape = Self { fields, numeric, named: 0, is_stamped, starts_with_name, is_spaced };
+        Some(shape).filter(|shape| shape.span() > 0)
     }
 
     /// The fields up to the last that holds numbers.
@@ -119,26 +130,47 @@ impl Shape {
         self.numeric.last().map_or(0, |last| last + 1)
     }
 
-    pub fn judge(&self, line: &Line) -> Verdict {
-        let (count, numbers, words) = (line.cells.len(), self.numbers(line), self.words(line));
-        let starts_with_word = line.cell(0) == Cell::Text && !line.starts_with_digits();
-        let is_prose = words > numbers.max(1) && (self.is_spaced || starts_with_word);
+    pub fn numbers(&self, record: &Record) -> usize {
+        let fields = self.numeric.range(..record.cells.len());
+        fields.filter(|&&field| record.cell(field).is_number()).count()
+    }
+
+    /// The different texts that stand where numbers should.
+    pub fn words(&self, record: &Record) -> usize {
+        let fields = self.numeric.range(..record.cells.len());
+        let texts = fields.filter(|&&field| record.cell(field) == Cell::Text);
+        texts.map(|&field| record.fields.get(field)).collect::<BTreeSet<_>>().len()
+    }
+
+    pub fn kind(&self, record: &Record) -> Kind {
+        let (numbers, words) = (self.numbers(record), self.words(record));
+        let starts_with_word = record.cell(0) == Cell::Text && !record.starts_with_digits();
+        let is_sentence =
+            self.is_spaced && starts_with_word && record.cells.len() > self.fields.len();
+        let is_prose = words > numbers.max(1) && (self.is_spaced || starts_with_word)
+            || words > 0 && is_sentence;
         if is_prose || self.is_stamped && starts_with_word {
-            return Verdict::NoRow;
+            return Kind::NoRow;
         }
         // A row may leave out a note at its end, or add one.
-        let least = if self.is_spaced && words > 0 { self.width } else { self.span() };
-        let is_wide = line.fields.iter().skip(self.width.max(self.named)).any(|f| !f.is_empty())
-            && line.cells.iter().skip(self.span()).any(|cell| cell.is_number());
-        if count >= least && !is_wide {
-            Verdict::Row
+        let least = if self.is_spaced && words > 0 { self.fields.len() } else { self.span() };
+        let is_wide =
+            record.fields.iter().skip(self.fields.len().max(self.named)).any(|f| !f.is_empty())
+                && record.cells.iter().skip(self.span()).any(|cell| cell.is_number());
+        if record.cells.len() >= least && !is_wide {
+            Kind::Row
         } else if words > 0 || numbers == 0 {
-            Verdict::NoRow
+            Kind::NoRow
         } else if !is_wide && self.named > 0 && !self.is_spaced {
             // Under a header, a logger may leave out the empty fields at the end.
-            Verdict::Row
+            Kind::Row
         } else {
-            Verdict::Garbled
+            Kind::Garbled
         }
     }
+}
+
+pub(super) fn column(rows: &[&Record], field: usize, name: Option<String>) -> Column {
+    let long_enough = rows.iter().filter(|row| field < row.cells.len());
+    Column::new(field, name, &long_enough.map(|row| row.fields.get(field)).collect::<Vec<_>>())
 }

@@ -1,9 +1,16 @@
-//! Numbers as people write them: either decimal mark, thousands marks, and words for "missing".
+//! Numbers as people write them: either decimal mark, thousands marks, units, flags, and words for
+//! "missing".
+
+use super::text::decoded;
 
 const MISSING: &[&str] = &[
-    "", "-", "--", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none", "nil",
-    "missing",
+    "", "-", "--", "---", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "none",
+    "nil", "missing",
 ];
+/// What marks a number as estimated or suspect, or ends a record.
+const FLAGS: [char; 4] = ['*', '#', '!', ';'];
+/// The most bytes in a unit.
+const LONGEST_UNIT: usize = 10;
 
 /// What a cell holds, as far as the cell alone can tell.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,15 +30,22 @@ pub(super) enum Cell {
 }
 
 impl Cell {
-    pub fn read(bytes: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(bytes);
+    /// A number may have this `unit`, and no other.
+    pub fn read(bytes: &[u8], unit: Option<&[u8]>) -> Self {
+        // Only three decimals could be thousands.
+        if let Some(value) = parse_plain(bytes, None).filter(|value| value.is_finite())
+            && !matches!(bytes, [.., b'.', _, _, _])
+        {
+            return Self::Number { value, decimal: bytes.contains(&b'.').then_some('.') };
+        }
+        let text = decoded(bytes);
         let text = text.trim().trim_matches(['"', '\u{feff}']);
         if MISSING.iter().any(|word| word.eq_ignore_ascii_case(text)) {
             return Self::Missing;
         }
-        if text.contains([':', '/', ';', '\t']) {
-            return Self::Text;
-        }
+        let text = text.trim_end_matches(FLAGS);
+        let text =
+            unit.and_then(|unit| text.strip_suffix(&*decoded(unit))).unwrap_or(text).trim_end();
         // Spreadsheets and ledgers also write a negative number as (5) or 5-.
         let negated = (text.strip_prefix(['-', '−']))
             .or_else(|| text.strip_prefix('(')?.strip_suffix(')'))
@@ -51,6 +65,11 @@ impl Cell {
         }
     }
 
+    /// A number may have any unit.
+    pub fn read_any(bytes: &[u8]) -> Self {
+        Self::read(bytes, unit_of(bytes))
+    }
+
     pub fn is_number(self) -> bool {
         self.value().is_some()
     }
@@ -63,6 +82,16 @@ impl Cell {
     }
 }
 
+/// The short word at the end of a cell, right after its number: `°C` or `m/s2`, but not hex digits.
+pub(super) fn unit_of(cell: &[u8]) -> Option<&[u8]> {
+    let cell = &cell[..=cell.iter().rposition(|&byte| !FLAGS.contains(&byte.into()))?];
+    let power = usize::from(matches!(cell, [.., b'm' | b's' | b'^', b'2' | b'3']));
+    let digit = cell[..cell.len() - power].iter().rposition(u8::is_ascii_digit)?;
+    let unit = cell[digit + 1..].trim_ascii_start();
+    let is_word = matches!(unit, [b'A'..=b'Z' | b'a'..=b'w' | b'%' | b'*' | 0x80.., ..]);
+    (is_word && unit.len() <= LONGEST_UNIT).then_some(unit)
+}
+
 /// The value of an unsigned number with these marks, if it is well formed with them.
 fn parse(digits: &str, decimal: char, grouping: char) -> Option<f64> {
     if digits.starts_with(['-', '+']) || digits.ends_with(',') {
@@ -70,16 +99,16 @@ fn parse(digits: &str, decimal: char, grouping: char) -> Option<f64> {
     }
     let (whole, fraction) =
         digits.split_once(decimal).map_or((digits, None), |(w, f)| (w, Some(f)));
-    let groups: Vec<&str> = whole.split([grouping, ' ', '\'', '’', '\u{a0}', '\u{202f}']).collect();
-    if let [first, rest @ ..] = &groups[..]
-        && !rest.is_empty()
-    {
-        let are_digits = groups.iter().all(|group| group.bytes().all(|b| b.is_ascii_digit()));
-        let leads = (1..=3).contains(&first.len()) && !first.starts_with('0');
-        (are_digits && leads && rest.iter().all(|group| group.len() == 3)).then_some(())?;
+    let marks = [grouping, ' ', '\'', '’', '\u{a0}', '\u{202f}'];
+    let mut plain = String::with_capacity(digits.len());
+    for (k, group) in whole.split(marks).enumerate() {
+        let leads = k == 0 && (1..=3).contains(&group.len()) && !group.starts_with('0');
+        let are_digits = group.bytes().all(|byte| byte.is_ascii_digit());
+        (group == whole || are_digits && (leads || k > 0 && group.len() == 3)).then_some(())?;
+        plain += group;
     }
-    let point = if fraction.is_some() { "." } else { "" };
-    [&groups.concat(), point, fraction.unwrap_or_default()].concat().parse().ok()
+    plain.extend(fraction.into_iter().flat_map(|fraction| [".", fraction]));
+    fast_float2::parse(plain).ok()
 }
 
 /// The usual case, quickly: a bare number whose decimal mark is the column's.
@@ -99,8 +128,10 @@ pub(super) fn parse_plain(bytes: &[u8], decimal: Option<char>) -> Option<f64> {
     fast_float2::parse(swapped).ok()
 }
 
-impl From<f64> for Cell {
-    fn from(value: f64) -> Self {
-        if value.is_finite() { Self::Number { value, decimal: None } } else { Self::Missing }
-    }
+/// Whether the text is what loggers write for a failed reading.
+pub(super) fn is_failure(text: &[u8]) -> bool {
+    let word = text.split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default();
+    let failures = ["err", "error", "fail", "failed", "ovf", "timeout", "invalid"];
+    matches!(text, b"MM" | [b'#', ..])
+        || failures.iter().any(|failure| word.eq_ignore_ascii_case(failure.as_bytes()))
 }
