@@ -89,15 +89,18 @@ impl Counter {
 
     /// Whether the alarm sounded on a fault clearly more than it does on normal rows.
     pub fn has_caught(&self, Response { rows, sounded, .. }: Response) -> bool {
-        let usual = (self.false_alarms as f64 + 1.0) / (self.normal_rows as f64 + PRIOR_ROWS);
+        let rate = |count: usize| (count as f64 + 1.0) / (self.normal_rows as f64 + PRIOR_ROWS);
+        let (usual, onsets) = (rate(self.false_alarms), rate(self.false_episodes));
         let share = sounded as f64 / rows as f64;
         // False alarms come in runs, so a run's worth of rows is one independent trial.
         let run = (self.run_squares + 1.0) / (self.false_alarms as f64 + 1.0);
         let trials = (rows as f64 / run).max(1.0);
-        // Chernoff's bound on the binomial tail.
+        // Chernoff's bound on the binomial tail suits a long fault, and the union bound a short one.
         let term = |p: f64, q: f64| if p > 0.0 { p * (p / q).ln() } else { 0.0 };
         let divergence = term(share, usual) + term(1.0 - share, 1.0 - usual);
-        share > usual && (-trials * divergence).exp() <= BY_CHANCE
+        let so_often = (-trials * divergence).exp();
+        let at_all = usual + (rows as f64 - 1.0) * onsets;
+        share > usual && so_often.min(at_all) <= BY_CHANCE
     }
 
     pub fn performance(&self) -> Performance {

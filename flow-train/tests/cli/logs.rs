@@ -200,7 +200,7 @@ fn evaluate_counts_the_alarms_that_gaps_raise() {
     // Twenty normal gaps, a fault with a gap in it, and a fault of only gaps.
     let runs = [
         (",,0", 20),
-        ("0,0,0", 20),
+        ("0,0,0", 2000),
         ("9,9,1", 2),
         (",,1", 1),
         ("9,9,1", 2),
@@ -213,7 +213,7 @@ fn evaluate_counts_the_alarms_that_gaps_raise() {
     let report = json(&folder.succeed("evaluate flow.bin log.csv --label fault --json --no-plot"));
     let keys = ["missing_rows", "false_episodes", "faults", "median_delay"];
     assert_eq!(keys.map(|key| &report[key]), [26, 1, 2, 2], "{report}");
-    assert_eq!([&report["false_alarm"], &report["detection"]], [18.0 / 60.0, 6.0 / 10.0]);
+    assert_eq!([&report["false_alarm"], &report["detection"]], [18.0 / 2040.0, 6.0 / 10.0]);
     let scores = folder.succeed("score flow.bin log.csv");
     assert_eq!(cells(&scores).iter().filter(|row| row[4] == "1").count(), 18 + 6);
 }

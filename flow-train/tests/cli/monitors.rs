@@ -62,7 +62,7 @@ fn only_two_columns_with_no_timing_give_a_flow() {
         ("--columns flow", true),
         ("--label fault --columns all", true),
         ("--label fault --window 5", true),
-        ("--where fault==0 --given speed --columns flow,4,5 --missing 0 --persist 3", true),
+        ("--where fault==0 --given speed --columns flow,4,5 --missing -1 --persist 3", true),
     ] {
         let report = folder.succeed(&format!("train --data log.csv --no-plot {options}"));
         assert_eq!(report.contains("a monitor of"), is_monitor, "{options}: {report}");
