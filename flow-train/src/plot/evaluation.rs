@@ -92,7 +92,8 @@ fn over_time(area: &Area, trace: &Trace, lanes: &[usize], names: &[String]) -> R
     let length = trace.length();
     let bar = |k: usize, [low, high]: [f64; 2], colour: RGBColor| -> Result<()> {
         let [from, to] = [k, k + 1].map(|k| rows[1].min((k * length) as f64));
-        let corners = [(from, low), (to, high)];
+        // A value that holds still gets a pixel's height.
+        let corners = [(from, low), (to, high.max(low + 1.0 / f64::from(LANE)))];
         if low.is_nan() {
             Ok(())
         } else {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::percent;
+use super::{percent, plural};
 use crate::alarm::counter::Performance;
 use crate::alarm::evaluation::{Evaluation, EvaluationReport, FaultReport, ThresholdReport};
 
@@ -97,8 +97,10 @@ fn each_fault(f: &mut Formatter, faults: &[FaultReport]) -> fmt::Result {
     for FaultReport { file, row, detection, delay, sensor, .. } in faults.iter().take(FAULTS) {
         write!(f, "  {:>7}  {file}, from row {row}: ", percent(*detection))?;
         match (delay, sensor) {
-            (Some(delay), Some(sensor)) => writeln!(f, "{sensor:?}, after {delay} rows")?,
-            (Some(delay), None) => writeln!(f, "after {delay} rows")?,
+            (Some(delay), Some(sensor)) => {
+                writeln!(f, "{sensor:?}, after {delay} row{}", plural(*delay))?
+            }
+            (Some(delay), None) => writeln!(f, "after {delay} row{}", plural(*delay))?,
             (None, _) => writeln!(f, "not caught")?,
         }
     }
