@@ -5,10 +5,11 @@ pub(crate) mod filter;
 use std::fmt;
 use std::fs::File;
 use std::io::{self, Read, Seek};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::error::{About, Result, ensure};
+use crate::error::{About, Result, TrainError, ensure};
 use crate::files;
 use crate::source::table::{Arrays, Columns, Rows, Selection, Table};
 use crate::summary::Warning;
@@ -25,8 +26,11 @@ pub(crate) type AnyTable = Table<Box<dyn Read>>;
 /// let both: Log = [monday, tuesday].into_iter().collect();
 /// assert_eq!(both.to_string(), "the 2 files");
 /// ```
-#[derive(Clone, Debug)]
-pub struct Log(Vec<(String, Origin)>);
+#[derive(Clone)]
+pub struct Log {
+    tables: Vec<(String, Origin)>,
+    proceed: Option<Arc<dyn Fn() -> ControlFlow<()> + Send + Sync>>,
+}
 
 /// Where a table comes from.
 #[derive(Clone, Debug)]
@@ -56,32 +60,45 @@ impl Batch {
 }
 
 impl Log {
+    fn new(tables: Vec<(String, Origin)>) -> Self {
+        Self { tables, proceed: None }
+    }
+
     /// The tables in these files, where `-` is standard input. They are opened as they are read.
     pub fn from_files(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         let table = |path: &Path| (files::name(path), Origin::Path(path.into()));
-        Self(paths.into_iter().map(|path| table(path.as_ref())).collect())
+        Self::new(paths.into_iter().map(|path| table(path.as_ref())).collect())
     }
 
     /// A table as a file would hold it. Messages call it `name`.
     pub fn from_text(name: &str, text: impl AsRef<[u8]>) -> Self {
-        Self(vec![(name.into(), Origin::Text(text.as_ref().into()))])
+        Self::new(vec![(name.into(), Origin::Text(text.as_ref().into()))])
     }
 
     /// A table whose columns are in memory. Messages call it `name`.
     pub fn from_arrays(name: &str, arrays: Arrays) -> Self {
-        Self(vec![(name.into(), Origin::Arrays(arrays))])
+        Self::new(vec![(name.into(), Origin::Arrays(arrays))])
+    }
+
+    /// This log, asking `proceed` after each batch of rows. A `Break` ends whatever is reading it
+    /// with [`TrainError::Cancelled`].
+    pub fn cancelled_by(
+        self,
+        proceed: impl Fn() -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { proceed: Some(Arc::new(proceed)), ..self }
     }
 
     /// What messages call one of the tables.
     pub(crate) fn name(&self, file: usize) -> &str {
-        &self.0[file].0
+        &self.tables[file].0
     }
 
     /// The columns of readings that every table has. The log can be read again after this.
-    pub(crate) fn shared_readings(&mut self, selection: &Selection) -> Result<Vec<String>> {
+    pub fn shared_readings(&mut self, selection: &Selection) -> Result<Vec<String>> {
         let every = Selection { columns: Columns::Every, ..selection.clone() };
         let mut shared: Option<Vec<String>> = None;
-        for (name, origin) in &mut self.0 {
+        for (name, origin) in &mut self.tables {
             if let Some(path) = origin.pipe() {
                 let mut copy = tempfile::tempfile().about("cannot make a temporary file")?;
                 io::copy(&mut stream(path)?, &mut copy).about(&name)?;
@@ -106,10 +123,10 @@ impl Log {
     ) -> Result<()> {
         let is_standard_input =
             |(_, origin): &&(_, Origin)| origin.pipe().is_some_and(files::is_standard);
-        let times = self.0.iter().filter(is_standard_input).count();
+        let times = self.tables.iter().filter(is_standard_input).count();
         ensure!(times < 2, "standard input can be read only once");
         let mut unlabelled = Vec::new();
-        for (k, (name, origin)) in self.0.iter().enumerate() {
+        for (k, (name, origin)) in self.tables.iter().enumerate() {
             let is_live = follows && origin.pipe().is_some();
             let mut table = origin.open(name, &selection, is_live)?;
             if k == 0 {
@@ -121,6 +138,9 @@ impl Log {
                 let (rows, has_label) = (std::mem::take(&mut rows), selection.label.is_some());
                 if !take(&table, Batch { rows, file: k, starts_file, has_label }) {
                     return Ok(());
+                }
+                if self.proceed.as_ref().is_some_and(|proceed| proceed().is_break()) {
+                    return Err(TrainError::Cancelled.into());
                 }
                 starts_file = false;
                 if is_live {
@@ -135,7 +155,7 @@ impl Log {
         }
         // A fault-free run often has no label, but one of the files must.
         if let (Some(column), [(file, columns), ..]) = (selection.label, &unlabelled[..]) {
-            let is_found = unlabelled.len() < self.0.len();
+            let is_found = unlabelled.len() < self.tables.len();
             ensure!(is_found, "{file}: there is no column {column:?}; the columns are {columns}");
             warn(Warning::NoLabel(column, unlabelled.into_iter().map(|(file, _)| file).collect()));
         }
@@ -173,14 +193,20 @@ fn stream(path: &Path) -> Result<Box<dyn Read>> {
 /// One log of the tables of all.
 impl FromIterator<Log> for Log {
     fn from_iter<I: IntoIterator<Item = Log>>(logs: I) -> Self {
-        Self(logs.into_iter().flat_map(|log| log.0).collect())
+        Self::new(logs.into_iter().flat_map(|log| log.tables).collect())
+    }
+}
+
+impl fmt::Debug for Log {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Log").field(&self.tables).finish()
     }
 }
 
 /// What messages call it.
 impl fmt::Display for Log {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0[..] {
+        match &self.tables[..] {
             [(name, _)] => f.write_str(name),
             tables => write!(f, "the {} files", tables.len()),
         }

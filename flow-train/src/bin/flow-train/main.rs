@@ -1,12 +1,13 @@
 //! The `flow-train` command. The library does the work; this parses, opens files and prints.
 
-mod args;
+pub(crate) mod args;
 mod csv;
 mod export;
 mod import;
 mod model;
 mod train;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
@@ -17,16 +18,23 @@ use flow_train::{Error, Warning};
 type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    execute(std::env::args_os().collect()).into()
+}
+
+/// Runs the command, and returns its exit status. The Python package comes in here too.
+pub(crate) fn execute(arguments: Vec<OsString>) -> u8 {
+    const SUCCESS: u8 = 0;
+    const FAILURE: u8 = 1;
+    let cli = Cli::parse_from(arguments);
     let Err(error) = run(cli.command.unwrap_or(Command::Train(cli.train.into()))) else {
-        return ExitCode::SUCCESS;
+        return SUCCESS;
     };
     // The reader has all that it wants.
     if matches!(error.cause(), Error::Io(cause) if cause.kind() == io::ErrorKind::BrokenPipe) {
-        return ExitCode::SUCCESS;
+        return SUCCESS;
     }
     tell(&format!("error: {}", error.message()));
-    ExitCode::FAILURE
+    FAILURE
 }
 
 fn run(command: Command) -> Result {

@@ -123,7 +123,7 @@ impl Train {
         self.report.print(&text, &training, &training.warnings)
     }
 
-    fn job(&self) -> Job {
+    pub fn job(&self) -> Job {
         let SourceArgs { target, energy, data, image } = &self.source;
         let mut job = Job::new(match image {
             Some(path) => Source::Picture(path.clone()),
