@@ -17,6 +17,9 @@ use crate::order;
 /// A search looks at about so many rows for each feature, and at least the second number.
 const ROWS_A_FEATURE: usize = 256;
 const LEAST_SEARCHED: usize = 2048;
+/// A regime that the log passes through in a few bursts looks slow. It is loosened to no more than
+/// this many times the width that the whole log has.
+const WIDEST: f64 = 2.0;
 /// Changes have heavy tails and little other shape, which so many Gaussians can follow.
 const MOST_CHANGE_REGIMES: usize = 4;
 
@@ -77,6 +80,7 @@ impl<'a> Trainer<'a> {
         let order: Vec<usize> = self.placed.iter().map(|placed| placed.feature).collect();
         let (sample, mut layout) =
             self.arrange(&self.features.levels, &order, self.features.inputs);
+        let whole = whole(&sample, &layout);
         let mut states = states(&sample, &self.states, &layout);
         layout.shared = states.iter().map(|state| self.drifting_rows(state)).collect();
 
@@ -102,7 +106,10 @@ impl<'a> Trainer<'a> {
         for (regime, members) in regimes.iter_mut().zip(&members) {
             let course = Course::of(&sample.table, members);
             for k in (layout.given..layout.width()).filter(|&k| layout.is_own(k)) {
-                regime.looseness[k] = looseness(course.share(&regime.rows[k][1..]));
+                let own = looseness(course.share(&regime.rows[k][1..]));
+                let narrowness = regime.rows[k][k + 1] / whole.rows[k][k + 1];
+                let most = WIDEST * narrowness * looseness(self.placed[k].share);
+                regime.looseness[k] = own.min(most).max(1.0);
             }
         }
         Ok(Fitted { tried: sample.try_out(regimes, &moments, &layout), sample, layout })
@@ -129,7 +136,7 @@ impl<'a> Trainer<'a> {
             most_regimes,
             seed,
         };
-        let regimes = search.from(&states(&sample, &all, &layout), tracker)?;
+        let regimes = search.from(&[whole(&sample, &layout)], tracker)?;
         let (regimes, moments) = sample.improve_by_folds(&regimes, &layout);
         Ok(Some(Fitted { tried: sample.try_out(regimes, &moments, &layout), sample, layout }))
     }
@@ -158,7 +165,7 @@ impl<'a> Trainer<'a> {
 }
 
 /// The moments of some rows, about the middle one.
-pub(super) fn moments(table: &Table, rows: &[usize]) -> Moments {
+fn moments(table: &Table, rows: &[usize]) -> Moments {
     let mut is_member = vec![false; table.len()];
     rows.iter().for_each(|&row| is_member[row] = true);
     let centre: Vec<f64> = table.row(rows[rows.len() / 2]).map(f64::from).collect();
@@ -166,15 +173,18 @@ pub(super) fn moments(table: &Table, rows: &[usize]) -> Moments {
 }
 
 /// A Gaussian for each of the `states` that has the rows for one, or else one for them all.
-pub(super) fn states(sample: &Sample, states: &[Vec<usize>], layout: &Layout) -> Vec<Regime> {
+fn states(sample: &Sample, states: &[Vec<usize>], layout: &Layout) -> Vec<Regime> {
     let mut regimes = Vec::new();
     for rows in states {
         regimes.extend(Regime::fit(regimes.len(), &moments(&sample.table, rows), layout));
     }
-    if regimes.is_empty() {
-        regimes.extend(Regime::fit(0, &moments(&sample.table, &states.concat()), layout));
-    }
-    regimes
+    if regimes.is_empty() { vec![whole(sample, layout)] } else { regimes }
+}
+
+/// The Gaussian of all the rows.
+pub(super) fn whole(sample: &Sample, layout: &Layout) -> Regime {
+    let rows: Vec<usize> = (0..sample.table.len()).collect();
+    Regime::fit(0, &moments(&sample.table, &rows), layout).expect("a log has enough rows for one")
 }
 
 /// Evenly spaced rows of each state. A rare state keeps all of its rows.

@@ -48,8 +48,13 @@ pub(super) struct Survey {
 }
 
 /// The variance of rounding to `step`, which no part of a model may go below.
-pub(super) fn rounding_variance(step: f64) -> f64 {
+pub(super) fn least_variance(step: f64) -> f64 {
     (step * step / 12.0).max(FINEST * FINEST)
+}
+
+/// The step whose [`least_variance`] this is.
+pub(super) fn step_of(variance: f64) -> f64 {
+    (12.0 * variance).sqrt()
 }
 
 /// Surveys each column. Those that are watched all come out [steady](Role::Steady).
@@ -248,7 +253,7 @@ impl Series {
         let column = Column {
             centre: centre as f32,
             scale: spread.recip() as f32,
-            floor: rounding_variance(step) as f32,
+            floor: least_variance(step) as f32,
             patience: patience as f32,
         };
         let counted =

@@ -3,7 +3,7 @@
 use flow_nostd::formulas::machine::{Intake, Room};
 use flow_nostd::{Machine, MachineState, Policy};
 
-use super::columns::{Survey, rounding_variance};
+use super::columns::{Survey, least_variance};
 use super::description::Role;
 use super::parts::{ChannelTables, Tables};
 use super::recording::Recording;
@@ -107,8 +107,7 @@ fn list(surveys: &[Survey], places: &[usize], window: u16) -> Vec<Feature> {
     let (mut inputs, mut watched) = (Vec::new(), Vec::new());
     for (place, &column) in places.iter().enumerate() {
         let (survey, slot) = (&surveys[column], 2 * place as u8);
-        let (floor, log_scale) =
-            (rounding_variance(survey.step), f64::from(survey.column.scale).ln());
+        let (floor, log_scale) = (least_variance(survey.step), f64::from(survey.column.scale).ln());
         if survey.role == Role::Input {
             inputs.push(Feature { column, slot, floor, log_scale });
         } else if survey.role.is_watched() {

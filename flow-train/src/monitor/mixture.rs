@@ -1,20 +1,22 @@
 //! Expectation–maximisation over many features, and how a mixture does on stretches held out.
 
-use flow_nostd::formulas::machine::MOST_SURPRISE;
-
+use super::margin::{smoothed, usual};
 use super::moments::Moments;
 use super::regime::{Layout, Regime, tables};
 use super::table::{PerRow, Table};
 use crate::alarm::folds::FOLDS;
+use crate::order;
 
 /// One row counts for at most this many nats in a comparison, so that no outlier settles it.
 const MOST_LEAD: f32 = 50.0;
-/// Among fewer rows than this an outlier counts in full, since its trail would set the threshold.
-const FEW_ROWS: usize = 2000;
 /// A larger model must lead by this many standard errors over the folds, and then by this many
 /// nats a row.
 pub(super) const STANDARD_ERRORS: f64 = 2.0;
 const LEAST_LEAD: f64 = 0.02;
+/// Nor may it fall behind on this share of the worst stretches, each of about so many rows. Those
+/// set the threshold.
+const WORST: f64 = 0.05;
+const STRETCH: u16 = 10;
 
 /// Rows in the order of the log, each with its fold.
 pub(super) struct Sample {
@@ -97,9 +99,8 @@ impl Sample {
     /// The nats a row by which `first` leads `second` on rows held out, and their standard error.
     pub fn lead(&self, first: &Tried, second: &Tried) -> [f64; 2] {
         let (mut sums, mut counts) = ([0.0; FOLDS], [0.0; FOLDS]);
-        let most = if self.folds.len() < FEW_ROWS { MOST_SURPRISE } else { MOST_LEAD };
         for ((a, b), &fold) in first.held_out.iter().zip(&second.held_out).zip(&self.folds) {
-            sums[fold] += f64::from((a - b).clamp(-most, most));
+            sums[fold] += f64::from((a - b).clamp(-MOST_LEAD, MOST_LEAD));
             counts[fold] += 1.0;
         }
         let leads: [f64; FOLDS] = std::array::from_fn(|k| sums[k] / f64::max(counts[k], 1.0));
@@ -111,7 +112,13 @@ impl Sample {
     /// Whether the `larger` model earns its place over the `smaller`.
     pub fn prefers(&self, larger: &Tried, smaller: &Tried) -> bool {
         let [lead, error] = self.lead(larger, smaller);
-        lead - STANDARD_ERRORS * error > LEAST_LEAD
+        let usual = usual(smaller.held_out.iter().copied());
+        let worst = |tried: &Tried| {
+            let mut evidence = smoothed(&tried.held_out, usual, STRETCH);
+            let rank = ((1.0 - WORST) * evidence.len() as f64) as usize;
+            order::select(&mut evidence, rank)
+        };
+        lead - STANDARD_ERRORS * error > LEAST_LEAD && worst(larger) <= worst(smaller)
     }
 
     /// For each regime, the rows that are likeliest under it.

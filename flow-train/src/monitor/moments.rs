@@ -61,9 +61,10 @@ pub(super) fn entry(matrix: &Lower, i: usize, j: usize) -> f64 {
     matrix[i.max(j)][i.min(j)]
 }
 
-/// The inverse of the Cholesky factor of a covariance plus `floors` on its diagonal.
+/// The inverse of the Cholesky factor of a covariance.
 ///
-/// Each row gives a feature's residual from those before it, in units of its own deviation.
+/// Each row gives a feature's residual from those before it, in units of its own deviation. No
+/// residual's variance is taken to be under its floor.
 pub(super) fn whitening(covariance: &Lower, floors: &[f64]) -> Lower {
     let mut rows: Lower = Vec::with_capacity(covariance.len());
     for (i, own) in covariance.iter().enumerate() {
@@ -74,7 +75,7 @@ pub(super) fn whitening(covariance: &Lower, floors: &[f64]) -> Lower {
             variance -= shared * shared;
             row.iter_mut().zip(earlier).for_each(|(weight, other)| *weight -= shared * other);
         }
-        let scale = (variance.max(0.0) + floors[i]).sqrt().recip();
+        let scale = variance.max(floors[i]).sqrt().recip();
         row.iter_mut().for_each(|weight| *weight *= scale);
         rows.push(row);
     }
@@ -85,7 +86,7 @@ pub(super) fn whitening(covariance: &Lower, floors: &[f64]) -> Lower {
 pub(super) fn precision(covariance: &Lower) -> Vec<Vec<f64>> {
     let width = covariance.len();
     let mut inverse = vec![vec![0.0; width]; width];
-    for row in whitening(covariance, &vec![0.0; width]) {
+    for row in whitening(covariance, &vec![f64::MIN_POSITIVE; width]) {
         for (sums, own) in inverse.iter_mut().zip(&row) {
             sums.iter_mut().zip(&row).for_each(|(sum, other)| *sum += own * other);
         }

@@ -3,6 +3,7 @@
 use flow_nostd::Layer;
 use flow_nostd::formulas::machine::C_RANGE;
 
+use super::columns::step_of;
 use super::mixture::Sample;
 use super::moments::{Lower, dot, entry, whitening};
 use super::regime::{Layout, Regime};
@@ -19,7 +20,7 @@ const MOST_FLOWS: usize = 8;
 /// The optimiser's steps for each.
 const STEPS: usize = 100;
 /// A regime needs so many rows for a flow. No more than the second number are looked at.
-const ROWS: [usize; 2] = [200, 1024];
+const ROWS: [usize; 2] = [500, 1024];
 /// A flow is tried if it promises so many nats for each row of the whole log.
 const LEAST_PROMISE: f64 = 0.15;
 /// A flow gains up to this many times what a cubic promises.
@@ -122,8 +123,7 @@ impl<'a> Prospects<'a> {
             let points = residuals(self.sample, regime, rows, &places);
             points.iter().map(|point| [point[0], point[1]]).collect::<Vec<_>>()
         });
-        // The width of a uniform spread with the least variance that each residual may have.
-        let steps = places.map(|k| (12.0 * self.layout.floors[k]).sqrt() * regime.rows[k][k + 1]);
+        let steps = places.map(|k| step_of(self.layout.floors[k]) * regime.rows[k][k + 1]);
         let options = Options {
             layers: DEPTH,
             components: Some(1),

@@ -5,13 +5,13 @@
 use flow_nostd::formulas::machine::{smooth, surprise};
 use serde::{Deserialize, Serialize};
 
-use super::channels::{Fitted, states};
+use super::channels::{Fitted, whole};
 use super::margin::{Evidence, usual};
 use super::moments::Moments;
 use super::parts::ChannelTables;
 use super::regime::{Layout, tables};
 use super::table::Table;
-use crate::alarm::folds::FOLDS;
+use crate::alarm::folds::{FOLDS, Folds};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Rivals {
@@ -30,7 +30,7 @@ impl Limits {
     fn of(moments: &Moments, layout: &Layout) -> Self {
         let (mean, covariance) = (moments.mean(), moments.covariance());
         let limit = |k: usize| {
-            let scale = (covariance[k][k].max(0.0) + layout.floors[k]).sqrt().recip();
+            let scale = covariance[k][k].max(layout.floors[k]).sqrt().recip();
             [mean[k] as f32, if k < layout.given { 0.0 } else { scale as f32 }]
         };
         Self((0..layout.width()).map(limit).collect())
@@ -45,10 +45,10 @@ impl Limits {
 }
 
 impl Rivals {
-    pub(super) fn of(levels: &Fitted, smoothing: u16, false_alarm: f64) -> Self {
+    pub(super) fn of(levels: &Fitted, folds: &Folds, smoothing: u16, false_alarm: f64) -> Self {
         let (sample, table) = (&levels.sample, &levels.sample.table);
         let layout = Layout { shared: Vec::new(), ..levels.layout.clone() };
-        let start = states(sample, &[(0..table.len()).collect()], &layout);
+        let start = [whole(sample, &layout)];
         let (regimes, moments) = sample.improve_by_folds(&start, &layout);
         let tried = sample.try_out(regimes, &moments, &layout);
 
@@ -69,7 +69,7 @@ impl Rivals {
         let own = rivals.scores(table);
         for (k, held_out) in [held_out, tried.held_out].iter().enumerate() {
             rivals.usual[k] = usual(own.iter().map(|scores| scores[k]));
-            let evidence = Evidence::new(held_out, rivals.usual[k], smoothing);
+            let evidence = Evidence::new(held_out, rivals.usual[k], smoothing, folds);
             rivals.margins[k] = evidence.margin(false_alarm) as f32;
         }
         rivals

@@ -10,6 +10,7 @@ use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
+use super::parts::MonitorParts;
 use crate::model::Model;
 
 /// Why a model gives no rows.
@@ -53,12 +54,22 @@ impl<'a> MonitorSampler<'a> {
     /// A sampler at these values of the model's inputs. The same seed gives the same rows.
     pub fn new(model: &'a Model, inputs: &[f32], seed: u64) -> Result<Self, SampleError> {
         let parts = model.parts().monitor.as_ref().ok_or(SampleError::NotAMonitor)?;
-        let tables = &parts.tables;
-        let channel = match &tables.channels[..] {
-            _ if tables.window > 1 => return Err(SampleError::HasWindows),
-            [levels] => levels.view(),
-            _ => return Err(SampleError::HasChanges),
-        };
+        if parts.tables.window > 1 {
+            Err(SampleError::HasWindows)
+        } else if parts.tables.channels.len() > 1 {
+            Err(SampleError::HasChanges)
+        } else {
+            Self::of_levels(parts, inputs, seed)
+        }
+    }
+
+    /// A sampler of the features that any monitor's regimes describe.
+    pub(crate) fn of_levels(
+        parts: &'a MonitorParts,
+        inputs: &[f32],
+        seed: u64,
+    ) -> Result<Self, SampleError> {
+        let (tables, channel) = (&parts.tables, parts.tables.channels[0].view());
         if inputs.len() != usize::from(tables.inputs) {
             return Err(SampleError::WrongInputs(tables.inputs.into()));
         }
@@ -98,6 +109,25 @@ impl<'a> MonitorSampler<'a> {
     /// # Panics
     /// If `row` is shorter than [the model's](crate::MonitorDescription::row).
     pub fn draw(&mut self, row: &mut [f32]) -> f32 {
+        self.advance();
+        row[..self.columns.len()].fill(f32::NAN);
+        for (slot, value) in self.features() {
+            row[usize::from(slot / 2)] = value;
+        }
+        self.channel.score(0.0, &self.features).log_prob
+    }
+
+    /// The slot of each of the latest features, and its value in the user's units. A vibration's is
+    /// the logarithm of a standard deviation.
+    pub(crate) fn features(&self) -> impl Iterator<Item = (u8, f32)> {
+        self.channel.sources.iter().zip(&self.features).map(|(&slot, feature)| {
+            let Column { centre, scale, .. } = self.columns[usize::from(slot / 2)];
+            (slot, if slot % 2 == 0 { centre + feature / scale } else { feature - scale.ln() })
+        })
+    }
+
+    /// Draws the next features, and returns their regime.
+    pub(crate) fn advance(&mut self) -> u8 {
         let regime = self.pick();
         // Each feature's row, and the residual that it is to have.
         let mut triangle = self.channel.residuals_of(regime);
@@ -121,13 +151,7 @@ impl<'a> MonitorSampler<'a> {
             self.features[place] =
                 (residual as f32 - expected) / f32::from_le_bytes(own[place + 1]);
         }
-
-        row[..self.columns.len()].fill(f32::NAN);
-        for (&feature, &slot) in self.features.iter().zip(self.channel.sources) {
-            let Column { centre, scale, .. } = self.columns[usize::from(slot / 2)];
-            row[usize::from(slot / 2)] = centre + feature / scale;
-        }
-        self.channel.score(0.0, &self.features).log_prob
+        regime
     }
 
     fn noise(&mut self) -> f64 {

@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde::Serialize;
 
 use super::channels::{Fitted, Trainer};
-use super::columns::{Survey, survey};
+use super::columns::{Survey, step_of, survey};
 use super::description::{MonitorColumn, MonitorDescription, Role};
 use super::features::Features;
 use super::margin::{Evidence, usual};
@@ -27,7 +27,7 @@ use crate::source::readings::clean::ErrorCode;
 const ROWS_A_FEATURE: usize = 4;
 /// A change is measured from a mean over this many times the smoothing, so that the evidence of a
 /// step has time to add up before the mean follows it.
-const MEMORY: usize = 3;
+const MEMORY: usize = 2;
 /// The changes' threshold is set for this share of the false alarms, and its margin then multiplied
 /// by the second number. Their tail is heavy, and they must not crowd out what the levels find.
 const CHANGES_SHARE: f64 = 0.5;
@@ -52,7 +52,7 @@ pub struct MonitorReport {
     pub error_codes: Vec<ErrorCode>,
     /// The values that stand apart as error codes do, but were learned as normal.
     pub repeated_states: Vec<ErrorCode>,
-    /// How many of the rows' smoothed scores are independent, at best.
+    /// How many of the rows' smoothed scores are independent.
     pub independent_rows: usize,
     /// Whether those were too few to show the false-alarm rate asked for.
     pub threshold_extrapolated: bool,
@@ -112,13 +112,15 @@ fn fit(
     let fitted_rows = features.levels.len();
     enough(fitted_rows, features.list.len(), timing.window)?;
 
-    let trainer = Trainer::new(&features, &folds(&features), options);
+    let folds = folds(&features);
+    let trainer = Trainer::new(&features, &folds, options);
     let (levels, changes) = (trainer.levels(&mut tracker)?, trainer.changes(&mut tracker)?);
-    let (margin, flagged) = calibrate(&mut tables, &levels, changes.as_ref(), options.false_alarm);
+    let (margin, evidence) =
+        calibrate(&mut tables, &levels, changes.as_ref(), &folds, options.false_alarm);
     let threshold = tables.channels[0].usual - margin as f32;
 
     let description = describe(recording, &surveys, &features, &trainer, &levels, &tables);
-    let rivals = Some(Rivals::of(&levels, timing.smooth, options.false_alarm));
+    let rivals = Some(Rivals::of(&levels, &folds, timing.smooth, options.false_alarm));
     let notes = Notes {
         persistence: options.persist,
         positions: recording
@@ -133,7 +135,9 @@ fn fit(
 
     let dropped = features.dropped;
     let left_out = (dropped.missing + dropped.outliers) as f64 / recording.len() as f64;
-    let independent_rows = fitted_rows / usize::from(timing.smooth);
+    let independent_rows = evidence.independent as usize;
+    let flagged =
+        evidence.values.iter().filter(|&&value| value > margin).count() as f64 / fitted_rows as f64;
     let report = MonitorReport {
         independent_rows,
         description,
@@ -178,26 +182,26 @@ fn enough(found: usize, features: usize, window: u16) -> Result<(), TrainError> 
 fn folds(features: &Features) -> Folds {
     let column = |k: usize| features.levels.column(k).map(f64::from).collect();
     let columns: Vec<Vec<f64>> = (0..features.list.len()).map(column).collect();
-    let steps: Vec<f64> =
-        features.list.iter().map(|feature| (12.0 * feature.floor).sqrt()).collect();
+    let steps: Vec<f64> = features.list.iter().map(|feature| step_of(feature.floor)).collect();
     Folds::new(&columns, &steps, &features.file_ends)
 }
 
 /// Adds the channels to `tables`, each weighted so that one margin serves both. Returns that
-/// margin, and the share of held-out rows that pass it.
+/// margin, and the evidence that it is held against.
 fn calibrate(
     tables: &mut Tables,
     levels: &Fitted,
     changes: Option<&Fitted>,
+    folds: &Folds,
     false_alarm: f64,
-) -> (f64, f64) {
+) -> (f64, Evidence) {
     let rate = |Fitted { sample, layout, tried }: &Fitted| {
         let channel = regime::tables(&tried.regimes, layout);
         let own = sample.table.scores(&channel.view(), None).log_prob;
         let usual = usual((0..sample.table.len()).map(|row| own.get(row)));
         (
             ChannelTables { usual, weight: 1.0, ..channel },
-            Evidence::new(&tried.held_out, usual, tables.smooth),
+            Evidence::new(&tried.held_out, usual, tables.smooth, folds),
         )
     };
     let (channel, mut evidence) = rate(levels);
@@ -209,8 +213,7 @@ fn calibrate(
         both.for_each(|(first, second)| *first = first.max(weight * second));
     }
     tables.channels = channels;
-    let flagged = evidence.values.iter().filter(|&&value| value > margin).count();
-    (margin, flagged as f64 / evidence.values.len() as f64)
+    (margin, evidence)
 }
 
 fn describe(

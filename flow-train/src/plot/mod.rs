@@ -6,6 +6,7 @@ mod evaluation;
 mod frontier;
 mod layers;
 mod log;
+mod monitor;
 mod panels;
 mod target;
 mod trace;
@@ -55,6 +56,9 @@ impl Model {
     /// A PNG of the density, the alarm's contour and samples. Unless the inputs are set by `at`, it
     /// shows them at their least, their middle and their greatest.
     pub fn plot(&self, at: &[(String, f32)]) -> Result<Vec<u8>> {
+        if self.monitor().is_some() {
+            return monitor::regimes(self, at);
+        }
         if !at.is_empty() || self.inputs().is_empty() {
             let view = View::at(self, &self.setting(at)?)?;
             return sheet(1, 2, SIDE, |areas| view.density(&areas[0]).and(view.samples(&areas[1])));
