@@ -2,6 +2,7 @@
 //! `tests/run` installs what these need.
 
 mod examples;
+mod monitors;
 mod names;
 mod quiz;
 
@@ -17,11 +18,13 @@ use flow_train::Model;
 use flow_train::export::{self, Format};
 use tempfile::TempDir;
 
+use self::monitors::Machine;
 use self::quiz::Quiz;
 
 const STRICT: [&str; 5] = ["-pedantic", "-Wall", "-Wextra", "-Wdouble-promotion", "-Werror"];
 
-/// Every kind of model, by name: each direction, base and kind of bounds, with inputs and without.
+/// Every kind of model, by name: each direction, base and kind of bounds, with inputs and without,
+/// and then the monitors.
 static MODELS: LazyLock<Vec<(&str, Model)>> = LazyLock::new(|| {
     let files = [
         ("pump", "examples/pump.bin"),
@@ -43,6 +46,7 @@ static MODELS: LazyLock<Vec<(&str, Model)>> = LazyLock::new(|| {
     let layers = ring.layers().iter().flat_map(|&layer| [layer, steep(1e4), steep(-1e4)]);
     models.push(("steep", Model::encode(&ring.header(), &layers.collect::<Vec<_>>()).unwrap()));
     models.push(("gaussian", Model::encode(&pump.header(), &[]).unwrap()));
+    models.extend(Machine::ALL.map(|machine| (machine.name, machine.fit())));
     models
 });
 
@@ -67,7 +71,11 @@ fn headers(models: &[(&str, Model)]) -> TempDir {
             Some(name),
             &folder.path().join(format!("{name}.h")),
         );
-        let kind = if model.inputs().is_empty() { "FLOW" } else { "FAMILY" };
+        let kind = match (model.monitor(), model.inputs()) {
+            (Some(_), _) => "MONITOR",
+            (None, []) => "FLOW",
+            (None, _) => "FAMILY",
+        };
         includes += &format!("#include \"{name}.h\"\n");
         list += &format!(" {kind}({number}, {name}, {}_COLUMNS)", name.to_uppercase());
     }
@@ -141,7 +149,7 @@ fn modules_answer_as_the_library_does() {
 /// An AVR has an `int` of 16 bits, floats of its own, and its tables in another address space.
 #[test]
 fn headers_answer_as_the_library_does_on_an_avr() {
-    let models = &MODELS[..4];
+    let models = &[&MODELS[..4], &MODELS[MODELS.len() - 3..][..2]].concat();
     let (folder, quiz) = (headers(models), Quiz::new(models, 20));
     let (list, questions) = (folder.path().join("models.h"), quiz.in_bits());
     let questions: String = questions.bytes().map(|byte| format!("{byte},")).collect();

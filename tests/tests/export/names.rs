@@ -42,11 +42,15 @@ fn a_keyword_is_refused_in_its_own_language() {
 #[test]
 fn a_name_starts_every_symbol() {
     let defines = |line: &&str| {
-        let starts = ["#define ", "static ", "} ", "pub static ", "const ", "def ", "class "];
+        let starts =
+            ["#define ", "static ", "} ", "pub static ", "pub const ", "const ", "def ", "class "];
         starts.iter().any(|start| line.starts_with(start)) || line.ends_with(" = (")
     };
-    for format in FORMATS {
-        let source = export::source(&MODELS[2].1, format, Some("fan"), "flow.bin").unwrap();
+    let turbine = MODELS.iter().find(|(name, _)| *name == "turbine").unwrap();
+    for (format, (_, model)) in
+        FORMATS.into_iter().flat_map(|own| [(own, &MODELS[2]), (own, turbine)])
+    {
+        let source = export::source(model, format, Some("fan"), "flow.bin").unwrap();
         let definitions: Vec<_> = source.lines().filter(defines).collect();
         assert!(definitions.len() >= 3, "{source}");
         assert!(definitions.iter().all(|line| line.to_lowercase().contains("fan_")), "{source}");

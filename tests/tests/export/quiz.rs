@@ -2,12 +2,14 @@
 //!
 //! A question is a line: the model's number, two random words, and a row of readings. Its answer is
 //! a line of words in hexadecimal: the verdict's log-density, anomaly, alarm and sensor (plus 1),
-//! and then what `log_prob`, `is_anomaly` and `sample` give.
+//! and then, for a flow, what `log_prob`, `is_anomaly` and `sample` give.
 
 use flow_nostd::{Policy, Sample, Score, Scorer, State, Vector2, Verdict};
 use flow_train::{Bounds, Model};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
+
+use crate::monitors::Machine;
 
 /// How far a score may be from the library's.
 const TOLERANCE: f32 = 1e-3;
@@ -29,38 +31,22 @@ struct Question {
     words: [u32; 2],
     row: Vec<f32>,
     verdict: Verdict,
-    score: Option<Score>,
-    sample: Sample,
+    /// A monitor has none.
+    density: Option<(Option<Score>, Sample)>,
 }
 
 impl<'a> Quiz<'a> {
     /// About `count` ordinary rows for each model, with all the awkward ones among them.
     pub fn new(models: &'a [(&'a str, Model)], count: usize) -> Self {
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
         let mut questions = Vec::new();
         for (number, (name, model)) in models.iter().enumerate() {
-            let (policy, mut state) = (Policy::from_bytes(model.bytes()).unwrap(), State::QUIET);
-            let mut extreme_words = [[0, u32::MAX], [i32::MAX as u32, 1 << 31]].into_iter();
-            let first = questions.len();
-            for row in rows(model, count, &mut rng) {
-                let score = match model.try_flow() {
-                    Ok(flow) => flow.score(&row),
-                    Err(_) => model.score_rows(&[Vector2::new(row[0], row[1])], &row[2..])[0],
-                };
-                // Rounding may decide this one either way.
-                if score.is_some_and(|score| (score.log_prob - score.threshold).abs() < TOLERANCE) {
-                    continue;
-                }
-                let mut verdict = policy.update(&mut state, &row, &score);
-                if score.is_none() && !verdict.missing {
-                    verdict.sensor = input_out_of_range(model, &row);
-                }
-                let words = extreme_words.next().unwrap_or_else(|| rng.random());
-                let sample = sample(model, &row[2..], words);
-                questions.push(Question { model: number, words, row, verdict, score, sample });
-            }
-            let sounds = |wanted| questions[first..].iter().any(|q| q.verdict.alarm == wanted);
+            let own = match Machine::ALL.iter().find(|machine| machine.name == *name) {
+                Some(machine) => of_monitor(number, model, machine.faulty_log(count.max(80) / 5)),
+                None => of_flow(number, model, count),
+            };
+            let sounds = |wanted| own.iter().any(|question| question.verdict.alarm == wanted);
             assert!(sounds(true) && sounds(false), "the rows do not try the alarm of {name}");
+            questions.extend(own);
         }
         Self { models, questions }
     }
@@ -98,7 +84,7 @@ impl<'a> Quiz<'a> {
 
 impl Question {
     fn check(&self, model: &Model, answer: &[u32]) -> Result<(), String> {
-        let Self { verdict, score, sample, .. } = self;
+        let verdict = self.verdict;
         let same = |index: usize, what: &str, expected: u32| match answer[index] {
             found if found == expected => Ok(()),
             found => Err(format!("{what} is {found}")),
@@ -117,6 +103,7 @@ impl Question {
         same(1, "the verdict's anomaly", verdict.anomaly.into())?;
         same(2, "the alarm", verdict.alarm.into())?;
         same(3, "the sensor", verdict.sensor.map_or(0, |sensor| sensor as u32 + 1))?;
+        let Some((score, sample)) = self.density else { return Ok(()) };
         scores(4, "log_prob", score.map_or(f32::MIN, |score| score.log_prob))?;
         same(5, "is_anomaly", score.is_none_or(|score| score.is_anomaly()).into())?;
         for (axis, [from, to]) in sides(model.view()).into_iter().enumerate() {
@@ -129,6 +116,50 @@ impl Question {
         }
         scores(8, "the sample's log_prob", sample.log_prob)
     }
+}
+
+/// Rounding may decide such a row either way, so it is left out.
+fn is_close_call(log_prob: Option<f32>, threshold: Option<f32>) -> bool {
+    log_prob
+        .zip(threshold)
+        .is_some_and(|(log_prob, threshold)| (log_prob - threshold).abs() < TOLERANCE)
+}
+
+fn of_flow(number: usize, model: &Model, count: usize) -> Vec<Question> {
+    let (mut rng, mut questions) = (Xoshiro256PlusPlus::seed_from_u64(0), Vec::new());
+    let (policy, mut state) = (Policy::from_bytes(model.bytes()).unwrap(), State::QUIET);
+    let mut extreme_words = [[0, u32::MAX], [i32::MAX as u32, 1 << 31]].into_iter();
+    for row in rows(model, count, &mut rng) {
+        let score = match model.try_flow() {
+            Ok(flow) => flow.score(&row),
+            Err(_) => model.score_rows(&[Vector2::new(row[0], row[1])], &row[2..])[0],
+        };
+        if is_close_call(score.map(|own| own.log_prob), score.map(|own| own.threshold)) {
+            continue;
+        }
+        let mut verdict = policy.update(&mut state, &row, &score);
+        if score.is_none() && !verdict.missing {
+            verdict.sensor = input_out_of_range(model, &row);
+        }
+        let words = extreme_words.next().unwrap_or_else(|| rng.random());
+        let density = Some((score, sample(model, &row[2..], words)));
+        questions.push(Question { model: number, words, row, verdict, density });
+    }
+    questions
+}
+
+fn of_monitor(number: usize, model: &Model, rows: Vec<Vec<f32>>) -> Vec<Question> {
+    let machine = flow_nostd::Machine::from_bytes(model.bytes()).unwrap();
+    let (mut monitor, mut questions) = (machine.monitor::<5>().unwrap(), Vec::new());
+    for row in rows {
+        let mut next = monitor.clone();
+        let verdict = next.update(&row);
+        if !is_close_call(verdict.log_prob, verdict.threshold) {
+            questions.push(Question { model: number, words: [0; 2], row, verdict, density: None });
+            monitor = next;
+        }
+    }
+    questions
 }
 
 fn sample(model: &Model, inputs: &[f32], words: [u32; 2]) -> Sample {

@@ -1,45 +1,49 @@
 //! A model's file as source code, for firmware that runs it through `flow-nostd`.
 
+use super::row;
 use crate::model::Model;
-use crate::options::Input;
-
-const CHANGED: &str = "the model's bytes have been changed";
 
 pub fn rust(model: &Model, name: Option<&str>, source_name: &str) -> String {
     let prefix = name.map_or(String::new(), |name| format!("{}_", name.to_uppercase()));
-    let (kind, shape) = match model.inputs().len() {
-        0 => ("Flow", model.places().to_string()),
-        inputs => ("ConditionalFlow", format!("{}, {inputs}", model.places())),
-    };
-    let definition = |name: &str, kind: &str| {
+    let embed = |doc: &str, name: &str, kind: &str, shape: &str| {
         format!(
-            "/// The model, as a `{kind}`.
+            "/// {doc}
 #[allow(dead_code)]
-pub static {prefix}{name}: flow_nostd::{kind}<{shape}> =
-    flow_nostd::{kind}::embed(&{prefix}FLOW_FILE).expect({CHANGED:?});
+pub static {prefix}{name}: flow_nostd::{kind}{shape} =
+    flow_nostd::{kind}::embed(&{prefix}FLOW_FILE).expect(\"the model's bytes have been changed\");
 "
         )
     };
-    let fixed = match model.fixed_point() {
-        Ok(()) => definition("FIXED_FLOW", &format!("Fixed{kind}")),
-        Err(error) => format!("// There is no {prefix}FIXED_FLOW: {error}.\n"),
+    let definitions = if model.monitor().is_some() {
+        let width = model.row().len();
+        let columns = format!("#[allow(dead_code)]\npub const {prefix}COLUMNS: usize = {width};\n");
+        vec![
+            embed("The model.", "MACHINE", "Machine", ""),
+            format!("/// The values in a row.\n{columns}"),
+        ]
+    } else {
+        let (kind, shape) = match model.inputs().len() {
+            0 => ("Flow", format!("<{}>", model.places())),
+            inputs => ("ConditionalFlow", format!("<{}, {inputs}>", model.places())),
+        };
+        let flow =
+            |name, kind: &str| embed(&format!("The model, as a `{kind}`."), name, kind, &shape);
+        let fixed = match model.fixed_point() {
+            Ok(()) => flow("FIXED_FLOW", &format!("Fixed{kind}")),
+            Err(error) => format!("// There is no {prefix}FIXED_FLOW: {error}.\n"),
+        };
+        vec![flow("FLOW", kind), fixed, embed("The rules of its alarm.", "POLICY", "Policy", "")]
     };
     format!(
         "{}
 {}
-{fixed}
-/// The rules of its alarm.
-#[allow(dead_code)]
-pub static {prefix}POLICY: flow_nostd::Policy =
-    flow_nostd::Policy::embed(&{prefix}FLOW_FILE).expect({CHANGED:?});
-
 // Only the compiler reads this.
 #[rustfmt::skip]
 const {prefix}FLOW_FILE: [u8; {}] = [
 {}];
 ",
         banner(model, source_name),
-        definition("FLOW", kind),
+        definitions.join("\n"),
         model.bytes().len(),
         byte_rows(model),
     )
@@ -55,6 +59,8 @@ pub fn c(model: &Model, name: &str, source_name: &str) -> String {
 
 #define {capitals}_MODEL_LAYERS {}
 #define {capitals}_MODEL_INPUTS {}
+#define {capitals}_MODEL_COLUMNS {}
+#define {capitals}_MODEL_IS_MONITOR {}
 
 static const uint8_t {name}_model[{}] = {{
 {}}};
@@ -63,6 +69,8 @@ static const uint8_t {name}_model[{}] = {{
         // C has no empty arrays.
         model.places().max(1),
         model.inputs().len(),
+        model.row().len(),
+        u8::from(model.monitor().is_some()),
         model.bytes().len(),
         byte_rows(model),
     )
@@ -77,15 +85,10 @@ fn byte_rows(model: &Model) -> String {
     model.bytes().chunks(12).map(row).collect()
 }
 
-/// A comment in either language. Quoting escapes whatever could end a line, and leaves no name at
-/// the end of one, where C would take a backslash to join the next.
+/// A comment in either language.
 fn banner(model: &Model, source_name: &str) -> String {
-    let [x, y] = model.names();
-    let mut banner = format!(
-        "// Written by `flow-train export` from {source_name:?}.\n// x is {x:?} and y is {y:?}.\n"
-    );
-    for (index, Input { name, range: [from, to] }) in model.inputs().iter().enumerate() {
-        banner += &format!("// Input {index} is {name:?}, from {from:?} to {to:?}.\n");
-    }
-    banner
+    let columns = row::lines(model, "//     ");
+    format!(
+        "// Written by `flow-train export` from {source_name:?}. A row holds, in order:\n{columns}"
+    )
 }

@@ -3,6 +3,7 @@
 mod code;
 mod embedded;
 mod name;
+mod row;
 mod standalone;
 
 use flow_nostd::LoadError;
@@ -87,6 +88,8 @@ const DEFAULT_IN_C: &str = "flow";
 /// that live in flash, and the linker drops one that is not used. It suits `mod` and `include!`.
 /// For a model with inputs they are conditional flows. `POLICY` has the rules of its alarm.
 ///
+/// For a monitor it defines `MACHINE`, and the length of its rows as `COLUMNS`.
+///
 /// ```
 /// # let model = flow_train::Model::from_bytes(include_bytes!("../../../tests/cases/version-2/mixture.bin"))?;
 /// assert!(flow_train::export::rust(&model, "flow.bin").contains("pub static FLOW"));
@@ -97,7 +100,8 @@ pub fn rust(model: &Model, source_name: &str) -> String {
 }
 
 /// A C header that defines the model's file as the array `flow_model`, the length of the
-/// array of places that it needs as `FLOW_MODEL_LAYERS`, and `FLOW_MODEL_INPUTS`.
+/// array of places that it needs as `FLOW_MODEL_LAYERS`, `FLOW_MODEL_INPUTS`, and the length of a
+/// row, inputs included, as `FLOW_MODEL_COLUMNS`. `FLOW_MODEL_IS_MONITOR` is 0 or 1.
 ///
 /// ```
 /// # let model = flow_train::Model::from_bytes(include_bytes!("../../../tests/cases/version-2/mixture.bin"))?;

@@ -30,7 +30,7 @@ impl C<'_> {
             Type::Array(length) => format!("float {name}[{length}]"),
             Type::Record(record) => format!("{} {name}", self.symbol(record)),
             Type::View(record) => format!("const {} *{name}", self.symbol(record)),
-            Type::Tuple(_) => format!("void {name}"),
+            Type::Tuple(_) | Type::Nothing => format!("void {name}"),
         }
     }
 }
@@ -72,7 +72,8 @@ impl Language for C<'_> {
                 _ => format!("{}.{name}", operand(0)),
             },
             Op::Entry(table) => {
-                format!("{}({}[{}])", self.macro_name("float"), self.symbol(table), operand(0))
+                let read = if self.program.has_indices(table) { "byte" } else { "float" };
+                format!("{}({}[{}])", self.macro_name(read), self.symbol(table), operand(0))
             }
             Op::Single => self.operand(operands[0], Precedence::Atom),
             Op::Select => {
@@ -115,13 +116,17 @@ impl Language for C<'_> {
                     _ => format!("{head} else {{\n{}}}\n", self.block(otherwise)),
                 }
             }
-            Statement::For { index: i, count, backwards, body } => {
-                let head = match backwards {
-                    false => format!("int {i} = 0; {i} < {}; {i}++", self.expr(*count)),
-                    true => format!("int {i} = {}; {i} >= 0; {i}--", self.expr(*count - 1.into())),
+            Statement::For { index: i, ends: [from, to], backwards, body } => {
+                let head = match (backwards, self.expr(*from)) {
+                    (false, from) => format!("int {i} = {from}; {i} < {}; {i}++", self.expr(*to)),
+                    (true, from) => {
+                        format!("int {i} = {}; {i} >= {from}; {i}--", self.expr(*to - 1.into()))
+                    }
                 };
                 format!("for ({head}) {{\n{}}}\n", self.block(body))
             }
+            Statement::Break => "break;\n".into(),
+            Statement::Do(call) => self.expr(*call) + ";\n",
             Statement::Return(value) if value.node().op == Op::Tuple => {
                 let results = value.node().operands.into_iter().enumerate();
                 let store = |(index, value)| format!("out[{index}] = {};\n", self.expr(value));
@@ -170,6 +175,10 @@ impl Language for C<'_> {
                 doc += &self.comment(&format!("Each row is {}.", columns.join(", ")));
                 shape += &format!("[{}]", columns.len());
                 ("float", print::rows(rows, ["{", "}"], float))
+            }
+            Cells::Floats(floats) => ("float", print::elements(floats.iter().copied().map(float))),
+            Cells::Indices(indices) => {
+                ("uint8_t", print::elements(indices.iter().map(u8::to_string)))
             }
             Cells::Words(words) => {
                 ("uint32_t", print::elements(words.iter().map(|word| format!("{word:#010x}"))))

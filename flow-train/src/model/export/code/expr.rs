@@ -24,7 +24,7 @@ pub struct Node {
 pub enum Op {
     /// The bits of an `f32`.
     Float(u32),
-    Integer(usize),
+    Integer(isize),
     Bool(bool),
     /// What a verdict holds when it has no number, or no index.
     NoFloat,
@@ -198,8 +198,10 @@ impl Expr {
         match (self.float(), other.float()) {
             (Some(a), Some(b)) => compute(a, b).into(),
             _ => match (infix, self.node().op, other.node().op) {
-                (Infix::Add, Op::Integer(a), Op::Integer(b)) => (a + b).into(),
-                (Infix::Subtract, Op::Integer(a), Op::Integer(b)) => (a - b).into(),
+                (Infix::Add, Op::Integer(a), Op::Integer(b)) => Self::new(Op::Integer(a + b), &[]),
+                (Infix::Subtract, Op::Integer(a), Op::Integer(b)) => {
+                    Self::new(Op::Integer(a - b), &[])
+                }
                 _ => self.infix(infix, other),
             },
         }
@@ -214,7 +216,7 @@ impl From<f32> for Expr {
 
 impl From<usize> for Expr {
     fn from(value: usize) -> Self {
-        Self::new(Op::Integer(value), &[])
+        Self::new(Op::Integer(value as isize), &[])
     }
 }
 
@@ -282,6 +284,7 @@ impl Neg for Expr {
         let Node { op, operands } = self.node();
         match op {
             Op::Float(bits) => (0.0 - f32::from_bits(bits)).into(),
+            Op::Integer(value) => Self::new(Op::Integer(-value), &[]),
             Op::Negate => operands[0],
             Op::Single if operands[0].float().is_some() => (-operands[0]).single(),
             _ => Self::new(Op::Negate, &[self]),

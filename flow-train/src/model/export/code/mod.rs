@@ -9,6 +9,8 @@ mod print;
 mod python;
 mod trace;
 
+use std::ops::Range;
+
 pub use self::c::C;
 pub use self::expr::{Expr, Op, forget_all};
 pub use self::print::Language;
@@ -54,6 +56,8 @@ pub struct Table {
 pub enum Cells {
     /// The names of the columns, and the rows.
     Rows(Vec<String>, Vec<Vec<f32>>),
+    Floats(Vec<f32>),
+    Indices(Vec<u8>),
     Words(Vec<u32>),
 }
 
@@ -87,6 +91,8 @@ pub enum Type {
     View(&'static str),
     /// So many floats, as the result of a function.
     Tuple(usize),
+    /// The result of a function that has none.
+    Nothing,
 }
 
 #[derive(Clone)]
@@ -107,13 +113,16 @@ pub enum Statement {
     },
     Assign(Expr, Expr),
     If(Expr, Vec<Statement>, Vec<Statement>),
-    /// Counts from 0 up to `count`, which is left out, or through the same numbers backwards.
+    /// Counts from the first of `ends` up to the second, which is left out, or through the same numbers backwards.
     For {
         index: &'static str,
-        count: Expr,
+        ends: [Expr; 2],
         backwards: bool,
         body: Vec<Statement>,
     },
+    Break,
+    /// A call of a function that has no result.
+    Do(Expr),
     Return(Expr),
 }
 
@@ -151,9 +160,10 @@ impl Statement {
             Self::Let { value, .. }
             | Self::Row { index: value, .. }
             | Self::If(value, ..)
-            | Self::For { count: value, .. }
+            | Self::For { ends: [_, value], .. }
+            | Self::Do(value)
             | Self::Return(value) => value.mentions(part),
-            Self::Comment(_) | Self::Declare(..) => false,
+            Self::Comment(_) | Self::Declare(..) | Self::Break => false,
         })
     }
 }
@@ -162,6 +172,13 @@ impl Program {
     pub fn constant(&mut self, name: &'static str, doc: &'static str, value: Expr) -> Expr {
         self.constants.push(Constant { name, doc, value });
         Expr::new(Op::Constant(name), &[])
+    }
+
+    /// Adds a record, unless it is there already.
+    pub fn record(&mut self, record: Record) {
+        if self.records.iter().all(|known| known.name != record.name) {
+            self.records.push(record);
+        }
     }
 
     pub fn table(&mut self, name: &str, doc: &str, cells: Cells) -> Table {
@@ -190,6 +207,10 @@ impl Program {
         &mut self.functions[index]
     }
 
+    fn has_indices(&self, table: &str) -> bool {
+        self.tables.iter().any(|own| own.name == table && matches!(own.cells, Cells::Indices(_)))
+    }
+
     fn is_public(&self, name: &str) -> bool {
         self.functions.iter().any(|function| function.name == name && function.is_public)
             || self.records.iter().any(|record| record.name == name && record.is_public)
@@ -206,11 +227,13 @@ impl Table {
     pub fn len(&self) -> usize {
         match &self.cells {
             Cells::Rows(_, rows) => rows.len(),
+            Cells::Floats(floats) => floats.len(),
+            Cells::Indices(indices) => indices.len(),
             Cells::Words(words) => words.len(),
         }
     }
 
-    /// The float at `index`, in a table of one column.
+    /// The number at `index`, in a table of one column.
     pub fn entry(&self, index: Expr) -> Expr {
         Expr::new(Op::Entry(self.name.clone()), &[index])
     }
@@ -225,6 +248,10 @@ impl Block {
         let mut block = Self::default();
         body(&mut block);
         block.0
+    }
+
+    pub fn push(&mut self, statement: Statement) {
+        self.0.push(statement);
     }
 
     pub fn comment(&mut self, text: &str) {
@@ -273,22 +300,40 @@ impl Block {
         count: impl Into<Expr>,
         body: impl FnOnce(&mut Self, Expr),
     ) {
-        self.each_way(index, count.into(), false, body);
+        self.each_way(index, [0.into(), count.into()], false, body);
+    }
+
+    pub fn range(
+        &mut self,
+        index: &'static str,
+        range: Range<usize>,
+        body: impl FnOnce(&mut Self, Expr),
+    ) {
+        self.each_way(index, [range.start.into(), range.end.into()], false, body);
     }
 
     pub fn each_way(
         &mut self,
         index: &'static str,
-        count: Expr,
+        ends: [Expr; 2],
         backwards: bool,
         body: impl FnOnce(&mut Self, Expr),
     ) {
         let body = Self::build(|block| body(block, Expr::local(index)));
-        self.0.push(Statement::For { index, count, backwards, body });
+        self.0.push(Statement::For { index, ends, backwards, body });
     }
 
     pub fn answer(&mut self, value: impl Into<Expr>) {
         self.0.push(Statement::Return(value.into()));
+    }
+
+    /// Returns a record with these fields, which must be all that it has.
+    pub fn answer_record(&mut self, kind: Type, fields: &[(&'static str, Expr)]) {
+        let record = self.declare("result", kind);
+        for &(name, value) in fields {
+            self.set(record.field(name), value);
+        }
+        self.answer(record);
     }
 
     /// Adds the statements that `step` makes of the library's formulas, with their branches.

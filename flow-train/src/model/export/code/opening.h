@@ -17,8 +17,10 @@
 #define NAME_IN_FLASH PROGMEM
 #define NAME_FLOAT(cell) pgm_read_float(&(cell))
 #define NAME_WORD(cell) pgm_read_dword(&(cell))
+#define NAME_BYTE(cell) pgm_read_byte(&(cell))
 #else
 #define NAME_IN_FLASH
 #define NAME_FLOAT(cell) (cell)
 #define NAME_WORD(cell) (cell)
+#define NAME_BYTE(cell) (cell)
 #endif

@@ -36,6 +36,7 @@ impl Python<'_> {
     fn annotation(&self, kind: Type) -> String {
         match kind {
             Type::Float => "float".into(),
+            Type::Nothing => "None".into(),
             Type::Bool => "bool".into(),
             Type::Index | Type::Count | Type::Word => "int".into(),
             // Python 3.9 cannot evaluate these.
@@ -52,7 +53,9 @@ impl Python<'_> {
             Type::Float => "0.0".into(),
             Type::Bool => "False".into(),
             Type::Index | Type::Count | Type::Word => "0".into(),
-            Type::FloatOrNone | Type::IndexOrNone | Type::Floats(_) => "None".into(),
+            Type::FloatOrNone | Type::IndexOrNone | Type::Floats(_) | Type::Nothing => {
+                "None".into()
+            }
             Type::Array(length) | Type::Tuple(length) => format!("[0.0] * {length}"),
             Type::Record(name) | Type::View(name) => format!("{}()", self.class(name)),
         }
@@ -141,13 +144,16 @@ impl Language for Python<'_> {
                     _ => format!("{head}else:\n{}", self.block(otherwise)),
                 }
             }
-            Statement::For { index, count, backwards, body } => {
+            Statement::For { index, ends: [from, to], backwards, body } => {
                 let range = match backwards {
-                    false => self.expr(*count),
-                    true => format!("{}, -1, -1", self.expr(*count - 1.into())),
+                    false if *from == 0.into() => self.expr(*to),
+                    false => self.list(&[*from, *to]),
+                    true => self.list(&[*to - 1.into(), *from - 1.into()]) + ", -1",
                 };
                 format!("for {index} in range({range}):\n{}", self.block(body))
             }
+            Statement::Break => "break\n".into(),
+            Statement::Do(call) => self.expr(*call) + "\n",
             Statement::Return(value) => format!("return {}\n", self.expr(*value)),
         }
     }
@@ -178,6 +184,8 @@ impl Language for Python<'_> {
                 doc += &self.comment(&format!("Each row is {}.", columns.join(", ")));
                 print::rows(rows, ["(", ")"], float)
             }
+            Cells::Floats(floats) => print::elements(floats.iter().copied().map(float)),
+            Cells::Indices(indices) => print::elements(indices.iter().map(u8::to_string)),
             Cells::Words(words) => {
                 print::elements(words.iter().map(|word| format!("{word:#010x}")))
             }

@@ -48,7 +48,7 @@ pub fn write(program: &mut Program, model: &Model) -> Result<(), LoadError> {
     writer.write_log_prob(program);
     writer.write_is_anomaly(program);
     writer.write_sample(program);
-    alarm::write(program, model, Vec::new(), |block, row| writer.judge(block, row));
+    alarm::write(program, model, alarm::Rules::default(), |block, row| writer.judge(block, row));
     Ok(())
 }
 
@@ -321,7 +321,7 @@ impl Writer<'_> {
         let run = self.flow.units().run as usize;
         let is_split = run < table.len();
         let earlier = if is_split { block.define("log_det", Type::Float, 0.0) } else { 0.0.into() };
-        block.each_way("i", table.len().into(), !is_forward, |block, i| {
+        block.each_way("i", [0.into(), table.len().into()], !is_forward, |block, i| {
             let row = block.row(table, i);
             let (own, slopes) = row.split_at(steps::LAYER.len());
             if let Some(setting) = setting {

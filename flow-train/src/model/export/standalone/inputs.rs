@@ -139,5 +139,5 @@ fn write_record(program: &mut Program, inputs: usize) {
         ("threshold", Type::Float, "A log-density below this is an anomaly."),
     ];
     let doc = "The flow at one setting of its inputs.";
-    program.records.push(Record { name: Setting::NAME, doc, is_public: false, fields });
+    program.record(Record { name: Setting::NAME, doc, is_public: false, fields });
 }
