@@ -66,18 +66,23 @@ def summaries(title: str) -> None:
     table(f"{title}: median percent of later rows", ["logs", "count", *medians, *warnings])
 
 
-def all_pairs() -> None:
-    logs: list[Trial] = [*list(turbine_years())[:1], *office_weeks(), *pump_halves()]
-    outcomes = [
+def each_pair(logs: list[Trial]) -> list[Outcome]:
+    return [
         try_out(earlier[list(pair)], later[list(pair)])
         for _, earlier, later in logs
         for pair in combinations(earlier, 2)
     ]
-    if outcomes:
+
+
+def all_pairs() -> None:
+    years = list(turbine_years())
+    if outcomes := each_pair([*years[:1], *office_weeks(), *pump_halves()]):
         summaries("Every pair of columns")
         summary("even pairs, on which the rule was set", outcomes[0::2])
         summary("odd pairs", outcomes[1::2])
-        summary("all", outcomes)
+        summary("both", outcomes)
+    if years:
+        summary(years[1][0], each_pair(years[1:]))
 
 
 def made_up_logs() -> None:

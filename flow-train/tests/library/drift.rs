@@ -70,6 +70,7 @@ fn an_input_that_is_set_does_not_drift_and_one_that_climbs_does() {
         train_data(&readings, &Options::default(), |_| {}).unwrap().report.drifting
     };
     assert!(drifting(|k| SPEEDS[k / 400]).is_empty());
+    assert!(drifting(|k| (k / 160) as f64).is_empty());
     assert_eq!(drifting(|k| k as f64 / 40.0), ["load"]);
 }
 

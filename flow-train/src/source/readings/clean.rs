@@ -13,6 +13,8 @@ use crate::order;
 
 /// An input's range reaches past the log's by this share of its width on each side.
 const HEADROOM: f64 = 0.15;
+/// So many rows show whether a log is made of copies, even if there are a hundred of each.
+const SAMPLE: usize = 1 << 12;
 /// Rounding scatters a reading by 0.29 of its step, and a sample of it by a little more.
 const ROUNDING_SCATTER: f64 = 0.4;
 /// Scatter above this share of a line's length is real, however coarse the readings are.
@@ -113,13 +115,18 @@ impl Readings {
                 spread,
             })
         };
+        // An input that is stepped through its values, even up and down, was set and not rounded.
+        let input_step = |k: usize| {
+            let holds = rows.chunk_by(|a, b| a.column(k) == b.column(k)).count();
+            if holds <= 2 * values[k].counts().len() { 0.0 } else { values[k].step() }
+        };
         let rows_before =
             |&end: &usize| slots.partition_point(|&slot| self.reservoir.arrivals[slot] < end);
         Ok(CleanLog {
             names: self.names(),
             steps: [0, 1].map(|k| values[k].step()),
             inputs: (2..names.len()).map(input).collect::<Result<_, _>>()?,
-            input_steps: values[2..].iter().map(Values::step).collect(),
+            input_steps: (2..names.len()).map(input_step).collect(),
             file_ends: self.file_ends.iter().map(rows_before).collect(),
             rows,
             missing,
@@ -173,8 +180,10 @@ impl<'a> Kept<'a> {
     /// logger outran the sensors. A fit would take each row for a state, and none could be held out.
     fn remove_copies(&mut self) -> Result<usize, TrainError> {
         let key = |row: Row| row.point.map(f64::to_bits);
+        // The rows with the least x show it, since their copies are among them.
+        let last = self.values[0].ranked(SAMPLE.min(self.slots.len() - 1));
         let mut counts = HashMap::<[u64; 2], usize>::new();
-        for &slot in &self.slots {
+        for &slot in self.slots.iter().filter(|&&slot| self.readings.kept[slot][0] <= last) {
             *counts.entry(key(self.readings.row(slot))).or_default() += 1;
         }
         // Rounding repeats rows too, but chance never gives half of them the same count.
@@ -184,11 +193,11 @@ impl<'a> Kept<'a> {
         if copies == 1 || 2 * alike <= counts.len() || counts.len() < Readings::LEAST {
             return Ok(0);
         }
+        counts.clear();
         self.retain(&mut |row| {
-            let left = counts.entry(key(row)).or_default();
-            let is_kept = *left > 0;
-            *left = left.saturating_sub(copies);
-            is_kept
+            let seen = counts.entry(key(row)).or_default();
+            *seen += 1;
+            *seen % copies == 1
         })
     }
 

@@ -37,6 +37,10 @@ impl Values {
         &self.0
     }
 
+    pub fn ranked(&self, rank: usize) -> f64 {
+        ranked(&self.0, rank)
+    }
+
     pub fn is_constant(&self) -> bool {
         self.0.len() < 2
     }
@@ -74,8 +78,7 @@ impl Values {
             return Vec::new();
         }
         let few = (count / 100).max(2);
-        let [low, middle, high] =
-            [few, count / 2, count - 1 - few].map(|rank| ranked(&self.0, rank));
+        let [low, middle, high] = [few, count / 2, count - 1 - few].map(|rank| self.ranked(rank));
         let distance = |value: f64| (value - middle).abs();
         let is_far = |value: f64| (low - value).max(value - high) > FAR * (high - low);
         let is_joined = |a: &(f64, usize), b: &(f64, usize)| {
