@@ -149,6 +149,14 @@ fn any_other_repeated_value_is_a_state() {
 }
 
 #[test]
+fn a_slow_sensor_repeats_its_far_readings_too() {
+    let mut slow = rows(200, 1, |_, rng| normal(rng));
+    slow[100] = 6.0;
+    let log = rows(1000, 2, |k, rng| [slow[k / 5], normal(rng)]);
+    assert_eq!(Alarm::of(&log).fit.report.repeated_states, []);
+}
+
+#[test]
 fn a_reading_that_only_looks_like_a_code_is_kept() {
     let shapes: [Shape; 3] = [
         |_, rng| [(4.0 + 2.0 * normal(rng)).round().max(-1.0), normal(rng)],

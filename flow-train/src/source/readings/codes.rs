@@ -1,6 +1,7 @@
 //! Values that repeat exactly, apart from the rest of a column: error codes, and states.
 
 use super::values::Values;
+use crate::order;
 
 /// A value's neighbours are this many usual gaps away, if it stands alone.
 const ALONE: f64 = 10.0;
@@ -10,7 +11,7 @@ const CONTINUOUS: usize = 8;
 const APART: f64 = 0.1;
 /// A coarse sensor shows few values, and so does a switch. Only a gap of so many ranges is no level.
 const APART_FROM_LEVELS: f64 = 100.0;
-/// Noise never makes a column's least value this many times as common as the next.
+/// Noise never makes an outer value of a column this many times as common as those like it.
 const SPIKE: usize = 3;
 /// What drivers, converters and data sets commonly write for "no reading".
 const SENTINELS: [f64; 11] =
@@ -39,7 +40,17 @@ impl Values {
     /// too usual a state to mention.
     pub fn repeated_states(&self) -> Vec<f64> {
         let mut states = self.apart();
-        states.retain(|&value| value != 0.0 && !looks_like_a_code(value));
+        if states.is_empty() {
+            return states;
+        }
+        // A slow sensor repeats every value, as its rarer ones show.
+        let counts = self.counts();
+        let mut repeats: Vec<f64> = counts.iter().map(|&(_, count)| count as f64).collect();
+        let usual = order::select(&mut repeats, counts.len() / 4) as usize;
+        let count_of = |value: f64| counts[counts.partition_point(|own| own.0 < value)].1;
+        states.retain(|&value| {
+            value != 0.0 && count_of(value) > SPIKE * usual && !looks_like_a_code(value)
+        });
         states
     }
 
