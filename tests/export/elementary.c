@@ -18,8 +18,8 @@ int main(void) {
         const float x = everything_from_bits(bits);
         const double wide = (double)x, ln = log(wide);
         check("ln", x, everything_ln(x), ln, 2e-7 * (1 + fabs(ln)));
-        check("tanh", x, everything_tanh(x), tanh(wide), 3e-7);
-        check("tanh", -x, everything_tanh(-x), -tanh(wide), 3e-7);
+        check("tanh", x, everything_tanh(x), tanh(wide), 5e-7 * tanh(wide));
+        check("tanh", -x, everything_tanh(-x), -tanh(wide), 5e-7 * tanh(wide));
         if (x <= 120.0f) check("exp2_neg", x, everything_exp2_neg(x), exp2(-wide), 3e-7 * exp2(-wide));
     }
     return faults > 0;

@@ -30,13 +30,17 @@ static inline bool name_is_finite(float value) {
     return name_to_bits(value) << 1 < 0xff000000;
 }
 
-// 2 to the power of -x for x from 0 to 120, within 3e-7 of itself. The C library's functions would
-// take several times the flash and the time.
+// 2 to the power of -r, less 1, for r from 0 to 1. The C library's exponentials would take several
+// times the flash and the time.
+static inline float name_exp2_series(float r) {
+    const float high = 0.00957918f + r * (-0.001274748f + r * 0.00010902315f);
+    return r * (-0.69314706f + r * (0.24022436f + r * (-0.05549076f + r * high)));
+}
+
+// 2 to the power of -x for x from 0 to 120, within 3e-7 of itself.
 static inline float name_exp2_neg(float x) {
     const int whole = (int)x;
-    const float r = x - (float)whole;
-    const float high = -0.055297356f + r * (0.009205798f - r * 0.0009449034f);
-    const float power = 1.0f + r * (-0.6931437f + r * (0.24018015f + r * high));
+    const float power = 1.0f + name_exp2_series(x - (float)whole);
     return name_from_bits(name_to_bits(power) - ((uint32_t)whole << 23));
 }
 
@@ -51,10 +55,12 @@ static inline float name_exp(float x) {
     return x < 0.0f ? e : 1.0f / e;
 }
 
-// tanh a, within 3e-7.
+// tanh a, within 5e-7 of itself. It is (1 - e) / (1 + e) for e = exp(-2|a|), with nothing cancelling.
 static inline float name_tanh(float a) {
-    const float e = name_exp2_neg(name_min(name_abs(a) * 2.88539f, 30.0f));
-    const float t = (1.0f - e) / (1.0f + e);
+    const float x = name_min(name_abs(a) * 2.88539f, 30.0f);
+    const int whole = (int)x;
+    const float power = (float)((int32_t)1 << whole), rest = name_exp2_series(x - (float)whole);
+    const float t = (power - 1.0f - rest) / (power + 1.0f + rest);
     return a < 0.0f ? -t : t;
 }
 
