@@ -31,7 +31,7 @@ impl Job {
         let columns = best.or(self.columns.clone()).unwrap_or(Columns::Every);
 
         let (mut kept, mut warnings) = (None, Vec::new());
-        let counts = filter.read(&log, columns, &mut warnings, |table, row| {
+        let counts = filter.read(&mut log, columns, &mut warnings, |table, row| {
             if let Ok(kept) = kept.get_or_insert_with(|| self.keep(table)) {
                 kept.push(row);
             }

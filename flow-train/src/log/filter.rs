@@ -3,6 +3,9 @@
 use super::{AnyTable, Log};
 use crate::error::{Result, ensure};
 use crate::source::formula::Condition;
+use crate::source::readings::clean::ErrorCode;
+use crate::source::readings::reservoir::{Reservoir, put};
+use crate::source::readings::{MOST_FITTED, values::Values};
 use crate::source::table::{Columns, Selection};
 use crate::summary::Warning;
 
@@ -45,23 +48,26 @@ pub(crate) struct LogRow<'a> {
 impl Filter<'_> {
     pub fn selection(&self, columns: Columns) -> Selection {
         let others = self.condition.as_ref().map_or(&[][..], Condition::names).to_vec();
+        let words = self.condition.as_ref().map_or(&[][..], Condition::words).to_vec();
         let (inputs, label) = (self.inputs.to_vec(), self.label.clone());
-        Selection { columns, inputs, others, label, ..Selection::default() }
+        Selection { columns, inputs, others, words, label, ..Selection::default() }
     }
 
     /// Hands each row of `log` to `take`.
     pub fn read(
         &self,
-        log: &Log,
+        log: &mut Log,
         columns: Columns,
         warnings: &mut Vec<Warning>,
         mut take: impl FnMut(&AnyTable, LogRow),
     ) -> Result<Counts> {
+        let codes = self.codes(log, &columns, warnings)?;
         let (mut counts, mut warn) = (Counts::default(), |warning| warnings.push(warning));
         log.read(self.selection(columns), false, &mut warn, &mut |table, batch| {
             let width = table.readings().len() + self.inputs.len();
             let rows: Vec<&[f64]> = batch.rows.numbers().collect();
-            for (k, (row, meets)) in rows.iter().zip(self.meet(table, &rows, width)).enumerate() {
+            let verdicts = self.meet(table, &rows, width, &codes);
+            for (k, (row, meets)) in rows.iter().zip(verdicts).enumerate() {
                 let kind = match meets {
                     Some(false) => RowKind::Excluded,
                     None => RowKind::Undecided,
@@ -82,15 +88,59 @@ impl Filter<'_> {
         Ok(counts)
     }
 
+    /// The values that mean "no reading", for each name in the condition. Unless they were given,
+    /// this reads the log once to guess them for the columns that no fit will see.
+    fn codes(
+        &self,
+        log: &mut Log,
+        columns: &Columns,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Vec<Vec<f64>>> {
+        let count = self.condition.as_ref().map_or(0, |condition| condition.names().len());
+        let mut codes = vec![self.missing.unwrap_or_default().to_vec(); count];
+        if count == 0 || self.missing.is_some() {
+            return Ok(codes);
+        }
+        let (mut reservoir, mut sample, mut names) =
+            (Reservoir::new(MOST_FITTED), Vec::new(), Vec::new());
+        log.keep_pipes()?;
+        log.read(self.selection(columns.clone()), false, &mut drop, &mut |table, batch| {
+            names = (0..count).filter_map(|k| Some((k, table.only_other(k)?.to_owned()))).collect();
+            let first = table.readings().len() + self.inputs.len();
+            for row in batch.rows.numbers() {
+                if let Some(slot) = reservoir.admit() {
+                    put(&mut sample, slot, &row[first..first + count]);
+                }
+            }
+            !names.is_empty()
+        })?;
+        for (k, column) in names {
+            let values = || sample.iter().skip(k).step_by(count).copied();
+            codes[k] = Values::of(values().filter(|value| value.is_finite())).codes();
+            for &value in &codes[k] {
+                let sampled = values().filter(|&other| other == value).count();
+                let rows = sampled * reservoir.count / reservoir.arrivals.len();
+                warnings.push(Warning::ErrorCode(
+                    ErrorCode { column: column.clone(), value, rows },
+                    true,
+                ));
+            }
+        }
+        Ok(codes)
+    }
+
     /// Whether each row meets the condition, whose values start at `first`.
-    fn meet(&self, table: &AnyTable, rows: &[&[f64]], first: usize) -> Vec<Option<bool>> {
+    fn meet(
+        &self,
+        table: &AnyTable,
+        rows: &[&[f64]],
+        first: usize,
+        codes: &[Vec<f64>],
+    ) -> Vec<Option<bool>> {
         let Some(condition) = &self.condition else { return vec![Some(true); rows.len()] };
-        let constant =
-            |name: &String| Condition::constant(name).filter(|_| !table.has_column(name));
-        let constants: Vec<Option<f64>> = condition.names().iter().map(constant).collect();
         condition.holds(rows.len(), |row, k| match rows[row][first + k] {
-            value if self.missing.is_some_and(|codes| codes.contains(&value)) => f64::NAN,
-            value => constants[k].unwrap_or(value),
+            value if codes[k].contains(&value) => f64::NAN,
+            value => table.constants()[k].unwrap_or(value),
         })
     }
 }

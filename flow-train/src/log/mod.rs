@@ -94,16 +94,24 @@ impl Log {
         &self.tables[file].0
     }
 
-    /// The columns of readings that every table has. The log can be read again after this.
-    pub fn shared_readings(&mut self, selection: &Selection) -> Result<Vec<String>> {
-        let every = Selection { columns: Columns::Every, ..selection.clone() };
-        let mut shared: Option<Vec<String>> = None;
+    /// Copies what comes through each pipe, so that the log can be read more than once.
+    fn keep_pipes(&mut self) -> Result<()> {
         for (name, origin) in &mut self.tables {
             if let Some(path) = origin.pipe() {
                 let mut copy = tempfile::tempfile().about("cannot make a temporary file")?;
                 io::copy(&mut stream(path)?, &mut copy).about(&name)?;
                 *origin = Origin::Copy(copy.into());
             }
+        }
+        Ok(())
+    }
+
+    /// The columns of readings that every table has. The log can be read again after this.
+    pub fn shared_readings(&mut self, selection: &Selection) -> Result<Vec<String>> {
+        let every = Selection { columns: Columns::Every, ..selection.clone() };
+        let mut shared: Option<Vec<String>> = None;
+        self.keep_pipes()?;
+        for (name, origin) in &self.tables {
             let table = origin.open(name, &every, false)?;
             shared.get_or_insert_with(|| table.readings()).retain(|name| table.has_column(name));
         }

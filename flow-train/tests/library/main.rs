@@ -3,6 +3,7 @@
 mod alarms;
 mod batches;
 mod callbacks;
+mod conditions;
 mod data;
 mod drift;
 mod energies;

@@ -21,6 +21,7 @@ use super::{FormulaError, parse};
 pub struct Condition {
     program: Program,
     names: Vec<String>,
+    words: Vec<[usize; 2]>,
     text: String,
 }
 
@@ -31,6 +32,12 @@ impl Condition {
     /// value is [`constant`](Self::constant).
     pub fn names(&self) -> &[String] {
         &self.names
+    }
+
+    /// The places among [`names`](Self::names) of each two that `==` or `!=` compares, the second
+    /// being in quotes. In `mode == "heat"` it is a word, unless a column is called heat.
+    pub fn words(&self) -> &[[usize; 2]] {
+        &self.words
     }
 
     /// What `name` stands for if nothing else has that name.
@@ -70,7 +77,8 @@ impl FromStr for Condition {
     type Err = FormulaError;
 
     fn from_str(text: &str) -> Result<Self, FormulaError> {
-        let (program, names) = parse::compile(text, Names::Any(Vec::new()))?;
-        Ok(Self { program, names, text: text.into() })
+        let parse::Compiled { program, names, words } =
+            parse::compile(text, Names::Any(Vec::new()))?;
+        Ok(Self { program, names, words, text: text.into() })
     }
 }

@@ -34,7 +34,8 @@ impl FormulaFamily {
             };
             return Err(FormulaError::at_word(message, &names.join(", "), name));
         }
-        let (parsed, names) = parse::compile(text, Names::Given(names))?;
+        let parse::Compiled { program: parsed, names, .. } =
+            parse::compile(text, Names::Given(names))?;
         Ok(Self { program: bind(&parsed, &[]), names })
     }
 

@@ -14,6 +14,7 @@ use super::{Formula, FormulaError};
 
 type Input<'a> = Stateful<&'a str, State>;
 type Parsed<T> = Result<T, Stop>;
+type Test = fn(&mut Builder, Slot, Slot) -> Slot;
 
 // How tightly the operators bind. A sign is looser than a power: −x^2 is −(x^2).
 const OR: i64 = 1;
@@ -30,6 +31,9 @@ struct State {
     builder: Builder,
     names: Names,
     nesting: usize,
+    /// The names in quotes, and what `==` and `!=` compare.
+    quoted: Vec<Slot>,
+    compared: Vec<[Slot; 2]>,
 }
 
 /// What a part of the text stands for.
@@ -86,10 +90,18 @@ fn mistake<T>(left: usize, message: impl Into<String>) -> Parsed<T> {
     Err(Stop { left, message: Some(message.into()) })
 }
 
-/// The program of a formula or, if `names` are a condition's, of a condition. With it come the
-/// names of its inputs.
-pub(super) fn compile(text: &str, names: Names) -> Result<(Program, Vec<String>), FormulaError> {
-    let state = State { builder: Builder::default(), names, nesting: 0 };
+pub(super) struct Compiled {
+    pub program: Program,
+    /// The names of its inputs.
+    pub names: Vec<String>,
+    /// Each two of those that `==` or `!=` compares, the second being in quotes.
+    pub words: Vec<[usize; 2]>,
+}
+
+/// A formula or, if `names` are a condition's, a condition.
+pub(super) fn compile(text: &str, names: Names) -> Result<Compiled, FormulaError> {
+    let (quoted, compared) = Default::default();
+    let state = State { builder: Builder::default(), names, nesting: 0, quoted, compared };
     let mut input = Input { input: text, state };
     let parsed = match text.char_indices().nth(Formula::MAX_LENGTH) {
         Some((at, _)) => mistake(
@@ -98,12 +110,19 @@ pub(super) fn compile(text: &str, names: Names) -> Result<(Program, Vec<String>)
         ),
         None => whole(&mut input),
     };
-    let State { builder, names, .. } = input.state;
-    parsed.map(|result| (builder.finish(result), names.into_list())).map_err(|stop| FormulaError {
+    let result = parsed.map_err(|stop| FormulaError {
         message: stop.message.unwrap_or_else(|| "this is not a formula".into()),
         position: text[..text.len() - stop.left].chars().count(),
         text: text.into(),
-    })
+    })?;
+    let State { mut builder, names, quoted, compared, .. } = input.state;
+    let names = names.into_list();
+    let inputs: Vec<Slot> = (0..names.len()).map(|index| builder.input(index)).collect();
+    let place = |slot| inputs.iter().position(|&input| input == slot);
+    let both_ways = compared.iter().flat_map(|&[a, b]| [[a, b], [b, a]]);
+    let words = both_ways.filter(|[_, word]| quoted.contains(word));
+    let words = words.filter_map(|[column, word]| Some([place(column)?, place(word)?])).collect();
+    Ok(Compiled { program: builder.finish(result), names, words })
 }
 
 fn whole(input: &mut Input) -> Parsed<Slot> {
@@ -220,8 +239,8 @@ fn logic<'a>(input: &mut Input<'a>) -> Parsed<Infix<Input<'a>, Part, Stop>> {
         '≥' => {
             Infix::Left(COMPARISON, |input, a, b| compare(input, a, b, |f, a, b| f.at_most(b, a)))
         }
-        '=' => Infix::Left(COMPARISON, |input, a, b| compare(input, a, b, Builder::equal)),
-        _ => Infix::Left(COMPARISON, |input, a, b| compare(input, a, b, Builder::unequal)),
+        '=' => Infix::Left(COMPARISON, |input, a, b| equate(input, a, b, Builder::equal)),
+        _ => Infix::Left(COMPARISON, |input, a, b| equate(input, a, b, Builder::unequal)),
     })
 }
 
@@ -230,12 +249,15 @@ fn join(input: &mut Input, a: Part, b: Part, op: Op) -> Parsed<Part> {
     Ok(Part::Truth(input.state.builder.binary(op, a, b)))
 }
 
-fn compare(
-    input: &mut Input,
-    a: Part,
-    b: Part,
-    test: fn(&mut Builder, Slot, Slot) -> Slot,
-) -> Parsed<Part> {
+/// A comparison that words can take part in.
+fn equate(input: &mut Input, a: Part, b: Part, test: Test) -> Parsed<Part> {
+    if let (Part::Number(a), Part::Number(b)) = (&a, &b) {
+        input.state.compared.push([a.plain, b.plain]);
+    }
+    compare(input, a, b, test)
+}
+
+fn compare(input: &mut Input, a: Part, b: Part, test: Test) -> Parsed<Part> {
     let (so_far, a) = match a {
         Part::Comparison(truth, last) => (Some(truth), last),
         other => (None, other.number(input)?.plain),
@@ -264,7 +286,10 @@ fn operand(input: &mut Input) -> Parsed<Part> {
             Ok(number) if number.is_finite() => Ok(input.state.builder.constant(number).into()),
             _ => mistake(left, "this number is malformed or too large"),
         },
-        Some('"' | '\'' | '`') => quoted(input).and_then(|name| variable(input, name, left)),
+        Some('"' | '\'' | '`') => {
+            let value = quoted(input).and_then(|name| variable(input, name, left));
+            value.inspect(|value| input.state.quoted.push(value.plain))
+        }
         Some(first) if first.is_alphabetic() || first == '_' => named(input),
         Some('!' | '~') if is_condition(input) => mistake(left, "write not, as in not x > 0"),
         Some('@') => mistake(left, "leave out the @(x, y), and give only the formula"),

@@ -32,6 +32,8 @@ pub(super) struct Column {
     /// Whether it holds a few different words, each several times, and whether they take turns.
     pub has_words: bool,
     pub takes_turns: bool,
+    /// The words that a condition compares it with, and the number that stands for each.
+    pub compared: Vec<(String, f64)>,
 }
 
 impl Column {

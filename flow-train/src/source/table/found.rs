@@ -9,6 +9,9 @@ use crate::source::formula::Condition;
 /// The most columns that a message lists.
 const MOST_LISTED: usize = 100;
 
+/// A word is read as this number, or as a fraction of it if a condition has it. No reading is near.
+pub(super) const WORD: f64 = f64::MAX;
+
 /// The columns of a table, and a selection among them.
 #[derive(Clone, Default)]
 pub(super) struct Found {
@@ -18,6 +21,8 @@ pub(super) struct Found {
     pub numbers: Vec<Column>,
     pub readings: Vec<String>,
     pub inputs: Vec<String>,
+    /// For each of the others that is no column, its value.
+    pub constants: Vec<Option<f64>>,
     pub label: Option<Column>,
     pub texts: Vec<usize>,
     pub positions: Positions,
@@ -33,10 +38,7 @@ impl Found {
         }
         let mut found = Self { columns, selection: selection.clone(), ..Self::default() };
         found.find_readings()?;
-        for wanted in &selection.others {
-            let constant = Condition::constant(wanted).map(|_| Column::absent());
-            found.numbers.push(found.other(wanted).or_else(|error| constant.ok_or(error))?);
-        }
+        found.find_others()?;
         for wanted in &selection.texts {
             found.texts.push(found.other(wanted)?.field);
         }
@@ -89,6 +91,27 @@ impl Found {
         Ok(())
     }
 
+    fn find_others(&mut self) -> Result<()> {
+        let Selection { others, words, .. } = &self.selection;
+        let is_word = |[column, word]: &&[usize; 2]| {
+            let names = others.get(*column).zip(others.get(*word));
+            names.is_some_and(|(column, word)| self.other(column).is_ok() && !self.has(word))
+        };
+        let words: Vec<[usize; 2]> = words.iter().filter(is_word).copied().collect();
+        let value = |k: usize| others[k].parse().unwrap_or(WORD / (k + 2) as f64);
+        for (k, wanted) in others.iter().enumerate() {
+            let word = words.iter().any(|pair| pair[1] == k).then(|| value(k));
+            let constant = word.or(Condition::constant(wanted).filter(|_| !self.has(wanted)));
+            let mut column =
+                if constant.is_some() { Column::absent() } else { self.other(wanted)? };
+            let own = words.iter().filter(|pair| pair[0] == k);
+            column.compared = own.map(|&[_, word]| (others[word].clone(), value(word))).collect();
+            self.numbers.push(column);
+            self.constants.push(constant);
+        }
+        Ok(())
+    }
+
     /// Any column. A pair also answers to x and y, and a model's columns to its names for them.
     fn other(&self, wanted: &str) -> Result<Column> {
         let is_model = matches!(self.selection.columns, Columns::Preferring(_));
@@ -109,7 +132,9 @@ impl Found {
             selection.positions = Some(self.positions.clone());
         }
         let Selection { inputs, others, label, texts, .. } = &mut selection;
-        for wanted in inputs.iter_mut().chain(others).chain(label).chain(texts) {
+        let others = others.iter_mut().zip(&self.constants).filter(|(_, value)| value.is_none());
+        for wanted in inputs.iter_mut().chain(others.map(|other| other.0)).chain(label).chain(texts)
+        {
             let name = self.at(wanted).and_then(|place| self.columns[place].name.as_ref());
             if let Some(name) = name.filter(|name| self.has(name) && !self.has(wanted)) {
                 wanted.clone_from(name);

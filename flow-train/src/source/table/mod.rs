@@ -133,6 +133,19 @@ impl<R: Read> Table<R> {
         self.out.found.has(name)
     }
 
+    /// For each of the selection's others that is a word or a constant, the number that it stands for.
+    pub fn constants(&self) -> &[Option<f64>] {
+        &self.out.found.constants
+    }
+
+    /// The name of the `k`th of the selection's others, if it holds numbers and is nothing else.
+    pub(crate) fn only_other(&self, k: usize) -> Option<&str> {
+        let (used, others) = self.out.found.numbers.split_at(self.positions().places.len());
+        let Column { field, title, compared, .. } = &others[k];
+        let is_apart = used.iter().all(|column| column.field != *field) && compared.is_empty();
+        (is_apart && self.constants()[k].is_none()).then_some(title)
+    }
+
     /// The positions and names of all the columns, for a message.
     pub fn list_columns(&self) -> String {
         self.out.found.list_all()

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::cell::parse_plain;
+use super::found::WORD;
 use super::text::{decoded, name_of};
 use super::{Cell, Column, Fields, Flaw, FlawKind, Found, Result, TableError};
 
@@ -182,6 +183,10 @@ fn note(flaws: &mut Vec<Flaw>, kind: FlawKind, line: u64, text: &[u8]) {
 
 /// `None` for text.
 fn value(text: &[u8], column: &Column, line: u64) -> Result<Option<f64>> {
+    if let Some(&(_, value)) = column.compared.iter().find(|(word, _)| *word == decoded(text)) {
+        return Ok(Some(value));
+    }
+    let is_words = !column.compared.is_empty();
     Ok(match (Cell::read(text, column.unit.as_deref()), column.decimal) {
         (Cell::Ambiguous { value, mark }, Some(decimal)) if mark != decimal => {
             Some((1000.0 * value).round())
@@ -189,6 +194,8 @@ fn value(text: &[u8], column: &Column, line: u64) -> Result<Option<f64>> {
         (Cell::Ambiguous { mark: ',', .. }, None) if !column.is_between_semicolons => {
             return Err(TableError::Ambiguous { line, text: name_of(text) });
         }
+        (Cell::Text, _) if is_words => Some(WORD),
+        (Cell::Missing, _) if is_words && text.eq_ignore_ascii_case(b"none") => Some(WORD),
         (Cell::Text, _) => truth(text, TRUTHS),
         (cell, _) => cell.value().or(Some(f64::NAN)),
     })
