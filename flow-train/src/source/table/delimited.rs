@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use super::column::TELLING;
 use super::fields::{Dialect, SPACES, Splitter};
 use super::header;
-use super::names::{has_any, stem};
+use super::names::{has_any, is_among, stem};
 use super::shape::{Kind, Record, Shape, column};
 use super::stream::Step;
 use super::{Collector, Column, Fields, FlawKind, Layout, Line, Reader, Result};
@@ -66,7 +66,7 @@ pub(super) fn layout(
         && header.is_none()
         && let Some(name) = only_name(above, &rows)
     {
-        if has_any(std::slice::from_ref(&name), wanted) {
+        if is_among(wanted, &name) {
             return layout(lines, Dialect { separator: b';', ..dialect }, selection, is_live);
         } else if selection.columns.names().is_empty() {
             return Err(TableError::OneOrTwo(name));
@@ -94,10 +94,8 @@ pub(super) fn layout(
 /// it are settings, or were sent before a reset. More are a table without a header.
 fn first_table<'a>(records: &'a [Record], wanted: &[String]) -> (&'a [Record], &'a [Record]) {
     let is_header = |record: &Record| {
-        let names = if record.numbers() == 0 { record.names() } else { Vec::new() };
-        let names: Vec<_> =
-            names.iter().map(|name| name.trim_start_matches(['#', ' ']).into()).collect();
-        wanted.chunks(1).filter(|name| has_any(&names, name)).count() > 1
+        let is_wanted = |name: &&String| is_among(wanted, name.trim_start_matches(['#', ' ']));
+        record.numbers() == 0 && record.names().iter().filter(is_wanted).count() > 1
     };
     let is_early = |&k: &usize| records[..k].iter().filter(|r| r.is_plain_row()).count() < TELLING;
     let start = records.iter().position(is_header).filter(is_early).unwrap_or(0);

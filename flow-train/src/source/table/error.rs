@@ -134,9 +134,7 @@ impl fmt::Display for Flaw {
         let Self { kind, count, line, text } = self;
         let s = if *count == 1 { "" } else { "s" };
         match kind {
-            FlawKind::Text(column) => {
-                write!(f, "{count} missing value{s} where {column:?} has text")
-            }
+            FlawKind::Text(name) => write!(f, "{count} missing value{s} where {name:?} has text"),
             FlawKind::Label(column) => {
                 write!(f, "{count} row{s} taken as faulty, since {column:?} has text")
             }

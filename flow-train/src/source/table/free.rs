@@ -4,19 +4,15 @@
 use std::collections::BTreeMap;
 
 use super::column::{TELLING, counted};
-use super::names::{has_any, take_turns};
+use super::names::{is_among, take_turns};
 use super::pairs::{Pair, pairs};
 use super::text::name_of;
 use super::{Cell, Collector, Column, Fields, FlawKind, Found, Layout, Line, Reader, Result};
 
 /// The most names that become columns.
 const MOST_NAMES: usize = 256;
-
-struct Value<'a> {
-    heading: String,
-    name: String,
-    text: &'a [u8],
-}
+/// The most bytes that are kept of what stands before a row's first name.
+const LONGEST_PREFIX: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Free {
@@ -38,81 +34,76 @@ pub(super) struct Free {
 pub(super) fn layout(lines: &[Line], wanted: &[String]) -> Option<Layout> {
     let mut reader = Free { has_lists: has_lists(lines), ..Free::default() };
     let (mut named, mut bare, mut marked) = (Vec::new(), 0, 0);
-    for &(line, text) in lines {
-        let (pairs, values) = reader.values(text);
+    for &line in lines {
+        let mut pairs = reader.pairs(line.1);
         let numbers: Vec<&Pair> = pairs.iter().filter(|pair| pair.is_number).collect();
         let names = numbers.iter().filter(|pair| !pair.name.is_empty() && pair.place == 0).count();
         let marks = numbers.iter().filter(|pair| pair.is_marked).count();
+        let is_list = numbers.first().is_none_or(|first| first.is_marked);
         // One number before the names may be a clock.
         let starts_bare = numbers.get(1).is_some_and(|second| second.name.is_empty());
-        let is_list = numbers.first().is_some_and(|first| first.is_marked);
-        if !starts_bare && (2 * names > numbers.len() || marks >= 2 || is_list) {
-            marked += usize::from(marks >= 2 || marks == numbers.len());
-            named.push((line, values));
-        } else if !numbers.is_empty() {
+        if starts_bare || !(2 * names > numbers.len() || marks >= 2 || is_list) {
             bare += 1;
-        } else if !values.is_empty() {
-            named.push((line, values));
+        } else if !pairs.is_empty() {
+            marked += usize::from(marks >= numbers.len().clamp(1, 2));
+            pairs.retain(|pair| !pair.name.is_empty());
+            named.push((line, pairs));
         }
     }
 
-    let columns = columns(named.iter().flat_map(|(_, values)| values));
-    let is_numeric = |texts: &[&[u8]]| texts.iter().any(|text| Cell::read_any(text).is_number());
-    let rows = columns.iter().filter(|(_, texts)| is_numeric(texts)).map(|c| c.1.len()).max()?;
+    let mut all = columns(&named);
+    let is_numeric = |texts: &&Vec<&[u8]>| texts.iter().any(|t| Cell::read_any(t).is_number());
+    let rows = all.iter().map(|(_, texts)| texts).filter(is_numeric).map(Vec::len).max()?;
     if rows < bare || rows == bare && rows < TELLING {
         return None;
     }
     // A setting or a status line has names too, but not in most rows.
-    let is_kept = |(name, texts): &(String, Vec<&[u8]>)| {
-        2 * texts.len() > rows || has_any(std::slice::from_ref(name), wanted)
-    };
-    let mut kept = Vec::new();
-    for (field, (name, texts)) in columns.into_iter().filter(is_kept).take(MOST_NAMES).enumerate() {
+    all.retain(|(name, texts)| 2 * texts.len() > rows || is_among(wanted, name));
+    let mut columns = Vec::new();
+    for (field, (name, texts)) in all.into_iter().take(MOST_NAMES).enumerate() {
         reader.fields.insert(name.clone(), field);
-        kept.push(Column { has_loose_name: true, ..Column::new(field, Some(name), &texts) });
+        columns.push(Column { has_loose_name: true, ..Column::new(field, Some(name), &texts) });
+    }
+    if !reader.fields.keys().any(|name| name.eq_ignore_ascii_case("time")) {
+        columns.push(Column::new(columns.len(), Some("time".into()), &[]));
     }
     reader.leader = reader.find_leader(&named, rows);
-    let names: Vec<String> = reader.fields.keys().cloned().collect();
-    if !has_any(&names, &["time".into()]) {
-        kept.push(Column { field: kept.len(), name: Some("time".into()), ..Column::default() });
-    }
-    let is_likely = rows > 2 || has_any(&names, wanted) && reader.leader.unwrap_or(0) == 0;
+    let is_wanted = reader.fields.keys().any(|name| is_among(wanted, name));
+    let is_likely = rows > 2 || is_wanted && reader.leader.unwrap_or(0) == 0;
     let is_firm = 2 * marked > named.len();
-    Some(Layout { reader: Reader::Free(reader), columns: kept, rows, is_likely, is_firm })
+    Some(Layout { reader: Reader::Free(reader), columns, rows, is_likely, is_firm })
 }
 
 /// Whether most runs of digits and commas are no number, as `1,2,3` is not.
 fn has_lists(lines: &[Line]) -> bool {
     let runs = lines.iter().flat_map(|(_, line)| line.split(|b| !b"0123456789.,-".contains(b)));
-    let has_comma = |run: &&[u8]| run.windows(3).any(|w| w[1] == b',' && w[0].is_ascii_digit());
-    let is_number =
-        |run: &[u8]| Cell::read(run.strip_suffix(b",").unwrap_or(run), None).is_number();
-    let counts = counted(runs.filter(has_comma).map(is_number));
+    let runs = runs.map(|run| run.strip_suffix(b",").unwrap_or(run));
+    let with_commas = runs.filter(|run| run.iter().skip(1).any(|&byte| byte == b','));
+    let counts = counted(with_commas.map(|run| Cell::read(run, None).is_number()));
     counts.get(&false) >= counts.get(&true)
 }
 
 /// Each name with its values, in the order in which they first come.
-fn columns<'a, 'b: 'a>(
-    values: impl Iterator<Item = &'a Value<'b>> + Clone,
-) -> Vec<(String, Vec<&'b [u8]>)> {
+fn columns<'a>(lines: &[(Line<'a>, Vec<Pair>)]) -> Vec<(String, Vec<&'a [u8]>)> {
     let mut headings: BTreeMap<&str, Vec<&[u8]>> = BTreeMap::new();
-    for value in values.clone() {
-        headings.entry(&value.name).or_default().push(value.heading.as_bytes());
+    for pair in lines.iter().flat_map(|(_, pairs)| pairs) {
+        headings.entry(&pair.name).or_default().push(pair.heading.as_bytes());
     }
-    let kinds: BTreeMap<_, _> =
-        headings.iter().map(|(name, all)| (*name, (take_turns(all), all.len()))).collect();
+    let mut is_shared = BTreeMap::new();
     let (mut columns, mut places) = (Vec::new(), BTreeMap::new());
-    for value in values {
-        let name = match kinds[&*value.name] {
-            (true, _) => format!("{} {}", value.heading, value.name),
-            (_, 1) => without_counter(&value.name).into(),
-            _ => value.name.clone(),
-        };
-        let place = *places.entry(name.clone()).or_insert(columns.len());
-        if place == columns.len() {
-            columns.push((name, Vec::new()));
+    for ((_, line), pairs) in lines {
+        for Pair { heading, name, value, .. } in pairs {
+            let name = match &headings[&name[..]][..] {
+                [_] => without_counter(name).into(),
+                all if *is_shared.entry(name).or_insert_with(|| take_turns(all)) => {
+                    format!("{heading} {name}")
+                }
+                _ => name.clone(),
+            };
+            let place = *places.entry(name.clone()).or_insert(columns.len());
+            columns.extend((place == columns.len()).then_some((name, Vec::new())));
+            columns[place].1.push(&line[value.clone()]);
         }
-        columns[place].1.push(value.text);
     }
     columns
 }
@@ -125,73 +116,64 @@ fn without_counter(name: &str) -> &str {
 }
 
 impl Free {
-    fn values<'a>(&mut self, line: &'a [u8]) -> (Vec<Pair>, Vec<Value<'a>>) {
-        let is_comment = matches!(line, [b'#' | b'%', b' ', ..] | [b'/', b'/', ..]);
-        let pairs = if is_comment { Vec::new() } else { pairs(line, self.has_lists) };
-        if let (Some(words), []) = (line.trim_ascii_end().strip_suffix(b":"), &pairs[..]) {
-            self.heading =
-                name_of(words.rsplit(|byte| b"]>".contains(byte)).next().unwrap_or(words));
+    fn pairs(&mut self, line: &[u8]) -> Vec<Pair> {
+        if matches!(line, [b'#' | b'%', b' ', ..] | [b'/', b'/', ..]) {
+            return Vec::new();
         }
-        let value = |pair: &Pair| {
-            let (name, heading) =
-                (name_of(&line[pair.name.clone()]), name_of(&line[pair.heading.clone()]));
-            Value {
-                heading: if heading.is_empty() { self.heading.clone() } else { heading },
-                name: if pair.place == 0 { name } else { format!("{name} {}", pair.place + 1) },
-                text: &line[pair.value.clone()],
-            }
-        };
-        let values = pairs.iter().filter(|pair| !pair.name.is_empty()).map(value).collect();
-        (pairs, values)
+        let pairs = pairs(line, &self.heading, self.has_lists);
+        if let (Some(words), []) = (line.trim_ascii_end().strip_suffix(b":"), &pairs[..]) {
+            let stamp = memchr::memrchr2(b']', b'>', words).map_or(0, |end| end + 1);
+            self.heading = name_of(&words[stamp..]);
+        }
+        pairs
     }
 
-    fn field(&self, Value { heading, name, .. }: &Value) -> Option<usize> {
-        let headed = || self.fields.get(&format!("{heading} {name}"));
-        self.fields
-            .get(name)
-            .or_else(headed)
-            .or_else(|| self.fields.get(without_counter(name)))
-            .copied()
+    fn field(&self, Pair { heading, name, .. }: &Pair) -> Option<usize> {
+        let field = |name: &str| self.fields.get(name).copied();
+        field(name).or_else(|| field(&format!("{heading} {name}")).or(field(without_counter(name))))
     }
 
     /// The first name, unless the log starts inside a row, and empty lines show where rows begin.
-    fn find_leader(&self, lines: &[(u64, Vec<Value>)], rows: usize) -> Option<usize> {
-        let known = |values: &[Value]| values.iter().filter_map(|value| self.field(value)).count();
-        if lines.iter().any(|(_, values)| known(values) >= self.fields.len()) {
+    fn find_leader(&self, lines: &[(Line, Vec<Pair>)], rows: usize) -> Option<usize> {
+        let known = |pairs: &[Pair]| pairs.iter().filter_map(|pair| self.field(pair)).count();
+        if lines.iter().any(|(_, pairs)| known(pairs) >= self.fields.len()) {
             return None;
         }
-        let after_gaps = lines.windows(2).filter(|pair| pair[1].0 > pair[0].0 + 1);
-        let mut openers = counted(after_gaps.filter_map(|pair| self.field(pair[1].1.first()?)));
-        openers.retain(|_, count| 2 * *count >= rows);
-        Some(openers.keys().next().copied().filter(|_| openers.len() == 1).unwrap_or(0))
+        let after_gaps = lines.windows(2).filter(|two| two[1].0.0 > two[0].0.0 + 1);
+        let mut usual = counted(after_gaps.filter_map(|two| self.field(two[1].1.first()?)));
+        usual.retain(|_, count| 2 * *count >= rows);
+        Some(usual.keys().next().copied().filter(|_| usual.len() == 1).unwrap_or(0))
     }
 
     pub fn take(&mut self, (line, text): Line, out: &mut Collector) -> Result<()> {
-        let (pairs, values) = self.values(text);
-        let known: Vec<_> = values.iter().filter_map(|v| Some((self.field(v)?, v.text))).collect();
-        let Some(&(first, _)) = known.first() else {
-            if self.line > 0 && text.iter().any(u8::is_ascii_alphanumeric) && !text.ends_with(b":")
-            {
+        let pairs = self.pairs(text);
+        let known: Vec<_> = pairs.iter().filter_map(|p| Some((self.field(p)?, p))).collect();
+        let Some(&(first, Pair { words, .. })) = known.first() else {
+            let is_message = text.iter().any(u8::is_ascii_alphabetic) && !text.ends_with(b":");
+            if self.line > 0 && (is_message || !pairs.is_empty()) {
                 out.note(FlawKind::NoRow, line, text);
             }
             return Ok(());
         };
         let is_next = self.leader.is_none_or(|leader| leader == first)
-            || known.iter().any(|&(field, _)| self.is_filled.get(field) != Some(&false));
-        for (k, &(field, value)) in known.iter().enumerate() {
-            if k == 0 && is_next || self.is_filled[field] {
+            || known.iter().any(|&(field, _)| !self.lacks(field));
+        for (k, &(field, pair)) in known.iter().enumerate() {
+            if k == 0 && is_next || !self.lacks(field) {
                 self.send(out)?;
-                let first_name = pairs.iter().find(|pair| !pair.name.is_empty());
-                self.start_row(&text[..first_name.map_or(0, |pair| pair.name.start)]);
+                self.start_row(&text[..words.start.min(LONGEST_PREFIX)]);
             }
-            self.row.set(field, value);
+            self.row.set(field, &text[pair.value.clone()]);
             (self.is_filled[field], self.line) = (true, line);
         }
         // A live source gets its answer as soon as there is nothing more to wait for.
         let Found { numbers, label, texts, .. } = &out.found;
         let mut wanted = numbers.iter().chain(label).map(|c| c.field).chain(texts.iter().copied());
-        let is_whole = wanted.all(|field| self.is_filled.get(field) != Some(&false));
+        let is_whole = !wanted.any(|field| self.lacks(field));
         if is_whole || self.leader.is_none() { self.send(out) } else { Ok(()) }
+    }
+
+    fn lacks(&self, field: usize) -> bool {
+        self.is_filled.get(field) == Some(&false)
     }
 
     fn start_row(&mut self, prefix: &[u8]) {
@@ -204,8 +186,9 @@ impl Free {
 
     /// Passes on the row so far, once, if it has any of the readings.
     pub fn send(&mut self, out: &mut Collector) -> Result<()> {
-        let has = |column: &Column| self.is_filled.get(column.field) == Some(&true);
-        if self.is_sent || !out.found.numbers[..out.found.readings.len()].iter().any(has) {
+        let readings = &out.found.numbers[..out.found.readings.len()];
+        if self.line == 0 || self.is_sent || readings.iter().all(|column| self.lacks(column.field))
+        {
             return Ok(());
         }
         self.is_sent = true;

@@ -44,10 +44,13 @@ pub(super) fn stem(name: &str) -> String {
     name[..unit.unwrap_or(name.len())].trim_end().to_lowercase()
 }
 
-/// Whether any of `names` is one of `wanted`. A position is no name.
+/// Whether `name` is one of `wanted`. A position is no name.
+pub(super) fn is_among(wanted: &[String], name: &str) -> bool {
+    wanted.iter().any(|wanted| wanted.parse::<usize>().is_err() && likeness(name, wanted).is_some())
+}
+
 pub(super) fn has_any(names: &[String], wanted: &[String]) -> bool {
-    let mut wanted = wanted.iter().filter(|wanted| wanted.parse::<usize>().is_err());
-    wanted.any(|wanted| names.iter().any(|name| likeness(name, wanted).is_some()))
+    names.iter().any(|name| is_among(wanted, name))
 }
 
 pub(super) fn is_unit(text: &str) -> bool {

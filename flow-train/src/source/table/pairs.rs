@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::names::is_unit;
-use super::text::decoded;
+use super::text::{decoded, name_of};
 
 /// No name has more words or bytes. The limits keep a line's cost in step with its length.
 const MOST_WORDS: usize = 8;
@@ -29,12 +29,14 @@ enum Token {
     Dash,
 }
 
-/// A value, and where it and its name lie in the line.
+/// A value and its name.
 pub(super) struct Pair {
     /// The last words before the name that have no value, or that began a longer name.
-    pub heading: Range<usize>,
+    pub heading: String,
     /// Empty before the first name in the line.
-    pub name: Range<usize>,
+    pub name: String,
+    /// Where the name is in the line.
+    pub words: Range<usize>,
     /// How many values with this name came before, as in `Accel: 1, 2, 3`.
     pub place: usize,
     /// With its unit.
@@ -43,8 +45,8 @@ pub(super) struct Pair {
     pub is_marked: bool,
 }
 
-/// The pairs of a line. If it `has_lists`, a comma between digits separates two numbers.
-pub(super) fn pairs(line: &[u8], has_lists: bool) -> Vec<Pair> {
+/// The pairs of a line under a heading. If it `has_lists`, a comma between digits separates.
+pub(super) fn pairs(line: &[u8], above: &str, has_lists: bool) -> Vec<Pair> {
     use Token::*;
     let tokens = tokens(line, has_lists);
     let (mut pairs, mut name, mut heading) = (Vec::<Pair>::new(), 0..0, 0..0);
@@ -77,19 +79,31 @@ pub(super) fn pairs(line: &[u8], has_lists: bool) -> Vec<Pair> {
             (Gap, _) => {}
             (Dash, _) if !is_marked => {}
             (token, last) if token == Number || is_marked && text != b"{" => {
-                let (name, place) = match (std::mem::take(&mut name), last) {
-                    (own, Some(last)) if own.is_empty() => {
-                        (last.name.clone(), last.place + commas.max(1))
-                    }
-                    (own, _) => (own, 0),
+                let (words, place) = match last.filter(|_| name.is_empty()) {
+                    Some(last) => (last.words.clone(), last.place + commas.max(1)),
+                    None => (name, 0),
                 };
+                let mut own = name_of(&line[words.clone()]);
+                if place > 0 && !own.is_empty() {
+                    own += &format!(" {}", place + 1);
+                }
+                pairs.push(Pair {
+                    heading: if heading.is_empty() {
+                        above.into()
+                    } else {
+                        name_of(&line[heading.clone()])
+                    },
+                    name: own,
+                    words: words.clone(),
+                    place,
+                    value: if token == Separator { 0..0 } else { span },
+                    is_number: token == Number,
+                    is_marked,
+                });
                 // In `Accel X: 1, Y: 2`, Accel is the heading of Y.
-                let space = memchr::memrchr(b' ', &line[name.clone()]);
-                let next_heading = space.map_or(heading.clone(), |at| name.start..name.start + at);
-                let value = if token == Separator { span.start..span.start } else { span };
-                let is_number = token == Number;
-                pairs.push(Pair { heading, name, place, value, is_number, is_marked });
-                (heading, is_marked, commas) = (next_heading, false, 0);
+                let space = memchr::memrchr(b' ', &line[words.clone()]);
+                heading = space.map_or(heading, |at| words.start..words.start + at);
+                (name, is_marked, commas) = (0..0, false, 0);
             }
             (Aside, _) => (heading, name) = (span.start + 1..span.end - 1, 0..0),
             _ => {

@@ -112,15 +112,12 @@ impl Shape {
         rows.retain(|row| row.cells.len() == width);
         let fields: Vec<Column> = (0..width).map(|field| column(&rows, field, None)).collect();
         let numeric: BTreeSet<usize> = (0..width).filter(|&k| fields[k].is_numeric()).collect();
-        let is_stamp = |row: &&Record| {
-            row.starts_with_digits()
-                && row.fields.get(0).iter().any(|b| b":/-.[".contains(b))
-                && !row.starts_with_name()
-        };
+        let has_marks = |row: &Record| row.fields.get(0).iter().any(|b| b":/-.[".contains(b));
+        let is_stamp = |row: &&Record| row.starts_with_digits() && has_marks(row);
         let is_clock = numeric.len() > 2 && fields[0].values.is_sorted();
-        let is_stamped = if fields[0].is_numeric() { is_clock } else { rows.iter().all(is_stamp) };
-        let starts_with_name =
-            2 * rows.iter().filter(|r| r.starts_with_name()).count() > rows.len();
+        let starts_with_name = commonest(rows.iter().map(|row| row.starts_with_name()))?;
+        let is_stamped = !starts_with_name
+            && if fields[0].is_numeric() { is_clock } else { rows.iter().all(is_stamp) };
         let shape = Self { fields, numeric, named: 0, is_stamped, starts_with_name, is_spaced };
         Some(shape).filter(|shape| shape.span() > 0)
     }
@@ -144,20 +141,18 @@ impl Shape {
 
     pub fn kind(&self, record: &Record) -> Kind {
         let (numbers, words) = (self.numbers(record), self.words(record));
+        let (count, width) = (record.cells.len(), self.fields.len());
         let starts_with_word = record.cell(0) == Cell::Text && !record.starts_with_digits();
-        let is_sentence =
-            self.is_spaced && starts_with_word && record.cells.len() > self.fields.len();
-        let is_prose = words > numbers.max(1) && (self.is_spaced || starts_with_word)
-            || words > 0 && is_sentence;
-        if is_prose || self.is_stamped && starts_with_word {
+        let is_prose = words > numbers.max(1) && (self.is_spaced || starts_with_word);
+        let is_sentence = self.is_spaced && words > 0 && count > width;
+        if is_prose || starts_with_word && (is_sentence || self.is_stamped) {
             return Kind::NoRow;
         }
         // A row may leave out a note at its end, or add one.
-        let least = if self.is_spaced && words > 0 { self.fields.len() } else { self.span() };
-        let is_wide =
-            record.fields.iter().skip(self.fields.len().max(self.named)).any(|f| !f.is_empty())
-                && record.cells.iter().skip(self.span()).any(|cell| cell.is_number());
-        if record.cells.len() >= least && !is_wide {
+        let least = if self.is_spaced && words > 0 { width } else { self.span() };
+        let is_wide = record.fields.iter().skip(width.max(self.named)).any(|f| !f.is_empty())
+            && record.cells.iter().skip(self.span()).any(|cell| cell.is_number());
+        if count >= least && !is_wide {
             Kind::Row
         } else if words > 0 || numbers == 0 {
             Kind::NoRow
