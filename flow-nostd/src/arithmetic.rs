@@ -75,6 +75,8 @@ pub trait Engine: Pod + Debug + MarginMath<f32> {
     fn set_affine(&mut self, map: &Triangular) -> Result<(), LoadError>;
     /// The next of those layers, for `inputs` from −1 to 1 in Q31.
     fn layer_at(&mut self, middle: &Place, slopes: &[Slope], inputs: &[i32]) -> Place;
+    /// The Gaussian with 2ᵇⁱᵗˢ times the weight, for `bits` in Q16, and without its bucket.
+    fn reweighted(gaussian: &Place, bits: i32) -> Place;
 
     /// A draw from a mixture, if that takes so few steps that the cost of a call would show.
     #[inline(always)]

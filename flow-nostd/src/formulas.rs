@@ -34,6 +34,11 @@ impl<const N: usize, S: AsRef<[Place]>> GenericFlow<Float, N, S> {
         self.plan.chain(self.places.as_ref()).mixture()
     }
 
+    /// For each Gaussian of a mixture, the logarithm of its weighted density at its mean.
+    pub fn log_peaks(&self) -> impl Iterator<Item = f32> {
+        self.mixture().into_iter().flatten().map(|place| float::mixture::component(place).log_peak)
+    }
+
     /// The margins, if the model has bounds.
     pub fn margins(&self) -> Option<&Margins> {
         self.plan.layout.bounded.then_some(&self.plan.margins)

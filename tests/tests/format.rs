@@ -62,6 +62,14 @@ fn read_section(model: &Model, tag: u8, mut fields: Fields) {
             fields.repeat::<[f32; 6]>(inputs.len() * (inputs.len() + 3) / 2);
             fields.repeat::<[f32; 3]>(model.layers().len() * inputs.len());
         }
+        tag::INPUT_MAPS => {
+            for input in inputs {
+                assert_eq!(fields.take::<[f32; 2]>()[0], input.range[0]);
+                while fields.take::<[f32; 2]>()[0] != input.range[1] {}
+            }
+        }
+        tag::WEIGHTS => _ = fields.repeat::<f32>(model.components() * inputs.len()),
+        tag::EXTRAPOLATION => _ = fields.repeat::<[f32; 4]>(inputs.len()),
         tag::PERSISTENCE => assert_eq!(fields.take::<u16>(), model.persistence()),
         tag::INPUT_NAMES => {
             assert!(fields.take::<Vec<&str>>().into_iter().eq(inputs.iter().map(|own| &own.name)));
@@ -91,6 +99,7 @@ fn postcard_reads_every_kind_of_file() {
         "--target split-ring --components 3 --layers 4",
         "--energy x+y^2 --bounds 0,3,-1,1 --layers 2",
         "--energy (x-a)^2+(y-b*x^2)^2 --given a=0..1 --given b=0..1 --layers 2",
+        "--energy y^2-log(s*exp(-(x-8)^2)+exp(-(x+8)^2)) --given s=0.1..10 --components 2 --layers 2",
         "--data log.csv --columns 1,2 --layers 4",
         "--data log.csv --columns 1,2 --layers 4 --given load --missing 0,9999.9 --persist 300",
     ] {
@@ -98,5 +107,5 @@ fn postcard_reads_every_kind_of_file() {
         let bytes = fs::read(folder.path().join("flow.bin")).unwrap();
         tags.extend(read(&Model::from_bytes(&bytes).unwrap()));
     }
-    assert!(tags.is_superset(&[1, 2, 3, 64, 65, 66, 67, 68].into()), "{tags:?}");
+    assert!(tags.is_superset(&[1, 2, 3, 4, 5, 6, 64, 65, 66, 67, 68].into()), "{tags:?}");
 }

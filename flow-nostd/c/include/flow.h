@@ -85,7 +85,7 @@ typedef struct FixedFlow {
 
 // A `Flow` for each value of a model's inputs.
 typedef struct ConditionalFlow {
-  size_t opaque[160];
+  size_t opaque[326];
 } ConditionalFlow;
 
 // Room for one place of either kind of conditional flow.
@@ -95,7 +95,7 @@ typedef struct ConditionalFlowLayer {
 
 // A `FixedFlow` for each value of a model's inputs.
 typedef struct FixedConditionalFlow {
-  size_t opaque[172];
+  size_t opaque[338];
 } FixedConditionalFlow;
 
 // A model's rules for its alarm: which values mean "no reading", and how many anomalies it takes.

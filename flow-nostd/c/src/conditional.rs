@@ -10,13 +10,13 @@ use crate::{FixedFlow, Flow, FlowAlarm, FlowLayer, FlowStatus};
 /// A `Flow` for each value of a model's inputs.
 #[repr(C)]
 pub struct ConditionalFlow {
-    opaque: [usize; 160],
+    opaque: [usize; 326],
 }
 
 /// A `FixedFlow` for each value of a model's inputs.
 #[repr(C)]
 pub struct FixedConditionalFlow {
-    opaque: [usize; 172],
+    opaque: [usize; 338],
 }
 
 /// Room for one place of either kind of conditional flow.

@@ -9,7 +9,7 @@ use crate::file::Floats;
 use crate::math::binary::{quantise, to_float};
 
 /// A bucket's height has this many bits of fraction, so that all of 256 fit an `i32`.
-const HEIGHT_Q: i32 = 22;
+pub const HEIGHT_Q: i32 = 22;
 const FULL: u32 = 1 << HEIGHT_Q;
 /// The word of a place that holds its bucket: the cut in the top bits, the alias in the low byte.
 const BUCKET: usize = 7;
@@ -22,11 +22,21 @@ pub const fn build(places: &mut [Place], mut base: Floats, total_weight: f32) {
     while let (Some(numbers), true) = (base.take(), next < places.len()) {
         let height =
             Gaussian::new(numbers).weight / total_weight * to_float(places.len() as i32, 0);
-        places[next][HEIGHT] = quantise(height, HEIGHT_Q) as u32;
-        places[next][BUCKET] = next as u32;
+        start(&mut places[next], next, quantise(height, HEIGHT_Q) as u32);
         next += 1;
     }
-    // Every short bucket is topped up from a tall one.
+    level(places);
+}
+
+/// Makes scratch of the place of the Gaussian at `index`, whose weight is `height` times the mean.
+#[inline(always)]
+pub const fn start(place: &mut Place, index: usize, height: u32) {
+    (place[HEIGHT], place[BUCKET]) = (height, index as u32);
+}
+
+/// Tops up every short bucket from a tall one.
+#[inline(always)]
+pub const fn level(places: &mut [Place]) {
     let (mut next, mut tall) = (0, 0);
     while next < places.len() {
         let mut short = next;
@@ -46,7 +56,7 @@ pub const fn build(places: &mut [Place], mut base: Floats, total_weight: f32) {
     }
 }
 
-/// Replaces the scratch that [`build`] left in `place` with `gaussian` and its bucket.
+/// Replaces the scratch that [`level`] left in `place` with `gaussian` and its bucket.
 pub const fn finish(place: &mut Place, mut gaussian: Place) {
     gaussian[BUCKET] = (place[HEIGHT] << (32 - HEIGHT_Q)) | place[BUCKET];
     *place = gaussian;

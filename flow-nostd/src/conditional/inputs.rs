@@ -5,6 +5,7 @@ use core::f32::consts::LOG2_E;
 use bytemuck::Zeroable;
 
 use super::integers::{BITS_Q, product, rescale, to_float};
+use super::maps::InputMaps;
 use super::range::InputRange;
 use crate::Fixed;
 use crate::affine::{Affine, Triangular};
@@ -43,8 +44,8 @@ pub fn for_each_term<T: Copy>(mut inputs: &[T], mut include: impl FnMut(T, Optio
 
 #[derive(Clone, Copy, Debug, Zeroable)]
 pub struct Inputs {
-    pub count: usize,
-    pub ranges: [InputRange; MAX_INPUTS],
+    count: usize,
+    ranges: [InputRange; MAX_INPUTS],
     /// At the middle of the ranges.
     scales: [f32; 2],
     threshold: f32,
@@ -82,6 +83,10 @@ impl Inputs {
         self.log_det = quantise(cold_ln(first) + cold_ln(second), LOG_DET_Q);
         let bounds = attempt!(self.take_sums([0.0, 0.0, sheared / first, x, y, 0.0], numbers));
         self.extremes(bounds)
+    }
+
+    pub const fn ranges(&self) -> &[InputRange] {
+        if let Some((ranges, _)) = self.ranges.split_at_checked(self.count) { ranges } else { &[] }
     }
 
     /// Returns the most that each sum can be.
@@ -141,10 +146,17 @@ impl Inputs {
 
     /// `None` unless there is a value for each input, and it is within its range.
     #[inline(always)]
-    pub fn scale<A: Engine>(&self, values: &[f32]) -> Option<Scaled> {
+    pub fn scale<A: Engine>(&self, maps: &InputMaps, values: &[f32]) -> Option<Scaled> {
         let mut scaled = Scaled::new();
         for (range, &value) in self.ranges.iter().zip(values) {
-            scaled.push(range.scale::<A>(value)?).ok()?;
+            if !range.contains(value) {
+                return None;
+            }
+            let own = match maps.is_empty() {
+                true => range.scale::<A>(value),
+                false => maps.scale::<A>(scaled.len(), value)?,
+            };
+            scaled.push(own).ok()?;
         }
         (values.len() == self.count).then_some(scaled)
     }

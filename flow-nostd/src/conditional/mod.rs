@@ -1,9 +1,12 @@
 //! Flows that depend on inputs, which are given at run time.
 
+mod extrapolation;
 pub mod inputs;
 mod integers;
+mod maps;
 mod plan;
 mod range;
+mod weights;
 
 use core::ops::RangeInclusive;
 
@@ -98,7 +101,11 @@ impl<A: Arithmetic, const N: usize, const I: usize> GenericConditionalFlow<A, N,
         let scaled = scaled.get(..I)?;
         let places =
             core::array::from_fn(|i| plan.place_at(i, &self.places[i], &self.slopes[i], scaled));
-        Some(GenericFlow { plan, places })
+        let mut flow = Some(GenericFlow { plan, places });
+        if let Some(GenericFlow { places, .. }) = &mut flow {
+            self.plan.reweigh(places, &self.places, self.slopes.as_flattened(), scaled);
+        }
+        flow
     }
 
     /// The values of each input that [`given`](Self::given) accepts.
@@ -137,7 +144,7 @@ pub struct DynamicConditionalFlow<A, P, S> {
 }
 
 impl<A: Arithmetic, P: AsRef<[Place]>, S: AsRef<[Slope]>> DynamicConditionalFlow<A, P, S> {
-    /// Loads a model file. `slopes` needs room for one for each layer and input.
+    /// Loads a model file. `slopes` needs room for one for each place and input.
     pub fn from_bytes_in(bytes: &[u8], mut places: P, mut slopes: S) -> Result<Self, LoadError>
     where
         P: AsMut<[Place]>,
@@ -159,6 +166,7 @@ impl<A: Arithmetic, P: AsRef<[Place]>, S: AsRef<[Slope]>> DynamicConditionalFlow
             let slopes = self.slopes.as_ref().get(i * scaled.len()..).unwrap_or_default();
             *place = plan.place_at(i, middle, slopes, &scaled);
         }
+        self.plan.reweigh(room, self.places.as_ref(), self.slopes.as_ref(), &scaled);
         Some(GenericFlow { plan, places: room })
     }
 

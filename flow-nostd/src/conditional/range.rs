@@ -8,6 +8,16 @@ use crate::error::LoadError;
 use crate::fixed::number::{finest_q, is_convertible};
 use crate::math::binary::{largest, quantise, rank, to_float};
 
+/// ξ is worked out in this format, which has room for rounding to carry it past ±1.
+pub const SCALED_Q: i32 = 29;
+
+/// `scaled` within ±1, and in Q31.
+#[inline(always)]
+pub fn widened(scaled: i32) -> i32 {
+    const ALMOST_ONE: i32 = (1 << SCALED_Q) - 1;
+    scaled.clamp(-ALMOST_ONE, ALMOST_ONE) << (31 - SCALED_Q)
+}
+
 #[derive(Clone, Copy, Debug, Zeroable)]
 pub struct InputRange {
     pub least: f32,
@@ -41,15 +51,10 @@ impl InputRange {
         (rank(self.least)..=rank(self.greatest)).contains(&rank(value))
     }
 
-    /// From −1 to 1 in Q31, or `None` outside the range.
+    /// From −1 to 1 in Q31, for a `value` within the range.
     #[inline(always)]
-    pub fn scale<A: Engine>(&self, value: f32) -> Option<i32> {
-        const ALMOST_ONE: i32 = (1 << 29) - 1;
-        if !self.contains(value) {
-            return None;
-        }
+    pub fn scale<A: Engine>(&self, value: f32) -> i32 {
         let centred = 2 * integers::quantise::<A>(value, self.q) - self.sum_of_ends;
-        let scaled = product::<A>(centred.wrapping_shl(self.widening), self.gain);
-        Some(scaled.clamp(-ALMOST_ONE, ALMOST_ONE) << 2)
+        widened(product::<A>(centred.wrapping_shl(self.widening), self.gain))
     }
 }

@@ -40,6 +40,8 @@ pub const VERSION: u8 = 2;
 pub const MAX_LAYERS: usize = 256;
 /// The most inputs that a model may have.
 pub const MAX_INPUTS: usize = 4;
+/// The most segments in the maps of all of a model's inputs.
+pub const MAX_SEGMENTS: usize = 48;
 /// What a term of the inputs moves: two scales' logarithms, the shear, the offset and the threshold.
 pub(crate) const PER_TERM: usize = 6;
 
@@ -54,6 +56,9 @@ pub mod tag {
     pub const BASE: u8 = 1;
     pub const BOUNDS: u8 = 2;
     pub const INPUTS: u8 = 3;
+    pub const INPUT_MAPS: u8 = 4;
+    pub const WEIGHTS: u8 = 5;
+    pub const EXTRAPOLATION: u8 = 6;
     pub const MONITOR: u8 = 8;
     pub const SKIPPABLE: u8 = 64;
     pub const PERSISTENCE: u8 = 64;

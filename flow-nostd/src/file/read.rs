@@ -93,6 +93,11 @@ impl<'a> Contents<'a> {
         None
     }
 
+    /// The contents of a section that is all `f32`s. It is empty if there is no such section.
+    pub(crate) const fn floats(&self, tag: u8) -> Floats<'a> {
+        Floats(if let Some(bytes) = self.section(tag) { bytes.as_chunks().0 } else { &[] })
+    }
+
     /// As [`read`], in place of [`empty`](Self::empty) contents, which spares a chip's stack.
     #[inline(never)]
     pub(crate) const fn parse(&mut self, bytes: &'a [u8]) -> Result<(), LoadError> {
@@ -135,6 +140,9 @@ impl<'a> Contents<'a> {
                 self.inputs = n;
                 self.slopes = rest.floats(2 * n + PER_TERM * term_count(n) + 3 * n * self.depth());
             }
+            tag::INPUT_MAPS..=tag::EXTRAPOLATION if self.inputs > 0 => {
+                _ = rest.floats(bytes.len() / size_of::<f32>())
+            }
             tag::PERSISTENCE => self.persistence = rest.count(1, u16::MAX as usize) as u16,
             tag::MONITOR if self.may_be_monitor => return Ok(()),
             tag::MONITOR => return Err(LoadError::IsMonitor),
@@ -168,6 +176,11 @@ impl Weights {
 pub struct Floats<'a>(pub(crate) &'a [[u8; 4]]);
 
 impl Floats<'_> {
+    /// Whether none is left.
+    pub const fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The next `N`, if there are so many.
     #[inline(always)]
     pub const fn take<const N: usize>(&mut self) -> Option<[f32; N]> {

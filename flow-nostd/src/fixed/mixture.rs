@@ -204,3 +204,9 @@ pub fn log_prob(mixture: &[Place], z: [i32; 2], drawn: Drawn) -> Option<i32> {
     }
     Some(ln(sum, power))
 }
+
+/// The Gaussian with 2ᵇⁱᵗˢ times the weight.
+pub fn reweighted(place: &Place, bits: i32) -> Place {
+    let gaussian: FixedComponent = bytemuck::must_cast(*place);
+    bytemuck::must_cast(FixedComponent { peak: gaussian.peak + bits, ..gaussian })
+}

@@ -31,7 +31,7 @@ use crate::math::binary::{exponent, from_float, largest, quantise, rank, to_floa
 /// A state any coarser would cost the log-density its second decimal.
 const COARSEST_STATE: i32 = 15;
 /// Log-densities are in this format, which holds ±32,768 nats.
-const LOG_Q: i32 = 16;
+pub const LOG_Q: i32 = 16;
 /// Rounding can lengthen a point's way through the layers by less than this factor and this sum.
 const TRAVEL_SLACK: [f32; 2] = [1.001, 0.1];
 
@@ -219,6 +219,11 @@ impl Engine for Fixed {
         let (layer, growth) = conditional::apply(middle, slopes, inputs);
         self.growth += growth;
         must_cast(layer)
+    }
+
+    #[inline(always)]
+    fn reweighted(gaussian: &Place, bits: i32) -> Place {
+        mixture::reweighted(gaussian, bits)
     }
 }
 

@@ -204,6 +204,13 @@ impl Engine for Float {
     }
 
     #[inline(always)]
+    fn reweighted(gaussian: &Place, bits: i32) -> Place {
+        let [x, y, shear, first, second, peak, ..]: [f32; 8] = must_cast(*gaussian);
+        let peak = peak + bits as f32 * shift(1.0, -crate::fixed::LOG_Q);
+        must_cast([x, y, shear, first, second, peak, 0.0, 0.0])
+    }
+
+    #[inline(always)]
     fn draw_mixture(all: &[Place], words: [u32; 2]) -> Option<Vector2<f32>> {
         Some(mixture::draw(all, alias::choice(words), noise(words))?.0)
     }

@@ -112,3 +112,93 @@ fn integers_refuse_a_map_that_goes_flat_at_a_corner() {
     assert!(ConditionalFlow::<1, 1>::embed(&bytes).is_some());
     assert_eq!(FixedConditionalFlow::<1, 1>::from_bytes(&bytes).err(), Some(LoadError::OutOfRange));
 }
+
+/// The maps of the first two of [`RANGES`]: one that bends twice, and one that is straight.
+const KNOTS: [[f32; 2]; 6] =
+    [[1.0, -0.9], [1.001, 0.2], [2.0, 0.2], [5.0, 1.0], [-3e-9, -1.0], [1e-9, 1.0]];
+
+/// A mixture of three Gaussians with two inputs, and these further sections of `f32`s.
+fn with_sections(gaussians: &[[f32; 6]], more: &[(u8, &[f32])]) -> Vec<u8> {
+    let layers = random_layers(2, 3);
+    let mut sections = vec![base(gaussians), inputs(&RANGES[..2], &layers, 1)];
+    sections.extend(more.iter().map(|&(tag, numbers)| (tag, floats(numbers))));
+    encode_with(&header(DIRECTIONS[0], TRIANGULAR), &layers, &sections)
+}
+
+for_both!(maps_weights_and_extrapolation_are_as_the_format_says);
+fn maps_weights_and_extrapolation_are_as_the_format_says<A: Arithmetic>(tolerance: f64) {
+    let gaussians = [-30.0, 0.0, 30.0].map(|x: f32| [2.0 + x / 20.0, x, 0.0, 1.0, 1.0, 0.0]);
+    let rises = [[2.0, 0.5], [0.0, -1.0], [-20.0, 0.0f32]];
+    let seen = [1.5, 4.0, 2.0, 3.0, -3e-9, 1e-9, 0.0, 0.0];
+    let more = [
+        (tag::INPUT_MAPS, KNOTS.as_flattened()),
+        (tag::WEIGHTS, rises.as_flattened()),
+        (tag::EXTRAPOLATION, &seen[..]),
+    ];
+    let family =
+        GenericConditionalFlow::<A, 5, 2>::from_bytes(&with_sections(&gaussians, &more)).unwrap();
+    // Each value of the first input, its ξ, and the threshold's fall there.
+    for (value, scaled, fall) in
+        [(1.0, -0.9, 1.0), (1.001, 0.2, 0.998), (1.75, 0.2, 0.0), (3.5, 0.6, 0.0), (5.0, 1.0, 3.0)]
+    {
+        let flow = family.given([value, 0.0]).unwrap();
+        let mut moved = gaussians;
+        for (gaussian, [first, second]) in moved.iter_mut().zip(rises) {
+            gaussian[0] *= (first * scaled + second * 0.5).exp();
+        }
+        let (reference, threshold) =
+            Reference::given(&with_sections(&moved, &[]), &[3.0 + 2.0 * scaled, 0.0]);
+        assert!((f64::from(flow.threshold()) - threshold + fall).abs() < 1e-4, "at {value}");
+
+        let modes =
+            gaussians.map(|gaussian| reference.to_data([gaussian[1].into(), 0.0].into())[0]);
+        let (mut rng, mut shares) = (rng(0), [0.0; 3]);
+        for _ in 0..10_000 {
+            let sample = flow.sample(&mut rng);
+            let exact = reference.log_prob(sample.point);
+            for log_prob in [sample.log_prob, flow.log_prob(sample.point)] {
+                assert!((f64::from(log_prob) - exact).abs() < tolerance, "at {value}");
+            }
+            let nearest = modes.map(|x| (x - f64::from(sample.point.x)).abs());
+            shares[(0..3).min_by(|&a, &b| nearest[a].total_cmp(&nearest[b])).unwrap()] += 1e-4;
+        }
+        let total: f32 = moved.iter().map(|gaussian| gaussian[0]).sum();
+        for (share, gaussian) in shares.into_iter().zip(moved) {
+            assert!((share - gaussian[0] / total).abs() < 0.02, "{shares:?} at {value}");
+        }
+    }
+}
+
+for_both!(sections_of_the_inputs_that_break_a_rule_are_refused);
+fn sections_of_the_inputs_that_break_a_rule_are_refused<A: Arithmetic>(_: f64) {
+    let refusal = |tag: u8, numbers: &[f32]| {
+        let bytes = with_sections(&random_gaussians(3, 1), &[(tag, numbers)]);
+        GenericConditionalFlow::<A, 5, 2>::from_bytes(&bytes).err()
+    };
+    let knots = KNOTS.as_flattened();
+    assert_eq!(refusal(tag::INPUT_MAPS, knots), None);
+    // It starts late, ξ is out of range, the values fall, ξ falls, and it ends late.
+    for (place, number) in [(0, 1.0005), (1, -1.1), (4, 1.0), (5, 0.1), (7, 1.1), (6, 6.0)] {
+        let mut changed = knots.to_vec();
+        changed[place] = number;
+        assert_eq!(refusal(tag::INPUT_MAPS, &changed), Some(LoadError::Damaged), "{place}");
+    }
+    let fine = |count: u8| {
+        let knot = |k: u8| [1.0 + 4.0 * f32::from(k) / f32::from(count), 0.0];
+        (0..=count).flat_map(knot).chain(knots[8..].iter().copied()).collect::<Vec<_>>()
+    };
+    assert_eq!(refusal(tag::INPUT_MAPS, &fine(47)), None);
+    for (tag, numbers, error) in [
+        (tag::INPUT_MAPS, &fine(48)[..], LoadError::Damaged),
+        (tag::INPUT_MAPS, &knots[..10], LoadError::Damaged),
+        (tag::WEIGHTS, &[0.0; 5], LoadError::Damaged),
+        (tag::WEIGHTS, &[0.0; 7], LoadError::Damaged),
+        (tag::WEIGHTS, &[100.0; 6], LoadError::OutOfRange),
+        (tag::WEIGHTS, &[f32::NAN; 6], LoadError::NotFinite),
+        (tag::EXTRAPOLATION, &[0.0; 8], LoadError::Damaged),
+        (tag::EXTRAPOLATION, &[2.0, 3.0, -1.0, 0.0, 0.0, 0.0, 0.0, 0.0], LoadError::Damaged),
+        (tag::EXTRAPOLATION, &[2.0, 3.0, 3e38, 3e38, 0.0, 0.0, 0.0, 0.0], LoadError::OutOfRange),
+    ] {
+        assert_eq!(refusal(tag, numbers), Some(error), "{numbers:?}");
+    }
+}

@@ -5,6 +5,7 @@ mod calibration;
 pub(crate) mod counter;
 pub(crate) mod drift;
 pub(crate) mod evaluation;
+mod extrapolation;
 pub(crate) mod folds;
 pub(crate) mod monitor;
 pub(crate) mod ranking;

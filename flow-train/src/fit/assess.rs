@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::model::Model;
 use crate::source::energy::Landscape;
 use crate::source::formula::exponentiate;
-use crate::survey::Survey;
+use crate::survey::{Survey, Tail};
 
 /// The least and the most. It takes many where a few fall over a cliff, and make most of the KL.
 const SAMPLES: [f64; 2] = [32_768.0, 524_288.0];
@@ -26,6 +26,11 @@ const LARGE: f64 = 10.0;
 const MAX_LOG_WEIGHT: f64 = 300.0;
 /// Less missed mass than this is the far tails, not a place worth naming.
 const NOTABLE: f64 = 0.005;
+
+/// A good fit may have this many times as many nats as it has of mass missed or samples outside.
+pub(super) const NATS_A_SHARE: f64 = 4.0;
+/// A point of the tail counts up to this log weight: a model's tails are cut off further out.
+const MAX_TAIL_LOG_WEIGHT: f64 = 1e4;
 
 /// How well a flow q fits the density p of an energy or a picture. Divergences are in nats.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -53,6 +58,13 @@ pub struct EnergyReport {
     pub seconds: f64,
 }
 
+impl EnergyReport {
+    /// The figure that is furthest from a good fit's, in nats.
+    pub(super) fn error(&self) -> f64 {
+        self.kl.max(self.forward_kl).max(NATS_A_SHARE * self.missed_mass.max(self.outside))
+    }
+}
+
 /// A verdict on a fit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -72,6 +84,8 @@ pub(super) struct ImportanceWeights {
     of_samples: WeightSums,
     /// q/p, at the survey's draws from the target.
     of_draws: WeightSums,
+    /// What the survey's points in the tail add to KL(p‖q), less what its few draws there do.
+    tail: f64,
     /// The samples whose log weight is above [`HEAVY`].
     heavy: Vec<[f64; 2]>,
     /// The share of p that those stand for, beyond what the survey's draws account for.
@@ -107,11 +121,12 @@ impl ImportanceWeights {
         let known = logs.iter().filter(|&&log| -log > HEAVY).count() as f64 / logs.len() as f64;
         let missed = (0..logs.len()).filter(|&k| -logs[k] > LN_10);
         let densest = missed.min_by(|&a, &b| survey.energies[a].total_cmp(&survey.energies[b]));
+        let tail = tail_correction(model, survey, &logs);
         let mut of_draws = WeightSums::default();
         of_draws.add(&mut logs);
         let (surplus, densest_missed) =
             (heavy_sum / of_samples.count - known, densest.map(|k| survey.draws[k]));
-        Self { of_samples, of_draws, heavy, surplus, densest_missed }
+        Self { of_samples, of_draws, tail, heavy, surplus, densest_missed }
     }
 
     /// The heaviest samples, if they stand for more mass than the survey knows the flow to miss.
@@ -122,8 +137,11 @@ impl ImportanceWeights {
     pub fn report(&self, survey: &Survey, steps: usize, seconds: f64) -> EnergyReport {
         let Self { of_samples, of_draws, .. } = self;
         let kl = of_samples.divergence(of_draws);
-        let forward_kl =
-            if of_draws.zeros > 0.0 { f64::INFINITY } else { of_draws.divergence(of_samples) };
+        let forward_kl = if of_draws.zeros > 0.0 {
+            f64::INFINITY
+        } else {
+            of_draws.divergence(of_samples) + self.tail
+        };
         let (missed_mass, outside) =
             (of_draws.small / of_draws.count, of_samples.zeros / of_samples.count);
         EnergyReport {
@@ -145,6 +163,27 @@ impl ImportanceWeights {
             seconds,
         }
     }
+}
+
+/// KL(p‖q) may lie mostly where no draw does, as a flow's tails can fall far faster than the target's.
+/// This is the tail's part of it by the survey's own points there, less the part by the draws, whose
+/// log weights q/p are `of_draws`.
+fn tail_correction(model: &Model, survey: &Survey, of_draws: &[f64]) -> f64 {
+    // A point's term in `WeightSums::divergence`.
+    let term = |log: f64| {
+        let moderate = if log < LARGE.ln() { log.exp() } else { 0.0 };
+        (-log).min(MAX_TAIL_LOG_WEIGHT) + moderate - 1.0
+    };
+    let Tail { from, points } = &survey.tail;
+    let places: Vec<_> = points.iter().map(|own| Vector2::from(own.at).cast()).collect();
+    let mut sum = 0.0;
+    for (own, log_q) in points.iter().zip(model.log_probs(&places)) {
+        sum += own.mass * term(f64::from(log_q) + own.energy + survey.log_z);
+    }
+    for (&log, _) in of_draws.iter().zip(&survey.energies).filter(|(_, energy)| *energy > from) {
+        sum -= term(log) / of_draws.len() as f64;
+    }
+    sum
 }
 
 /// Sums and counts over the weights at one side's points.

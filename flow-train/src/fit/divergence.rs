@@ -1,16 +1,17 @@
 //! Learning a surveyed target, by either recipe.
 
 use super::assess::Quality;
-use super::conditional::ConditionalReport;
+use super::conditional::{ConditionalReport, SettingReport};
+use super::member::{SurveyedMember, weigh};
 use super::progress::Tracker;
 use super::target::SurveyedFamily;
 use crate::error::TrainError;
 use crate::geometry::{ConditionalAffine, Frame, Margins};
 use crate::model::draft::{Draft, PLAIN_NAMES};
-use crate::natural::{Divergence, Draw, Network, Search};
+use crate::natural::{Divergence, Draw, Network, Rated, Search};
 use crate::options::{Options, Recipe};
 use crate::reference::{self, Problem};
-use crate::report::frontier;
+use crate::report::{Candidate, frontier};
 use crate::source::picture::Picture;
 use crate::survey::with_edges;
 
@@ -19,7 +20,14 @@ const ENERGY_COVERAGE: f32 = 0.01;
 /// A picture should be shown whole, even at the price of some blur.
 const PICTURE_COVERAGE: f32 = 0.8;
 /// A flow whose loss is over this could be called good only by the luck of the report's samples.
-const BARELY_GOOD: f64 = 0.015;
+pub(super) const BARELY_GOOD: f64 = 0.015;
+/// How often the search is sent on because the report's mean is above what was asked for.
+const MAX_TIGHTENINGS: usize = 3;
+/// The samples at each setting of the grid that give a cheaper model's mean KL.
+const FRONTIER_SAMPLES: usize = 1 << 12;
+
+/// A flow, and its loss in the search.
+type Learned = (Draft, f64);
 
 /// What the target was given as.
 #[derive(Clone, Copy)]
@@ -29,14 +37,14 @@ pub(super) enum TargetKind<'a> {
 }
 
 impl SurveyedFamily<'_> {
-    /// `draws` are the target's own.
+    /// The flow that was chosen, and those that are cheaper. `draws` are the target's own.
     pub fn learn(
         &self,
         mut draws: Vec<Draw>,
         kind: TargetKind,
         options: &Options,
         tracker: &mut Tracker,
-    ) -> Result<Draft, TrainError> {
+    ) -> Result<(Learned, Vec<Learned>), TrainError> {
         let points = |draws: &[Draw]| draws.iter().map(|draw| draw.point).collect::<Vec<_>>();
         let (is_energy, mut bounds) = (matches!(kind, TargetKind::Energy), options.bounds);
         if is_energy && options.recipe == Recipe::Default {
@@ -51,7 +59,7 @@ impl SurveyedFamily<'_> {
         let units = Frame::of_bulk(&points(&draws)).representable(PLAIN_NAMES)?;
         if options.recipe == Recipe::Reference {
             let problem = Problem { energy: &self.members[0].energy, margins };
-            return reference::train(problem, options, tracker);
+            return Ok(((reference::train(problem, options, tracker)?, f64::NAN), Vec::new()));
         }
 
         let stretched = |points: &[[f64; 2]], members: &[usize]| {
@@ -68,11 +76,11 @@ impl SurveyedFamily<'_> {
         draws.iter_mut().for_each(|draw| draw.point = inverse.apply(draw.point));
         let coverage = if is_energy { ENERGY_COVERAGE } else { PICTURE_COVERAGE };
         let affine = ConditionalAffine::initial(
-            self.inputs.len(),
+            &self.scan.maps,
             draws.iter().map(|draw| (draw.inputs, draw.point)),
         );
         let objective = Divergence::new(&stretched, &draws, affine, units, coverage);
-        let draft = |network: &Network| Draft { margins, ..network.draft(&units, self.inputs) };
+        let draft = |network: &Network| Draft { margins, ..network.draft(&units) };
 
         // An energy stays on the standard normal if the options leave that open and its fit is good.
         let mut search = Search::new(&objective, units, options, tracker);
@@ -81,8 +89,11 @@ impl SurveyedFamily<'_> {
         if may_be_planar && options.kl.is_none() {
             search.planar()?;
             let (choice, is_spent) = (search.choice(), search.steps_left() == Some(0));
-            is_settled =
-                choice.loss <= BARELY_GOOD && (is_spent || self.is_good(&draft(&choice.network)));
+            is_settled = choice.loss <= BARELY_GOOD
+                && (is_spent
+                    || self
+                        .report(&draft(&choice.network))
+                        .is_some_and(|own| own.quality == Quality::Good));
         }
         if !is_settled {
             search.mixed()?;
@@ -92,16 +103,51 @@ impl SurveyedFamily<'_> {
         if may_be_planar && is_short && options.steps.is_none() {
             search.planar()?;
         }
-        let (smaller, choice) = search.finish()?;
-        let met = smaller.iter().chain([&choice]).map(|rated| (draft(&rated.network), rated.loss));
-        tracker.frontier = frontier(met, smaller.len(), options.core);
-        Ok(draft(&choice.network))
+        if !self.scan.maps.is_empty() && options.steps.is_none() {
+            if is_settled {
+                search.few_modes()?;
+            }
+            search.even_out()?;
+            // The loss is a mean over the settings that are trained on. The report's grid has more corners.
+            for _ in 0..MAX_TIGHTENINGS {
+                let Some(kl) = options.kl.filter(|_| search.choice().meets_goal) else { break };
+                let report = self.report(&draft(&search.choice().network));
+                let Some(report) = report.filter(|report| report.kl > kl) else { break };
+                search.tighten(kl / report.kl)?;
+                search.even_out()?;
+            }
+        }
+        let (cheaper, choice) = search.finish()?;
+        let learned = |rated: &Rated| (draft(&rated.network), rated.loss);
+        Ok((learned(&choice), cheaper.iter().map(learned).collect()))
     }
 
-    fn is_good(&self, draft: &Draft) -> bool {
-        let Ok(model) = draft.provisional() else { return false };
-        self.weigh(&model, self.reported).is_ok_and(|weights| {
-            ConditionalReport::new(&self.members, &weights, 0, 0.0).quality == Quality::Good
-        })
+    /// The report at the settings that have a full survey.
+    fn report(&self, draft: &Draft) -> Option<ConditionalReport> {
+        let members = &self.members[..self.reported];
+        let weights = weigh(&draft.provisional().ok()?, members).ok()?;
+        Some(ConditionalReport::new(&SettingReport::all(members, &weights, 0, 0.0), self.on_grid))
+    }
+
+    /// The list of models. With inputs, each one's KL is its mean over the report's grid, as is `kl`.
+    pub fn frontier(
+        &self,
+        mut met: Vec<Learned>,
+        mut chosen: Learned,
+        kl: f64,
+        options: &Options,
+    ) -> Vec<Candidate> {
+        if !self.scan.maps.is_empty() {
+            let grid: Vec<_> =
+                self.members[..self.on_grid].iter().map(SurveyedMember::values).collect();
+            for (draft, loss) in &mut met {
+                let Ok(model) = draft.provisional() else { continue };
+                let estimates = self.family.estimates(&model, &grid, FRONTIER_SAMPLES);
+                *loss = estimates.iter().map(|own| own.kl).sum::<f64>() / grid.len() as f64;
+            }
+            chosen.1 = kl;
+        }
+        let cheaper = met.len();
+        frontier(met.into_iter().chain([chosen]), cheaper, options.core)
     }
 }

@@ -3,10 +3,12 @@
 use super::assess::EnergyReport;
 use super::conditional::{ConditionalReport, fit, train_conditional};
 use super::divergence::TargetKind;
+use super::member::{RangedFamily, SurveyedMember};
 use super::progress::Tracker;
-use super::target::{SurveyedFamily, SurveyedMember};
+use super::scan::Scan;
+use super::target::SurveyedFamily;
 use crate::error::TrainError;
-use crate::geometry::Setting;
+
 use crate::options::{Options, Recipe};
 use crate::report::{Fit, Proceed, Progress};
 use crate::source::energy::{Energy, Landscape};
@@ -61,12 +63,18 @@ pub fn train_picture<R: Proceed>(
     let energy = Member::new(family, &[]);
     let landscape = Landscape { energy: &energy, bounds };
     let survey = Survey::from_patches(landscape, &picture.patches(), PICTURE_DRAWS)?;
-    let members = vec![SurveyedMember { setting: Setting::default(), energy, bounds, survey }];
-    let target = SurveyedFamily { family, inputs: &[], members, reported: 1 };
-    fit(target, TargetKind::Picture(&picture), options, Tracker::new(on_progress)).map(only_setting)
+    let target = SurveyedFamily {
+        family: RangedFamily { energy: family, inputs: &[], bounds },
+        scan: Scan::default(),
+        members: vec![SurveyedMember { energy, bounds, survey }],
+        on_grid: 1,
+        reported: 1,
+    };
+    let (fit, _) =
+        fit(target, TargetKind::Picture(&picture), options, &mut Tracker::new(on_progress))?;
+    Ok(only_setting(fit))
 }
 
 fn only_setting(fit: Fit<ConditionalReport>) -> Fit<EnergyReport> {
-    let Fit { model, mut report, curve, frontier } = fit;
-    Fit { model, report: report.settings.remove(0).report, curve, frontier }
+    fit.map(|report| report.worst.report)
 }

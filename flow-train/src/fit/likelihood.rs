@@ -80,7 +80,7 @@ pub(crate) fn learn(
     };
     tracker.frontier = frontier((0..=best.max(chosen)).map(shown), chosen, options.core);
     Ok(Learned {
-        draft: pool.draft(&network),
+        draft: pool.draft(&network).extrapolating(rows)?,
         held_out_nll: log_det - mean(log_qs[chosen].iter().copied()),
         gaussian_nll: Regression::of(fitted, &log.inputs).nll(held_out, &log.inputs, log.steps),
         input_gain: (!log.inputs.is_empty()).then(|| input_gain(&met[chosen].network, &trials)),
@@ -106,11 +106,11 @@ pub(crate) fn learn_layers(
     };
     let mut draws: Vec<Draw> = points.iter().map(spread).collect();
     draws.shuffle(&mut rng);
-    let objective = Likelihood::new(&draws, ConditionalAffine::identity(0), draws.len());
+    let objective = Likelihood::new(&draws, ConditionalAffine::identity(&[]), draws.len());
     let mut quiet = Tracker::new(|_| {});
     let mut search = Search::new(&objective, Frame::IDENTITY, options, &mut quiet);
     search.mixed()?;
-    let Draft { frame, layers, .. } = search.finish()?.1.network.draft(&Frame::IDENTITY, &[]);
+    let Draft { frame, layers, .. } = search.finish()?.1.network.draft(&Frame::IDENTITY);
     Ok((frame, layers))
 }
 

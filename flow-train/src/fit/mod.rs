@@ -6,10 +6,14 @@ pub(crate) mod data;
 mod divergence;
 mod energy;
 pub(crate) mod likelihood;
+mod member;
 pub(crate) mod pool;
 pub(crate) mod progress;
+mod scan;
+mod settings;
 mod strays;
 mod target;
+mod worst;
 
 pub use assess::{EnergyReport, Quality};
 pub use conditional::{ConditionalReport, SettingReport, train_conditional};

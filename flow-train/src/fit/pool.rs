@@ -3,16 +3,18 @@
 //! Each row is spread over what it was rounded to, blurred a little, and now and then made a stray.
 
 use flow_nostd::Vector2;
+use flow_nostd::file::MAX_SEGMENTS;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::strays::{Strays, typical_width};
 use crate::error::TrainError;
-use crate::geometry::{Bounds, ConditionalAffine, Frame, Margins, Setting};
+use crate::geometry::{Bounds, ConditionalAffine, Frame, InputMap, Margins, Setting};
 use crate::model::draft::Draft;
 use crate::natural::{Draw, Likelihood, Network};
 use crate::options::{Input, Options};
+use crate::order;
 use crate::source::readings::Row;
 use crate::source::readings::clean::CleanLog;
 
@@ -32,6 +34,10 @@ const BLUR_PARTS: usize = 8;
 const FARTHEST: f64 = 100.0;
 /// Standard units are no thinner than this share of their slant. Far clusters lie on a line.
 const THINNEST: f64 = 0.01;
+/// An input's map has this many segments times the fifth root of the number of rows, which is the rate
+/// at which a spline's bias and noise stay in balance. Each needs some rows, though.
+const SEGMENTS: f64 = 4.5;
+const ROWS_A_SEGMENT: usize = 20;
 
 pub(super) struct Pool {
     /// From standard units to the user's.
@@ -42,7 +48,6 @@ pub(super) struct Pool {
     /// In the same units.
     strays: Strays,
     steps: [f64; 2],
-    inputs: Vec<Input>,
     bounds: Option<Bounds>,
     margins: Option<Margins>,
     seed: u64,
@@ -50,13 +55,15 @@ pub(super) struct Pool {
 
 impl Pool {
     pub fn new(rows: &[Row], log: &CleanLog, options: &Options) -> Result<Self, TrainError> {
+        let maps: Vec<_> =
+            (0..log.inputs.len()).map(|input| input_map(rows, &log.inputs, input)).collect();
         let mut pool = Self {
             units: Frame::IDENTITY,
-            affine: ConditionalAffine::identity(0),
+            affine: ConditionalAffine::identity(&maps),
             blur: [0.0; 2],
             strays: Strays::default(),
             steps: log.steps,
-            inputs: log.inputs.clone(),
+
             bounds: options.bounds,
             margins: None,
             seed: options.seed,
@@ -66,13 +73,11 @@ impl Pool {
         pool.units =
             standard_units(&points(pool.draws(sample(), 0.0).0), rows).representable(log.names)?;
         let draws = pool.draws(sample(), 0.0).0;
-        pool.affine = ConditionalAffine::initial(
-            pool.inputs.len(),
-            draws.iter().map(|draw| (draw.inputs, draw.point)),
-        );
+        pool.affine =
+            ConditionalAffine::initial(&maps, draws.iter().map(|draw| (draw.inputs, draw.point)));
         let white: Vec<_> = draws
             .iter()
-            .map(|draw| pool.affine.at(&draw.inputs).inverse().apply(draw.point))
+            .map(|draw| pool.affine.at_positions(&draw.inputs).inverse().apply(draw.point))
             .collect();
         let blur = |axis| BLUR_SHARE * typical_width(&white, axis, BLUR_PARTS);
         pool.blur = [0, 1].map(|axis| blur(axis).clamp(BLUR[0], BLUR[1]));
@@ -108,7 +113,7 @@ impl Pool {
     /// Its threshold stays still as the inputs change. One that follows them evens out the false
     /// alarms, but catches fewer faults where the noise is low.
     pub fn draft(&self, network: &Network) -> Draft {
-        Draft { margins: self.margins, ..network.draft(&self.units, &self.inputs) }
+        Draft { margins: self.margins, ..network.draft(&self.units) }
     }
 
     /// A point for each row, of which a share `astray` are strays, and the sum of the
@@ -118,9 +123,10 @@ impl Pool {
         let (inverse, mut stretch) = (self.units.inverse(), 0.0);
         let spread = self.units.matrix * self.affine.at(&Setting::default()).matrix;
         let draw = |row: &Row| {
-            let inputs = row.setting(&self.inputs);
+            let inputs = InputMap::positions(&self.affine.maps, &row.inputs);
             let white_noise = if rng.random_bool(astray) {
-                let white = self.affine.at(&inputs).inverse().apply(inverse.apply(row.point));
+                let white =
+                    self.affine.at_positions(&inputs).inverse().apply(inverse.apply(row.point));
                 self.strays.step(white.into(), &mut rng)
             } else {
                 Vector2::from(self.blur.map(|blur| blur * rng.sample::<f64, _>(StandardNormal)))
@@ -139,6 +145,31 @@ impl Pool {
             Draw { point: inverse.apply(point), inputs, setting: 0 }
         };
         (rows.map(draw).collect(), stretch)
+    }
+}
+
+/// A map whose knots are quantiles of an input, and which starts by rising evenly from each to the next.
+/// They crowd towards the ends as a normal's do, since a skewed input spans decades in its last rows.
+fn input_map(rows: &[Row], inputs: &[Input], input: usize) -> InputMap {
+    // Two segments of each map lie past the rows.
+    let most = MAX_SEGMENTS / inputs.len() - 2;
+    let segments = (SEGMENTS * (rows.len() as f64).powf(0.2)) as usize;
+    let segments = segments.min(rows.len() / ROWS_A_SEGMENT).clamp(1, most);
+    let mut values: Vec<f64> = rows.iter().map(|row| row.inputs[input]).collect();
+    order::sort(&mut values);
+    let [least, greatest] = inputs[input].range;
+    let knot = |k: usize| {
+        let u = k as f64 / segments as f64;
+        let smooth_step = u.powi(3) * (10.0 - 15.0 * u + 6.0 * u * u);
+        (values[(smooth_step * (values.len() - 1) as f64).round() as usize] as f32)
+            .clamp(least, greatest)
+    };
+    let mut knots: Vec<f32> = (0..=segments).map(knot).collect();
+    knots.dedup();
+    match knots.len() {
+        ..2 => InputMap::straight(&inputs[input], vec![least, greatest]),
+        2 => InputMap::straight(&inputs[input], knots),
+        count => InputMap::learned(&inputs[input], knots, vec![1.0; count - 1]),
     }
 }
 

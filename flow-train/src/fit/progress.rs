@@ -1,5 +1,6 @@
 //! Counts steps, keeps the training curve, tells the caller, and learns whether to go on.
 
+use std::mem::take;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
@@ -49,8 +50,8 @@ impl<'a> Tracker<'a> {
         self.curve.clear();
     }
 
-    pub fn finish<Report>(self, model: Model, report: Report) -> Fit<Report> {
-        Fit { model, report, curve: self.curve, frontier: self.frontier }
+    pub fn finish<Report>(&mut self, model: Model, report: Report) -> Fit<Report> {
+        Fit { model, report, curve: take(&mut self.curve), frontier: take(&mut self.frontier) }
     }
 
     pub fn record(&mut self, step: usize, loss: f64) -> Result<(), TrainError> {

@@ -1,86 +1,74 @@
-//! What is fitted when the density is known: a family, surveyed at some settings of its inputs.
+//! What is fitted when the density is known: a family, surveyed at the settings that it is trained on.
 
-use flow_nostd::LoadError;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::assess::ImportanceWeights;
+use super::member::{RangedFamily, SurveyedMember, weigh};
 use super::progress::Tracker;
+use super::scan::{MIN_SEGMENTS, Scan};
+use super::settings;
 use crate::error::TrainError;
-use crate::geometry::{Bounds, MAX_INPUTS, Setting};
+use crate::geometry::{InputMap, MAX_INPUTS, Setting};
 use crate::model::Model;
 use crate::natural::Draw;
-use crate::options::Input;
-use crate::simd::threads;
-use crate::source::energy::Landscape;
-use crate::source::family::{Family, Member};
 use crate::survey::Survey;
 
-/// For no inputs to four: the values of each in the grid that a fit is reported on, and the settings
-/// between them that are surveyed besides.
-const GRID: [usize; MAX_INPUTS + 1] = [1, 9, 5, 3, 2];
+/// For no inputs to four, the settings that are trained on besides the report's grid.
 const BETWEEN: [usize; MAX_INPUTS + 1] = [0, 16, 48, 72, 112];
-/// Multiples of the roots of these, which have nothing in common, spread settings evenly.
-const PRIMES: [f64; MAX_INPUTS] = [2.0, 3.0, 7.0, 11.0];
-/// The settings are spread this much wider than the range and then moved onto its faces, where a fit
-/// would otherwise be at its worst.
-const OVERHANG: f64 = 1.15;
+/// There are this many more for each further segment of a map, and round each hard setting.
+const A_SEGMENT: usize = 3;
+const ROUND_HARD: usize = 7;
 /// The draws that are trained on, over all settings.
 const DRAWS: usize = 1 << 15;
-/// So many settings are surveyed between two chances to cancel.
-const SURVEYS_AT_ONCE: usize = 16;
 /// A mended survey must find this many nats more mass, which is well above its own error.
 const WORTH_RETRAINING: f64 = 0.003;
 
 pub(super) struct SurveyedFamily<'a> {
-    pub family: &'a dyn Family,
-    pub inputs: &'a [Input],
-    /// Those that a fit is reported on come first.
+    pub family: RangedFamily<'a>,
+    pub scan: Scan,
+    /// Those on the report's grid, then the hard ones, and then those that are surveyed coarsely.
     pub members: Vec<SurveyedMember<'a>>,
+    pub on_grid: usize,
+    /// How many are on the grid or hard.
     pub reported: usize,
 }
 
-pub(super) struct SurveyedMember<'a> {
-    pub setting: Setting,
-    pub energy: Member<'a>,
-    pub bounds: Option<Bounds>,
-    pub survey: Survey,
-}
-
 impl<'a> SurveyedFamily<'a> {
+    /// It attends to `hard` settings, at which an earlier fit was poor.
     pub fn new(
-        family: &'a dyn Family,
-        inputs: &'a [Input],
-        bounds: Option<Bounds>,
+        family: RangedFamily<'a>,
+        hard: &[Vec<f32>],
         tracker: &mut Tracker,
     ) -> Result<Self, TrainError> {
-        let grid = grid(inputs.len());
-        let mut target = Self { family, inputs, members: Vec::new(), reported: grid.len() };
-        let between: Vec<_> = between(inputs.len()).collect();
-        let surveys: [fn(Landscape) -> _; 2] = [Survey::of, Survey::coarse];
-        for (settings, survey) in [grid, between].into_iter().zip(surveys) {
-            let member = |&setting: &Setting| {
-                let energy = Member::new(family, &Input::values(inputs, &setting));
-                let survey = survey(Landscape { energy: &energy, bounds });
-                let survey = survey.map_err(|cause| located(inputs, &energy, cause))?;
-                Ok::<_, TrainError>(SurveyedMember { setting, energy, bounds, survey })
-            };
-            for settings in settings.chunks(SURVEYS_AT_ONCE) {
-                tracker.poll()?;
-                for member in threads::map(settings, member) {
-                    target.members.push(member?);
-                }
-            }
+        let (scan, inputs) = (family.scan(hard, tracker)?, family.inputs.len());
+        let values = |positions: Setting| InputMap::values(&scan.maps, &positions);
+        let mut reported: Vec<_> = settings::grid(inputs).map(values).collect();
+        let on_grid = reported.len();
+        reported.extend_from_slice(hard);
+
+        let further: usize =
+            scan.maps.iter().map(|map| map.segments().saturating_sub(MIN_SEGMENTS)).sum();
+        let count = BETWEEN[inputs] + A_SEGMENT * further;
+        let mut between: Vec<_> = settings::spread().take(count).map(values).collect();
+        let segment = std::array::from_fn(|k| {
+            scan.maps.get(k).map_or(0.0, |map| 2.0 / map.segments() as f64)
+        });
+        for setting in hard {
+            let centre = InputMap::positions(&scan.maps, setting);
+            between.extend(settings::near(centre, segment).take(ROUND_HARD).map(values));
         }
-        Ok(target)
+
+        let mut members = family.members(&reported, Survey::of, tracker)?;
+        members.extend(family.members(&between, Survey::coarse, tracker)?);
+        Ok(Self { family, scan, members, on_grid, reported: reported.len() })
     }
 
     /// The log-density at each point, for the member of that number.
     pub fn log_density(&self, points: &[[f64; 2]], members: &[usize]) -> Vec<f64> {
         let inputs: Vec<&[f64]> =
             members.iter().map(|&k| &self.members[k].energy.inputs[..]).collect();
-        let mut values = self.family.evaluate(points, &inputs);
+        let mut values = self.family.energy.evaluate(points, &inputs);
         for (value, &k) in values.iter_mut().zip(members) {
             let log_z = self.members[k].survey.log_z;
             *value = if value.is_finite() { -*value - log_z } else { f64::NEG_INFINITY };
@@ -90,12 +78,12 @@ impl<'a> SurveyedFamily<'a> {
 
     /// As many draws from each member, in random order.
     pub fn draws(&self) -> Vec<Draw> {
-        let mut draws = Vec::new();
-        let is_alone = self.members.len() == 1;
-        for (member, SurveyedMember { setting, survey, .. }) in self.members.iter().enumerate() {
+        let (mut draws, is_alone) = (Vec::new(), self.members.len() == 1);
+        for (setting, SurveyedMember { energy, survey, .. }) in self.members.iter().enumerate() {
             let count = if is_alone { survey.draws.len() } else { DRAWS / self.members.len() };
+            let inputs = InputMap::positions(&self.scan.maps, &energy.inputs);
             let points = survey.draws.iter().cycle().take(count);
-            draws.extend(points.map(|&point| Draw { point, inputs: *setting, setting: member }));
+            draws.extend(points.map(|&point| Draw { point, inputs, setting }));
         }
         if !is_alone {
             draws.shuffle(&mut Xoshiro256PlusPlus::seed_from_u64(0));
@@ -103,70 +91,18 @@ impl<'a> SurveyedFamily<'a> {
         draws
     }
 
-    /// The weights between `model` and each of the first `count` members.
-    pub fn weigh(&self, model: &Model, count: usize) -> Result<Vec<ImportanceWeights>, TrainError> {
-        let weigh = |member: &SurveyedMember| {
-            let plain = model.given(&member.values()).ok_or(LoadError::OutOfRange)?;
-            Ok(ImportanceWeights::of(&plain, member.landscape(), &member.survey))
-        };
-        threads::map(&self.members[..count], weigh).into_iter().collect()
-    }
-
     /// Surveys again wherever the samples of `model` show mass that was missed. Returns whether that
     /// found enough to train again for.
     pub fn mend(&mut self, model: &Model) -> Result<bool, TrainError> {
-        let (weights, mut is_mended) = (self.weigh(model, self.members.len())?, false);
+        let (weights, mut is_mended) = (weigh(model, &self.members)?, false);
         for (member, weights) in self.members.iter_mut().zip(weights) {
             let Some(places) = weights.unsurveyed() else { continue };
             let survey = Survey::refined_at(member.landscape(), places);
-            let survey = survey.map_err(|cause| located(self.inputs, &member.energy, cause))?;
+            let survey = survey.map_err(|cause| self.family.located(&member.values(), cause))?;
             if survey.log_z > member.survey.log_z + WORTH_RETRAINING {
                 (member.survey, is_mended) = (survey, true);
             }
         }
         Ok(is_mended)
     }
-}
-
-impl SurveyedMember<'_> {
-    pub fn landscape(&self) -> Landscape<'_> {
-        Landscape { energy: &self.energy, bounds: self.bounds }
-    }
-
-    /// The inputs, as a model takes them.
-    pub fn values(&self) -> Vec<f32> {
-        self.energy.inputs.iter().map(|&value| value as f32).collect()
-    }
-}
-
-/// `cause`, with the setting at which it arose if there are inputs.
-fn located(inputs: &[Input], member: &Member, cause: TrainError) -> TrainError {
-    if inputs.is_empty() {
-        return cause;
-    }
-    let pair = |(input, &value): (&Input, &f64)| format!("{}={}", input.name, value as f32);
-    let pairs: Vec<_> = inputs.iter().zip(&member.inputs).map(pair).collect();
-    TrainError::At { setting: pairs.join(","), cause: cause.into() }
-}
-
-/// An even grid of this many inputs, with its centre.
-fn grid(inputs: usize) -> Vec<Setting> {
-    let side = GRID[inputs];
-    let node = |index: usize| {
-        let value =
-            |k: usize| 2.0 * (index / side.pow(k as u32) % side) as f64 / (side - 1) as f64 - 1.0;
-        std::array::from_fn(|k| if k < inputs { value(k) } else { 0.0 })
-    };
-    let centre = side.is_multiple_of(2).then(Setting::default);
-    (0..side.pow(inputs as u32)).map(node).chain(centre).collect()
-}
-
-/// Settings spread evenly over the range.
-fn between(inputs: usize) -> impl Iterator<Item = Setting> {
-    (1..=BETWEEN[inputs]).map(move |index| {
-        let value = |k: usize| 2.0 * (index as f64 * PRIMES[k].sqrt()).fract() - 1.0;
-        std::array::from_fn(
-            |k| if k < inputs { (OVERHANG * value(k)).clamp(-1.0, 1.0) } else { 0.0 },
-        )
-    })
 }

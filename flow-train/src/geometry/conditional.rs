@@ -5,6 +5,7 @@ pub(crate) use flow_nostd::file::MAX_INPUTS;
 use flow_nostd::formulas::{self, for_each_term};
 
 use super::frame::{Frame, Whitening};
+use super::input_map::InputMap;
 use super::least_squares::gaussian_given;
 use crate::simd::Math;
 
@@ -36,26 +37,31 @@ pub(crate) fn terms<T: Real>(one: T, inputs: &[T], terms: &mut [T; MAX_TERMS]) {
     );
 }
 
-/// A frame whose [`parameters`](Frame::parameters) are quadratics in inputs that run from −1 to 1.
+/// A frame whose [`parameters`](Frame::parameters) are quadratics in the inputs' ξ.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct ConditionalAffine {
-    pub inputs: usize,
+    pub maps: Vec<InputMap>,
     /// What each of the [`terms`] adds.
     pub coefficients: Vec<[f64; 5]>,
 }
 
 impl ConditionalAffine {
     /// The identity at every setting.
-    pub fn identity(inputs: usize) -> Self {
-        Self { inputs, coefficients: vec![[0.0; 5]; term_count(inputs)] }
+    pub fn identity(maps: &[InputMap]) -> Self {
+        Self { maps: maps.to_vec(), coefficients: vec![[0.0; 5]; term_count(maps.len())] }
     }
 
-    /// The Gaussian that is about like `points` at each setting of the inputs. They are in standard
-    /// units, so with no inputs it is the standard normal.
-    pub fn initial(inputs: usize, points: impl Iterator<Item = (Setting, [f64; 2])>) -> Self {
-        let mut affine = Self::identity(inputs);
+    pub fn inputs(&self) -> usize {
+        self.maps.len()
+    }
+
+    /// The Gaussian that is about like `points`, each of which follows the positions of its inputs.
+    /// They are in standard units, so with no inputs it is the standard normal.
+    pub fn initial(maps: &[InputMap], points: impl Iterator<Item = (Setting, [f64; 2])>) -> Self {
+        let (mut affine, inputs) = (Self::identity(maps), maps.len());
         if inputs > 0 {
-            let points: Vec<_> = points.collect();
+            let points: Vec<_> =
+                points.map(|(at, point)| (InputMap::setting(maps, &at), point)).collect();
             let (means, spread) =
                 gaussian_given(inputs, term_count(inputs), &points, Frame::of_bulk);
             for (all, mean) in affine.coefficients.iter_mut().zip(means) {
@@ -66,9 +72,14 @@ impl ConditionalAffine {
         affine
     }
 
+    /// The frame at these positions of the inputs.
+    pub fn at_positions(&self, positions: &Setting) -> Frame {
+        self.at(&InputMap::setting(&self.maps, positions))
+    }
+
     pub fn at(&self, setting: &Setting) -> Frame {
         let mut all = [1.0; MAX_TERMS];
-        terms(1.0, &setting[..self.inputs], &mut all);
+        terms(1.0, &setting[..self.inputs()], &mut all);
         Frame::from_parameters(self.parameters(&all))
     }
 
@@ -95,6 +106,6 @@ impl ConditionalAffine {
             [log_x, log_y, slope * m.m22 / m.m11, m.m11 * x, m.m21 * x + m.m22 * y]
         });
         let coefficients = [outer.after(&centre).parameters()].into_iter().chain(moved).collect();
-        Self { inputs: self.inputs, coefficients }
+        Self { maps: self.maps.clone(), coefficients }
     }
 }

@@ -33,6 +33,13 @@ pub(crate) fn regress<const N: usize>(
     (0..count).map(|k| std::array::from_fn(|value| solved[(k, value)])).collect()
 }
 
+/// The values that the `multiples` from [`regress`] give at these inputs.
+pub(crate) fn sum_of_terms<const N: usize>(inputs: &[f64], multiples: &[[f64; N]]) -> [f64; N] {
+    let mut all = [0.0; MAX_TERMS];
+    terms(1.0, inputs, &mut all);
+    std::array::from_fn(|k| all.iter().zip(multiples).map(|(term, own)| term * own[k]).sum())
+}
+
 /// The Gaussian of `points` given their inputs: the multiples of the first `count` terms that make its
 /// mean, and what `spread` makes of the residuals.
 pub(crate) fn gaussian_given(
@@ -41,12 +48,10 @@ pub(crate) fn gaussian_given(
     points: &[(Setting, [f64; 2])],
     spread: fn(&[[f64; 2]]) -> Frame,
 ) -> (Vec<[f64; 2]>, Frame) {
-    let (means, mut all) = (regress(inputs, count, points.iter().copied()), [0.0; MAX_TERMS]);
-    let residual = |&(setting, point): &(Setting, [f64; 2])| {
-        terms(1.0, &setting[..inputs], &mut all);
-        all.iter()
-            .zip(&means)
-            .fold(point, |[x, y], (term, mean)| [x - term * mean[0], y - term * mean[1]])
+    let means = regress(inputs, count, points.iter().copied());
+    let residual = |&(setting, [x, y]): &(Setting, [f64; 2])| {
+        let mean = sum_of_terms(&setting[..inputs], &means);
+        [x - mean[0], y - mean[1]]
     };
     let spread = spread(&points.iter().map(residual).collect::<Vec<_>>());
     (means, spread)

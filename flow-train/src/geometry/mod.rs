@@ -3,6 +3,7 @@
 mod bounds;
 mod conditional;
 mod frame;
+mod input_map;
 mod least_squares;
 mod margins;
 
@@ -11,5 +12,6 @@ pub(crate) use conditional::{
     ConditionalAffine, MAX_INPUTS, MAX_TERMS, Setting, term_count, terms,
 };
 pub(crate) use frame::{Frame, THINNEST, Whitening};
-pub(crate) use least_squares::{gaussian_given, regress};
+pub(crate) use input_map::InputMap;
+pub(crate) use least_squares::{gaussian_given, regress, sum_of_terms};
 pub(crate) use margins::Margins;

@@ -50,11 +50,7 @@ impl Job {
         on_progress: OnProgress,
     ) -> Result<Training> {
         let fit = train_conditional(&*family, inputs, &self.options, on_progress)?;
-        // Of the settings that decide the fit's quality, the one with the largest KL.
-        let deciding =
-            fit.report.settings.iter().filter(|at| at.report.quality == fit.report.quality);
-        let worst = deciding.max_by(|a, b| a.report.kl.total_cmp(&b.report.kl));
-        let worst = worst.unwrap_or(&fit.report.settings[0]).clone();
+        let worst = fit.report.worst.clone();
         let mut warnings = Warning::of_energy(&worst.report, &fit.frontier, &self.options);
         let fit = if inputs.is_empty() {
             fit.map(|_| Report::Energy(worst.report))

@@ -1,5 +1,7 @@
 //! Models with inputs.
 
+use std::f64::consts::TAU;
+
 use flow_nostd::{Arithmetic, BorrowedFlow, DynamicConditionalFlow, Float};
 use flow_nostd::{LoadError, Place, Score, Slope, Vector2};
 
@@ -21,11 +23,8 @@ pub(super) fn load<A: Arithmetic>(
     parts: &Parts,
 ) -> Result<Conditional<A>, LoadError> {
     let places = vec![Place::default(); parts.layers.len() + parts.gaussians.len()];
-    Conditional::from_bytes_in(
-        bytes,
-        places,
-        vec![Slope::default(); parts.conditioning.slopes.len()],
-    )
+    let slopes = vec![Slope::default(); places.len() * parts.conditioning.inputs.len()];
+    Conditional::from_bytes_in(bytes, places, slopes)
 }
 
 impl Model {
@@ -50,6 +49,13 @@ impl Model {
             conditioning: Conditioning::default(),
             ..self.parts().clone()
         };
+        if !self.parts().conditioning.weights.is_empty() {
+            for (gaussian, log_peak) in parts.gaussians.iter_mut().zip(flow.log_peaks()) {
+                let [width, height] = gaussian.sigma.map(f64::from);
+                let weight = f64::from(log_peak).exp() * TAU * width * height;
+                gaussian.weight = (weight as f32).max(f32::MIN_POSITIVE);
+            }
+        }
         // The baselines follow the inputs too, and are of no use without them.
         parts.notes.baselines = None;
         parts.notes.missing.truncate(2);

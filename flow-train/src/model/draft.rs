@@ -4,8 +4,7 @@ use flow_nostd::{Direction, Gaussian, Layer, LoadError};
 
 use super::Model;
 use super::parts::{Conditioning, Notes, Parts};
-use crate::geometry::{Bounds, Frame, Margins};
-use crate::options::Input;
+use crate::geometry::{Bounds, Frame, InputMap, Margins, Setting};
 
 /// What the columns are called where the user has given no names.
 pub(crate) const PLAIN_NAMES: [&str; 2] = ["x", "y"];
@@ -20,7 +19,7 @@ pub(crate) struct Draft {
     /// The affine map on the data side.
     pub frame: Frame,
     pub margins: Option<Margins>,
-    /// Without this, the flow is the one at the centre of its inputs' range.
+    /// Without this, the flow is the one at ξ = 0.
     pub motion: Option<Motion>,
 }
 
@@ -30,13 +29,15 @@ pub(crate) struct Component {
     pub weight: f64,
     /// From the standard normal to it.
     pub frame: Frame,
+    /// What a unit of each input adds to the weight's logarithm.
+    pub slopes: Setting,
 }
 
 impl Component {
-    pub const STANDARD: Self = Self { weight: 1.0, frame: Frame::IDENTITY };
+    pub const STANDARD: Self = Self { weight: 1.0, frame: Frame::IDENTITY, slopes: [0.0; _] };
 
     fn gaussian(&self) -> Gaussian {
-        let Self { weight, frame: Frame { matrix: m, offset } } = *self;
+        let Self { weight, frame: Frame { matrix: m, offset }, .. } = *self;
         Gaussian::new(narrowed([weight, offset.x, offset.y, m.m11, m.m22, m.m21 / m.m11]))
     }
 }
@@ -44,11 +45,13 @@ impl Component {
 /// What the inputs do to a flow.
 #[derive(Clone, Debug)]
 pub(crate) struct Motion {
-    pub inputs: Vec<Input>,
+    pub maps: Vec<InputMap>,
     /// The layers with each input in turn at the top of its range.
     pub at_ends: Vec<Vec<Layer<f64>>>,
     /// What each term but the first adds to the frame's parameters, and to the threshold.
     pub terms: Vec<([f64; 5], f64)>,
+    /// As [`Conditioning`] has it.
+    pub extrapolation: Vec<[f32; 4]>,
 }
 
 impl Draft {
@@ -69,7 +72,7 @@ impl Draft {
         Self::new(direction, layers.iter().map(|layer| base.conjugate(layer)).collect(), base)
     }
 
-    /// With inputs, `threshold` is the one at the centre of their range.
+    /// With inputs, `threshold` is the one at ξ = 0.
     pub fn build(
         &self,
         threshold: f32,
@@ -96,7 +99,7 @@ impl Draft {
     }
 
     fn conditioning(&self) -> Conditioning {
-        let Some(Motion { inputs, at_ends, terms }) = &self.motion else {
+        let Some(Motion { maps, at_ends, terms, extrapolation }) = &self.motion else {
             return Conditioning::default();
         };
         let terms = terms.iter().map(|&([a, b, c, d, e], threshold)| [a, b, c, d, e, threshold]);
@@ -105,8 +108,15 @@ impl Draft {
                 narrowed([end[k].u.x - centre.u.x, end[k].u.y - centre.u.y, end[k].b - centre.b])
             })
         });
+        let is_curved = maps.iter().any(|map| map.is_learned);
+        let moves_weights =
+            self.base.iter().any(|component| component.slopes != Setting::default());
+        let weights = self.base.iter().flat_map(|component| &component.slopes[..maps.len()]);
         Conditioning {
-            inputs: inputs.clone(),
+            inputs: maps.iter().map(|map| map.input.clone()).collect(),
+            knots: maps.iter().filter(|_| is_curved).flat_map(InputMap::stored_knots).collect(),
+            weights: weights.filter(|_| moves_weights).map(|&slope| [slope as f32]).collect(),
+            extrapolation: extrapolation.clone(),
             terms: terms.map(narrowed).collect(),
             slopes: slopes.collect(),
         }

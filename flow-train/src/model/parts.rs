@@ -38,6 +38,12 @@ pub(crate) struct Conditioning {
     pub terms: Vec<[f32; 6]>,
     /// For each layer in turn, what each input adds to u and b.
     pub slopes: Vec<[f32; 3]>,
+    /// For each input in turn, a value and its ξ at each knot. Empty if every input's map is straight.
+    pub knots: Vec<[f32; 2]>,
+    /// For each Gaussian in turn, what each input adds to its log-weight. Empty if none moves.
+    pub weights: Vec<[f32; 1]>,
+    /// For each input, the ends of what was seen, and the threshold's fall for a unit past each.
+    pub extrapolation: Vec<[f32; 4]>,
 }
 
 /// What a model keeps besides its density.
@@ -97,6 +103,9 @@ impl Parts {
                 tag::BASE => *gaussians = rows(bytes).map(Gaussian::new).collect(),
                 tag::BOUNDS => *margins = rows(bytes).collect::<Vec<_>>().try_into().ok(),
                 tag::INPUTS => *conditioning = Conditioning::decode(contents.inputs, bytes)?,
+                tag::INPUT_MAPS => conditioning.knots = rows(bytes).collect(),
+                tag::WEIGHTS => conditioning.weights = rows(bytes).collect(),
+                tag::EXTRAPOLATION => conditioning.extrapolation = rows(bytes).collect(),
                 tag::PERSISTENCE => {}
                 tag::MONITOR | tag::DESCRIPTION | tag::RIVALS if monitor.is_some() => {}
                 tag::INPUT_NAMES if contents.inputs > 0 => conditioning.name_inputs(bytes)?,
@@ -125,7 +134,8 @@ impl Parts {
     /// Those that have something to say, by rising tags.
     fn sections(&self) -> Vec<(u8, Vec<u8>)> {
         let Notes { persistence, positions, missing, baselines, unknown } = &self.notes;
-        let Conditioning { inputs, terms, slopes } = &self.conditioning;
+        let Conditioning { inputs, terms, slopes, knots, weights, extrapolation } =
+            &self.conditioning;
         let gaussians = self.gaussians.iter().map(|g| (g.weight, g.mean, g.sigma, g.shear));
         let mut sections =
             vec![(tag::BASE, joined(gaussians)), (tag::BOUNDS, joined(self.margins))];
@@ -138,6 +148,9 @@ impl Parts {
         }
         let has_codes = missing.iter().any(|codes| !codes.is_empty());
         sections.extend([
+            (tag::INPUT_MAPS, joined(knots)),
+            (tag::WEIGHTS, joined(weights)),
+            (tag::EXTRAPOLATION, joined(extrapolation)),
             (tag::PERSISTENCE, joined((*persistence > 1).then_some(persistence))),
             (tag::POSITIONS, joined(positions)),
             (tag::MISSING, joined(has_codes.then_some(missing))),
@@ -172,6 +185,7 @@ impl Conditioning {
             inputs: ranges.into_iter().zip(1..).map(input).collect(),
             terms: rows(terms).collect(),
             slopes: rows(slopes).collect(),
+            ..Self::default()
         })
     }
 

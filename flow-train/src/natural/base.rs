@@ -4,13 +4,14 @@ use fearless_simd::Simd;
 use flow_nostd::{Real, Vector2, base_log_prob, dot};
 
 use super::layer::ScoreSink;
-use crate::autodiff::{Dual, fixed_point, variable_point};
-use crate::geometry::{Frame, Whitening};
+use crate::autodiff::{fixed_point, variable_point};
+use crate::geometry::{Frame, Setting, Whitening};
 use crate::model::draft::Component;
 use crate::simd::{Lanes, Math};
 
 /// A component's parameters: a small frame in its own white units, and then its log-weight.
-/// Stepping in those units treats a thin, slanted or tiny component like any other.
+/// Stepping in those units treats a thin, slanted or tiny component like any other. If the weights
+/// move, a slope for each input follows.
 pub(super) const COMPONENT_WIDTH: usize = 6;
 /// A share this many nats below the largest is zero: its products would be subnormal, and slow.
 const NEGLIGIBLE: f32 = -18.0;
@@ -36,12 +37,13 @@ pub(super) struct CompiledComponent {
     pub weight: f64,
     /// The log-weight, less the frame's log-determinant.
     level: f64,
+    pub slopes: Setting,
 }
 
 impl CompiledComponent {
-    pub fn new(&Component { weight, frame }: &Component) -> Self {
+    pub fn new(&Component { weight, frame, slopes }: &Component) -> Self {
         let whitening = Whitening::new(frame.parameters());
-        Self { whitening, weight, level: weight.ln() - whitening.log_det }
+        Self { whitening, weight, level: weight.ln() - whitening.log_det, slopes }
     }
 
     /// The logarithm of its weight times its density, if it were `widening` times as wide.
@@ -63,28 +65,65 @@ impl CompiledComponent {
         )
     }
 
-    /// Its parameters' scores at `z`, where it has this `share` of the base's density.
+    /// Its parameters' scores at `z`, where it has this `share` of the base's density. `weight` is its
+    /// weight at `inputs`, which are those that move it.
     #[inline(always)]
-    pub fn scores<T: Math>(&self, z: Vector2<T>, share: T, store: &mut impl ScoreSink<T>) {
+    pub fn scores<T: Math>(
+        &self,
+        z: Vector2<T>,
+        [share, weight]: [T; 2],
+        inputs: &[T],
+        store: &mut impl ScoreSink<T>,
+    ) {
         let (white, step) =
             (self.whitening.lift(z.x).apply(z), Whitening::IDENTITY.lift(z.x).variable());
         let log_density = base_log_prob(step.apply(fixed_point(white))) - step.log_det;
         store.put_frame(&log_density, share);
         // A weight that grows by a factor adds to the density here, and to the sum of all weights.
-        let one = Dual::<T, 1>::fixed(share.constant(1.0));
-        let growth = Dual::variable(share.constant(0.0), 0).exp_being(one.value) - one;
-        let [here, all] = [Dual::fixed(share), one.precise(self.weight)];
-        store.put(5, (growth * here - growth * all).derivative(0));
+        store.put(COMPONENT_WIDTH - 1, share - weight);
+        for (k, &input) in inputs.iter().enumerate() {
+            store.put(COMPONENT_WIDTH + k, (share - weight) * input);
+        }
     }
 }
 
-/// The base's log-density at `z`, if each component were `widening` times as wide. `shares` is left
-/// with each one's share of it.
+/// Leaves in `gains` what `inputs` add to each component's log-weight, once the weights are normalised.
+#[inline(always)]
+pub(super) fn weight_gains<S: Simd>(
+    base: &[CompiledComponent],
+    inputs: &[Lanes<S>],
+    gains: &mut Vec<Lanes<S>>,
+) {
+    gains.clear();
+    let Some(zero) = inputs.first().map(
+        #[inline(always)]
+        |input| input.constant(0.0),
+    ) else {
+        return;
+    };
+    let mut total = zero;
+    for gaussian in base {
+        let mut gain = zero;
+        for (input, &slope) in inputs.iter().zip(&gaussian.slopes) {
+            gain = input.mul_add(zero.precise(slope), gain);
+        }
+        total = gain.exp().mul_add(zero.precise(gaussian.weight), total);
+        gains.push(gain);
+    }
+    let log_total = total.ln();
+    for gain in gains {
+        *gain = *gain - log_total;
+    }
+}
+
+/// The base's log-density at `z`, if each component were `widening` times as wide, and its log-weight
+/// had its one of `gains`, if there are any. `shares` is left with each one's share of it.
 #[inline(always)]
 pub(super) fn mix<S: Simd>(
     base: &[CompiledComponent],
     z: Vector2<Lanes<S>>,
     widening: f32,
+    gains: &[Lanes<S>],
     shares: &mut Vec<Lanes<S>>,
 ) -> Lanes<S> {
     shares.clear();
@@ -93,8 +132,11 @@ pub(super) fn mix<S: Simd>(
         return only.log_density(z, widening);
     }
     let (mut top, mut sum) = (z.x.constant(f32::MIN), z.x.constant(0.0));
-    for gaussian in base {
-        let term = gaussian.log_density(z, widening);
+    for (k, gaussian) in base.iter().enumerate() {
+        let mut term = gaussian.log_density(z, widening);
+        if let Some(&gain) = gains.get(k) {
+            term = term + gain;
+        }
         top = term.max(top);
         shares.push(term);
     }

@@ -63,7 +63,7 @@ impl<'a> Divergence<'a> {
             log_density,
             units,
             coverage,
-            draws: Strata::new(draws, initial_affine.inputs),
+            draws: Strata::new(draws, initial_affine.inputs()),
             initial_affine,
         }
     }
@@ -91,7 +91,7 @@ fn sources(blocks: usize) -> [Range<usize>; 3] {
 
 impl Objective for Divergence<'_> {
     fn tuning(&self) -> Tuning {
-        let has_inputs = self.initial_affine.inputs > 0;
+        let has_inputs = self.initial_affine.inputs() > 0;
         Tuning {
             prior: 5e-5,
             rows: None,
@@ -113,7 +113,7 @@ impl Objective for Divergence<'_> {
     fn draw(&self, network: &CompiledNetwork, rng: &mut Rng, batch: &mut Batch) {
         let [base, plane, target] = sources(batch.blocks());
         // The other two sources take only their settings from the draws.
-        let first = if self.initial_affine.inputs > 0 { 0 } else { target.start };
+        let first = if self.initial_affine.inputs() > 0 { 0 } else { target.start };
         self.draws.next(batch, first..target.end);
         let spirals = [Spiral::new(base.len(), rng), Spiral::new(plane.len(), rng)];
         on_lanes!(zero => {
@@ -127,7 +127,7 @@ impl Objective for Divergence<'_> {
             for (k, block) in plane.clone().enumerate() {
                 let (tail, direction) = spirals[1].block(k, zero);
                 let white = polar(((zero.constant(1.0) - tail) / tail).sqrt() * zero.constant(PLANE_SCALE), direction);
-                batch.given[block].load(self.initial_affine.inputs, &mut terms);
+                batch.given[block].load(&self.initial_affine.maps, &mut terms);
                 let point = self.initial_affine.whitening(&terms).undo(white);
                 batch.data[block] = [point.x.block(), point.y.block()];
             }
@@ -149,8 +149,8 @@ impl Objective for Divergence<'_> {
             let (mut terms, mut scratch) = ([zero; MAX_TERMS], Vec::new());
             for (k, log_p) in log_p.iter().enumerate() {
                 let (log_p, log_q) = (zero.load(log_p), zero.load(&batch.log_q[k]));
-                let wide = mix(&network.base, zero.load_point(&batch.base[k]), WIDE, &mut scratch);
-                batch.given[k].load(self.initial_affine.inputs, &mut terms);
+                let wide = mix(&network.base, zero.load_point(&batch.base[k]), WIDE, &[], &mut scratch);
+                batch.given[k].load(&self.initial_affine.maps, &mut terms);
                 let whitening = self.initial_affine.whitening(&terms);
                 let plane = log_plane(whitening.apply(zero.load_point(&batch.data[k]))) - whitening.log_det;
                 let [of_q, of_p] = shares([wide - zero.load(&batch.log_base[k]), plane - log_q, log_p - log_q], counts);

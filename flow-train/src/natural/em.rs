@@ -67,7 +67,7 @@ impl WeightedPoints {
             let (mut sums, mut shares, mut total) = (vec![[zero; 6]; base.len()], Vec::new(), zero);
             for (point, mass) in self.points.iter().zip(&self.masses) {
                 let (z, mass) = (zero.load_point(point), zero.load(mass));
-                total = mix(&gaussians, z, 1.0, &mut shares).mul_add(mass, total);
+                total = mix(&gaussians, z, 1.0, &[], &mut shares).mul_add(mass, total);
                 for ((sums, gaussian), &share) in sums.iter_mut().zip(&gaussians).zip(&shares) {
                     let (white, mass) = (gaussian.whitening.lift(zero).apply(z), mass * share);
                     let (x, y) = (mass * white.x, mass * white.y);
@@ -101,7 +101,7 @@ impl WeightedPoints {
         on_lanes!(zero => {
             let mut shares = Vec::new();
             for point in &self.points {
-                mix(&gaussians, zero.load_point(point), 1.0, &mut shares);
+                mix(&gaussians, zero.load_point(point), 1.0, &[], &mut shares);
                 for (all, share) in all.iter_mut().zip(&shares) {
                     all.push(share.block());
                 }
@@ -119,7 +119,7 @@ impl WeightedPoints {
         on_lanes!(zero => {
             let (mut sums, mut shares) = (vec![zero; base.len()], Vec::new());
             for point in &self.points {
-                mix(&gaussians, zero.load_point(point), 1.0, &mut shares);
+                mix(&gaussians, zero.load_point(point), 1.0, &[], &mut shares);
                 for (sum, &share) in sums.iter_mut().zip(&shares) {
                     *sum = *sum - (zero.constant(WHOLE) - share).ln();
                 }
@@ -162,6 +162,7 @@ impl Component {
             *self = Self {
                 weight: mass.max(MIN_WEIGHT),
                 frame: self.frame.after(&Frame::new([width, height], shear, [x, y])),
+                ..*self
             };
         }
     }
@@ -187,8 +188,11 @@ impl Optimiser<'_> {
         let mut done = Vec::new();
         for (_, k, halves) in trials {
             if done.len() < count && !done.contains(&k) {
-                let [first, second] =
-                    halves.map(|half| Component { weight: half.weight * base[k].weight, ..half });
+                let [first, second] = halves.map(|half| Component {
+                    weight: half.weight * base[k].weight,
+                    frame: half.frame,
+                    ..base[k]
+                });
                 base[k] = first;
                 base.push(second);
                 done.push(k);
@@ -206,7 +210,7 @@ impl Optimiser<'_> {
             let gaps = centres.iter().map(|other| squared_distance(centre, other));
             let gap = gaps.filter(|&gap| gap > 0.0).fold(1.0, f32::min).sqrt();
             let frame = Frame::new([f64::from(gap) / 3.0; 2], 0.0, centre.map(f64::from));
-            Component { weight: 1.0 / centres.len() as f64, frame }
+            Component { weight: 1.0 / centres.len() as f64, frame, ..Component::STANDARD }
         };
         let mut fresh: Vec<_> = centres.iter().map(component).collect();
         if draws.run_em(&mut fresh, ITERATIONS) > draws.em_step(&mut network.base) {
@@ -279,7 +283,11 @@ impl Optimiser<'_> {
 
     /// A random start for the two parts of a Gaussian: side by side, or a narrow one within it.
     fn halves(&mut self, whole: &Frame, part: &WeightedPoints) -> [Component; 2] {
-        let within = |weight, inner: Frame| Component { weight, frame: whole.after(&inner) };
+        let within = |weight, inner: Frame| Component {
+            weight,
+            frame: whole.after(&inner),
+            ..Component::STANDARD
+        };
         if self.rng.random_bool(SIDE_BY_SIDE) || part.points.is_empty() {
             let (sin, cos) = self.rng.random_range(0.0..PI).sin_cos();
             return [-HALF, HALF]

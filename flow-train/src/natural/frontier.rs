@@ -141,6 +141,13 @@ impl Frontier {
         }
     }
 
+    /// Makes `loss` the goal, which is less than it was.
+    pub fn tighten(&mut self, loss: f64) {
+        self.goal.loss = Some(loss);
+        self.met.iter_mut().for_each(|rated| rated.meets_goal &= rated.loss <= loss);
+        self.goal.cost = self.cheapest_enough().map_or(f64::INFINITY, |rated| rated.cost);
+    }
+
     pub fn of_size(&self, size: Size) -> Option<&Rated> {
         self.met.iter().find(|rated| rated.network.size() == size)
     }

@@ -12,6 +12,7 @@ use super::cholesky::Cholesky;
 use super::layer::TrainableLayer;
 use super::network::{Active, Network};
 use super::optimiser::{Optimiser, Stage};
+use crate::geometry::InputMap;
 use crate::order;
 use crate::simd::{Block, WIDTH};
 
@@ -84,7 +85,8 @@ impl Optimiser<'_> {
     pub fn prune_terms(&mut self, network: &mut Network, rows: f64) {
         self.batch.resize(TERM_BATCH);
         while network.terms.len() > 1 {
-            let active = network.everything();
+            // A map could stand in for any term in this test, though in truth it can only rise.
+            let active = Active { maps: Vec::new(), ..network.everything() };
             let (loss, gradient) = self.probe(network, &active, 0.0);
             let Some(factor) = self.factor(network, &active, loss) else { return };
             let descent = factor.solve(&gradient);
@@ -108,7 +110,8 @@ impl Optimiser<'_> {
         let depth = self.rng.random_range(0..=network.layers.len());
         let at = self.rng.random_range(0..self.batch.len());
         let (block, lane) = (at / WIDTH, |block: Block| f64::from(block.0[at % WIDTH]));
-        let setting = self.batch.given[block].inputs.map(lane);
+        let setting =
+            InputMap::setting(&network.affine.maps, &self.batch.given[block].inputs.map(lane));
         let start = Vector2::from(match network.direction {
             Direction::BaseToData => self.batch.base[block].map(lane),
             Direction::DataToBase => {
@@ -210,7 +213,7 @@ mod tests {
         };
         Likelihood::new(
             &(0..1 << 16).map(draw).collect::<Vec<_>>(),
-            ConditionalAffine::identity(0),
+            ConditionalAffine::identity(&[]),
             1 << 16,
         )
     }

@@ -44,6 +44,8 @@ impl Regulariser {
     pub const NONE: Self = Self { prior: 0.0, limits: [f64::MIN, f64::MAX] };
     /// What the inputs do is held firmly: rows with extreme inputs are few, and would be overfitted.
     pub const SLOPE: Self = Self { prior: 3.0, ..Self::NONE };
+    /// The limits keep the sum of the weights within an `f32`.
+    pub const WEIGHT_SLOPE: Self = Self { limits: [-12.0, 12.0], ..Self::SLOPE };
     /// The limits keep a layer within what `FixedFlow` can hold.
     const SHARPNESS: Self = Self { prior: 1.0, limits: [-3.0, 5.5] };
     const OFFSET: Self = Self { prior: 0.0, limits: [-500.0, 500.0] };
@@ -205,6 +207,17 @@ impl CompiledLayer {
             layer.c = input.mul_add(like.constant(c), layer.c);
         }
         layer
+    }
+
+    /// Carries the layer's `partials` on to the inputs, and adds `sign` times each to `by_inputs`.
+    #[inline(always)]
+    pub fn chain_inputs<T: Real>(&self, partials: &Partials<T>, sign: f32, by_inputs: &mut [T]) {
+        for (sum, slope) in by_inputs.iter_mut().zip(&self.slopes) {
+            // The inputs leave w alone.
+            for (partial, value) in partials.iter().zip(slope.entries.values).skip(2) {
+                *sum = partial.mul_add(partial.constant(sign * value), *sum);
+            }
+        }
     }
 
     /// Carries the layer's `partials` on to its parameters, and hands each derivative to `store`

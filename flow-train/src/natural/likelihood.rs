@@ -28,7 +28,7 @@ pub(crate) struct Likelihood {
 impl Likelihood {
     /// `draws` are in random order, and stand for this many `rows`.
     pub fn new(draws: &[Draw], initial_affine: ConditionalAffine, rows: usize) -> Self {
-        Self { draws: Strata::new(draws, initial_affine.inputs), initial_affine, rows }
+        Self { draws: Strata::new(draws, initial_affine.inputs()), initial_affine, rows }
     }
 }
 

@@ -6,6 +6,7 @@ mod divergence;
 mod em;
 mod fisher;
 mod frontier;
+mod gaussian;
 mod grow_prune;
 mod layer;
 mod likelihood;

@@ -25,8 +25,7 @@ const SETTLING_STEPS: usize = 12;
 const FADING_STEPS: usize = 3;
 /// Splitting finds fewer components than this well enough.
 const MANY_COMPONENTS: usize = 6;
-/// Enough steps for a scale to change a hundredfold over the inputs.
-const GAUSSIAN_STEPS: usize = 60;
+
 /// A refit moves the base by this many iterations of EM, and then the whole by this many steps.
 const REFIT_ITERATIONS: usize = 6;
 const REFIT_STEPS: usize = 40;
@@ -52,25 +51,7 @@ impl Size {
 }
 
 impl Optimiser<'_> {
-    /// The network with no parts. With inputs its scales start still, so it is fitted.
-    pub fn best_gaussian(&mut self) -> Network {
-        let mut network = Network::gaussian(self.objective);
-        if let Some(rows) = self.objective.tuning().rows {
-            self.prune_terms(&mut network, rows);
-        }
-        let steps = if network.inputs() > 0 { GAUSSIAN_STEPS } else { 0 };
-        let stage = Stage {
-            steps,
-            batch: self.objective.tuning().batch,
-            rates: [1.0, 0.1],
-            heats: [1.0; 2],
-        };
-        self.descend(&mut network, stage, None);
-        network
-    }
-
     /// Grows this many layers on `gaussian` while hot, a few at a time, then cools them.
-
     pub fn start(
         &mut self,
         gaussian: &Network,

@@ -10,9 +10,9 @@ use super::layer::{CompiledLayer, Regulariser, TrainableLayer};
 use super::objective::{Objective, Tuning};
 use super::scores::Batch;
 use super::strata::{Draw, Strata};
-use crate::geometry::{ConditionalAffine, Frame, Setting};
+use crate::geometry::{ConditionalAffine, Frame, InputMap, Setting};
 use crate::model::draft::{Component, Draft, Motion};
-use crate::options::Input;
+
 use crate::simd::WIDTH;
 
 /// About what a layer or a component gains, in nats over all rows, by fitting noise alone. With
@@ -22,6 +22,8 @@ const PLACE_COST: f64 = 8.0;
 const TOO_FEW_ROWS: f64 = 4.0;
 /// Such a one costs as much as this many places.
 const MAX_SCARCITY: f64 = 10.0;
+/// Noise gives a segment of an input's map half a nat on average, and seldom this much over many.
+const SEGMENT_COST: f64 = 1.5;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Network {
@@ -33,6 +35,8 @@ pub(crate) struct Network {
     pub(super) affine: ConditionalAffine,
     /// The terms of it that may move, in order.
     pub(super) terms: Vec<usize>,
+    /// Whether the inputs may move the base's weights.
+    pub(super) moves_weights: bool,
 }
 
 /// How many of each part a model has.
@@ -55,6 +59,8 @@ pub(super) struct Active {
     pub components: Vec<usize>,
     /// Of the affine map.
     pub terms: Vec<usize>,
+    /// The inputs whose maps move.
+    pub maps: Vec<usize>,
 }
 
 /// The derivatives of a term in the loss that depends on one parameter.
@@ -69,6 +75,8 @@ pub(crate) struct CompiledNetwork {
     pub(super) base: Vec<CompiledComponent>,
     pub(super) layers: Vec<CompiledLayer>,
     pub(super) affine: ConditionalAffine,
+    /// How many inputs move the weights: all or none.
+    pub(super) weight_inputs: usize,
 }
 
 impl Network {
@@ -80,6 +88,7 @@ impl Network {
             layers: Vec::new(),
             affine: objective.initial_affine().clone(),
             terms: (0..objective.initial_affine().coefficients.len()).collect(),
+            moves_weights: true,
         }
     }
 
@@ -88,7 +97,16 @@ impl Network {
     }
 
     pub(super) fn inputs(&self) -> usize {
-        self.affine.inputs
+        self.affine.inputs()
+    }
+
+    /// How many inputs move the weights: all or none.
+    pub(super) fn weight_inputs(&self) -> usize {
+        if self.moves_weights && self.base.len() > 1 { self.inputs() } else { 0 }
+    }
+
+    fn learned_maps(&self) -> impl Iterator<Item = (usize, &InputMap)> {
+        self.affine.maps.iter().enumerate().filter(|(_, map)| map.is_learned)
     }
 
     pub(super) fn compile(&self) -> CompiledNetwork {
@@ -97,6 +115,7 @@ impl Network {
             base: self.base.iter().map(CompiledComponent::new).collect(),
             layers: self.layers.iter().map(|layer| layer.compile(self.inputs())).collect(),
             affine: self.affine.clone(),
+            weight_inputs: self.weight_inputs(),
         }
     }
 
@@ -108,6 +127,7 @@ impl Network {
             layers: (0..self.layers.len()).collect(),
             components: (0..self.base.len()).filter(|_| is_mixture).collect(),
             terms: self.terms[usize::from(is_mixture)..].to_vec(),
+            maps: self.learned_maps().map(|(input, _)| input).collect(),
         }
     }
 
@@ -121,13 +141,16 @@ impl Network {
     }
 
     /// The nats a row that its parts would gain by fitting noise alone.
-    fn overfit(&self, rows: f64) -> f64 {
+    pub(super) fn overfit(&self, rows: f64) -> f64 {
         let scarcity = |part: &Component| {
             (1.0 - TOO_FEW_ROWS / (part.weight * rows)).max(MAX_SCARCITY.recip()).recip()
         };
         let layer = TrainableLayer::width(self.inputs()) as f64 / TrainableLayer::width(0) as f64;
-        let places = layer * self.layers.len() as f64 + self.base.iter().map(scarcity).sum::<f64>();
-        PLACE_COST * places / rows
+        let component = 1.0 + self.weight_inputs() as f64 / COMPONENT_WIDTH as f64;
+        let components: f64 = self.base.iter().map(scarcity).sum();
+        let places = layer * self.layers.len() as f64 + component * components;
+        let segments: usize = self.learned_maps().map(|(_, map)| map.segments()).sum();
+        (PLACE_COST * places + SEGMENT_COST * segments as f64) / rows
     }
 
     /// Each active parameter, with what holds it back.
@@ -137,12 +160,19 @@ impl Network {
             let mut layer = self.layers[k];
             all.extend(layer.parameters(self.inputs()).map(|(value, rule)| (*value, rule)));
         }
-        all.extend(repeat_n((0.0, Regulariser::NONE), COMPONENT_WIDTH * active.components.len()));
+        for &k in &active.components {
+            all.extend(repeat_n((0.0, Regulariser::NONE), COMPONENT_WIDTH));
+            let slopes = &self.base[k].slopes[..self.weight_inputs()];
+            all.extend(slopes.iter().map(|&slope| (slope, Regulariser::WEIGHT_SLOPE)));
+        }
         for &term in &active.terms {
             let [shape, offset] =
                 [if term > 0 { Regulariser::SLOPE } else { Regulariser::NONE }, Regulariser::NONE];
             let rules = [shape, shape, shape, offset, offset];
             all.extend(self.affine.coefficients[term].into_iter().zip(rules));
+        }
+        for &input in &active.maps {
+            all.extend(repeat_n((0.0, Regulariser::NONE), self.affine.maps[input].segments()));
         }
         all.into_iter()
     }
@@ -169,12 +199,20 @@ impl Network {
         for &k in &active.layers {
             self.layers[k].parameters(inputs).zip(&mut change).for_each(|((at, _), by)| *at += by);
         }
+        let weight_inputs = self.weight_inputs();
         for &k in &active.components {
             self.base[k].shift(&std::array::from_fn(|_| change.next().unwrap_or_default()));
+            self.base[k].slopes[..weight_inputs]
+                .iter_mut()
+                .zip(&mut change)
+                .for_each(|(at, by)| *at += by);
         }
         normalise(&mut self.base);
         for &k in &active.terms {
             self.affine.coefficients[k].iter_mut().zip(&mut change).for_each(|(at, by)| *at += by);
+        }
+        for &input in &active.maps {
+            self.affine.maps[input].shift(&mut change);
         }
     }
 
@@ -193,11 +231,12 @@ impl Network {
     }
 
     /// The same flow in the user's units, to which `units` carries the standard ones.
-    pub fn draft(&self, units: &Frame, inputs: &[Input]) -> Draft {
+    pub fn draft(&self, units: &Frame) -> Draft {
         let at_end = |k: usize| self.layers_at(&std::array::from_fn(|j| f64::from(j == k)));
-        let motion = (!inputs.is_empty()).then(|| Motion {
-            inputs: inputs.to_vec(),
-            at_ends: (0..inputs.len()).map(at_end).collect(),
+        let motion = (self.inputs() > 0).then(|| Motion {
+            maps: self.affine.maps.clone(),
+            extrapolation: Vec::new(),
+            at_ends: (0..self.inputs()).map(at_end).collect(),
             terms: self.affine.within(units).coefficients[1..].iter().map(|&f| (f, 0.0)).collect(),
         });
         Draft { motion, ..self.draft_at(units, &Setting::default()) }

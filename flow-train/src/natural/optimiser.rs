@@ -74,12 +74,16 @@ pub(super) struct Optimiser<'a> {
 impl Optimiser<'_> {
     /// The loss on `points` that are the same for every network.
     pub fn evaluate(&mut self, network: &Network, points: usize) -> Loss {
+        self.evaluate_at(0.0, network, points)
+    }
+
+    pub fn evaluate_at(&mut self, heat: f32, network: &Network, points: usize) -> Loss {
         let (compiled, cursor) = (network.compile(), std::mem::take(&mut self.batch.cursor));
         self.batch.resize(points);
         self.objective.draw(&compiled, &mut Rng::seed_from_u64(0), self.batch);
         self.batch.cursor = cursor;
         self.batch.run(Level::new(), &compiled, &Active::default());
-        self.objective.weigh(&compiled, self.batch, 0.0)
+        self.objective.weigh(&compiled, self.batch, heat)
     }
 
     /// Runs a fresh batch. Returns the loss, and its gradient for the `active` parts.
@@ -112,9 +116,9 @@ impl Optimiser<'_> {
     /// The parts to move: all of a small network, or a random choice from a large one. The layers in
     /// `first` are always among them, and come first.
     pub fn window(&mut self, network: &Network, first: &[usize]) -> Active {
-        let Active { layers, components, terms } = network.everything();
+        let Active { layers, components, terms, maps } = network.everything();
         let parameters = TrainableLayer::width(network.inputs()) * layers.len()
-            + COMPONENT_WIDTH * components.len();
+            + (COMPONENT_WIDTH + network.weight_inputs()) * components.len();
         let mut choose = |count: usize| {
             index::sample(self.rng, count, count.min((count * WINDOW).div_ceil(parameters.max(1))))
         };
@@ -123,6 +127,7 @@ impl Optimiser<'_> {
             layers: first.iter().copied().chain(others).collect(),
             components: choose(components.len()).into_vec(),
             terms,
+            maps,
         }
     }
 
@@ -238,13 +243,13 @@ mod tests {
         for (shock, is_undone) in [(0.0, false), (100.0, true), (f64::NAN, true)] {
             let draw = |t: f64| Draw { point: [1.0 + t.sin(), (2.0 * t).cos()], ..Draw::default() };
             let draws: Vec<_> = (0..64).map(f64::from).map(draw).collect();
-            let inner = Likelihood::new(&draws, ConditionalAffine::identity(0), 64);
+            let inner = Likelihood::new(&draws, ConditionalAffine::identity(&[]), 64);
             let objective = Shocked { inner, calls: 0.into(), shock };
             let mut network = Network::gaussian(&objective);
             let stage = Stage { steps: 2, batch: 64, rates: [0.5; 2], heats: [0.0; 2] };
             Workspace::new(0).optimiser(&objective).descend(&mut network, stage, None);
             assert_eq!(
-                network.affine == ConditionalAffine::identity(0),
+                network.affine == ConditionalAffine::identity(&[]),
                 is_undone,
                 "after a loss of {shock}"
             );

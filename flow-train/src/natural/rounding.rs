@@ -6,7 +6,7 @@ use flow_nostd::{FixedFlow, MAX_LAYERS, Vector2};
 
 use super::network::Network;
 use crate::geometry::{Frame, Setting};
-use crate::options::Input;
+
 use crate::simd::GOLDEN_TURN;
 
 const PROBES: usize = 96;
@@ -20,8 +20,7 @@ impl Network {
     /// By how many factors of e a chip's rounding may pass what is allowed: usually zero, and
     /// infinity if some chip would refuse the model.
     pub(super) fn inaccuracy(&self, units: &Frame) -> f64 {
-        let inputs = vec![Input { name: String::new(), range: [-1.0, 1.0] }; self.inputs()];
-        let whole = self.draft(units, &inputs).provisional();
+        let whole = self.draft(units).provisional();
         if !whole.is_ok_and(|model| model.fixed_point().is_ok()) {
             return f64::INFINITY;
         }
@@ -29,7 +28,7 @@ impl Network {
         if self.layers.is_empty() {
             return 0.0;
         }
-        let corners: &[f64] = if inputs.is_empty() { &[0.0] } else { &[-1.0, 1.0] };
+        let corners: &[f64] = if self.inputs() == 0 { &[0.0] } else { &[-1.0, 1.0] };
         corners.iter().map(|&end| self.excess_error(&[end; _])).fold(1.0, f64::max).ln()
     }
 

@@ -6,19 +6,20 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, Simd};
+use flow_nostd::formulas::for_each_term;
 use flow_nostd::{Direction, Real, Vector2, dot};
 
-use super::base::{COMPONENT_WIDTH, mix};
+use super::base::{COMPONENT_WIDTH, mix, weight_gains};
 use super::layer::{ScoreSink, TrainableLayer};
 use super::network::{Active, CompiledNetwork};
-use crate::autodiff::{Trace, fixed_point};
-use crate::geometry::{MAX_INPUTS, MAX_TERMS, terms};
-use crate::simd::{Block, Lanes, WIDTH, on_lanes};
+use crate::autodiff::{Dual, Trace, fixed_point};
+use crate::geometry::{ConditionalAffine, InputMap, MAX_INPUTS, MAX_TERMS, terms};
+use crate::simd::{Block, Lanes, Math, WIDTH, on_lanes};
 
 /// The product of this many determinants cannot leave the range of `f32`.
 const RUN: usize = 12;
 
-/// The inputs at each point of a block.
+/// The positions of the inputs at each point of a block.
 #[derive(Clone, Copy, Default)]
 pub(super) struct BlockInputs {
     pub inputs: [Block; MAX_INPUTS],
@@ -27,17 +28,17 @@ pub(super) struct BlockInputs {
 }
 
 impl BlockInputs {
-    /// Leaves the terms of the first `count` inputs in `all`, and returns those inputs.
+    /// Leaves the terms of the inputs in `all`, and returns their ξ.
     #[inline(always)]
     pub fn load<'a, S: Simd>(
         &self,
-        count: usize,
+        maps: &[InputMap],
         all: &'a mut [Lanes<S>; MAX_TERMS],
     ) -> &'a [Lanes<S>] {
-        let one = all[0].constant(1.0);
+        let (one, count) = (all[0].constant(1.0), maps.len());
         let mut inputs = [one; MAX_INPUTS];
-        for (input, block) in inputs.iter_mut().zip(&self.inputs[..count]) {
-            *input = one.load(block);
+        for ((input, block), map) in inputs.iter_mut().zip(&self.inputs).zip(maps) {
+            *input = map.scaled(one.load(block));
         }
         terms(one, &inputs[..count], all);
         &all[1..=count]
@@ -109,7 +110,7 @@ impl Batch {
         on_lanes!(zero => {
             let mut terms = [zero; MAX_TERMS];
             for block in blocks {
-                let count = self.given[block].load(network.affine.inputs, &mut terms).len();
+                let count = self.given[block].load(&network.affine.maps, &mut terms).len();
                 let mut z = network.affine.whitening(&terms).apply(zero.load_point(&self.data[block]));
                 for k in 0..network.layers.len() {
                     z = match network.direction {
@@ -124,15 +125,23 @@ impl Batch {
 
     /// Runs the points through `network` the way that its layers go, and scores its `active` parts.
     pub(super) fn run(&mut self, level: Level, network: &CompiledNetwork, active: &Active) {
-        let width = TrainableLayer::width(network.affine.inputs);
+        let width = TrainableLayer::width(network.affine.inputs());
         let mut rows = vec![None; network.layers.len()];
         for (place, &layer) in active.layers.iter().enumerate() {
             rows[layer] = Some(width * place);
         }
         let base_row = width * active.layers.len();
-        let frame_row = base_row + COMPONENT_WIDTH * active.components.len();
-        self.scores.resize((frame_row + 5 * active.terms.len()) * self.stride(), Block::default());
-        on_lanes!(level, zero => self.sweep(zero, network, active, &rows, [base_row, frame_row]));
+        let (component_width, mut component_rows) =
+            (COMPONENT_WIDTH + network.weight_inputs, vec![None; network.base.len()]);
+        for (place, &component) in active.components.iter().enumerate() {
+            component_rows[component] = Some(base_row + component_width * place);
+        }
+        let frame_row = base_row + component_width * active.components.len();
+        let map_row = frame_row + 5 * active.terms.len();
+        let segments: usize =
+            active.maps.iter().map(|&input| network.affine.maps[input].segments()).sum();
+        self.scores.resize((map_row + segments) * self.stride(), Block::default());
+        on_lanes!(level, zero => self.sweep(zero, network, active, [&rows, &component_rows], [frame_row, map_row]));
     }
 
     #[inline(always)]
@@ -141,17 +150,19 @@ impl Batch {
         zero: Lanes<S>,
         network: &CompiledNetwork,
         active: &Active,
-        layer_rows: &[Option<usize>],
-        [base_row, frame_row]: [usize; 2],
+        [layer_rows, component_rows]: [&[Option<usize>]; 2],
+        [frame_row, map_row]: [usize; 2],
     ) {
-        let CompiledNetwork { direction, ref base, ref layers, ref affine } = *network;
+        let CompiledNetwork { direction, ref base, ref layers, ref affine, weight_inputs } =
+            *network;
         let (runs_to_data, is_scored) =
             (direction == Direction::BaseToData, !self.scores.is_empty());
         let sign = if runs_to_data { -1.0 } else { 1.0 };
         let (mut traces, mut shares) = (vec![Trace::blank(zero); layers.len()], Vec::new());
-        let mut terms = [zero; MAX_TERMS];
+        let (mut terms, mut gains) = ([zero; MAX_TERMS], Vec::new());
+        let mapped = if active.maps.is_empty() { 0 } else { affine.inputs() };
         for block in 0..self.blocks() {
-            let count = self.given[block].load(affine.inputs, &mut terms).len();
+            let count = self.given[block].load(&affine.maps, &mut terms).len();
             let (inputs, whitening) = (&terms[1..=count], affine.whitening(&terms));
             let mut z = match runs_to_data {
                 true => zero.load_point(&self.base[block]),
@@ -167,16 +178,28 @@ impl Batch {
             side[block] = [end.x.block(), end.y.block()];
 
             let z = zero.load_point(&self.base[block]);
-            let log_base = mix(base, z, 1.0, &mut shares);
+            weight_gains(base, &inputs[..weight_inputs], &mut gains);
+            let log_base = mix(base, z, 1.0, &gains, &mut shares);
             let (mut slope, mut distance) = (Vector2::new(zero, zero), zero);
-            for (gaussian, &share) in base.iter().zip(&shares).filter(|_| is_scored) {
+            // The derivatives of log q by each input's ξ, which only its map needs.
+            let by_inputs = &mut [zero; MAX_INPUTS][..mapped];
+            for (k, (gaussian, &share)) in
+                base.iter().zip(&shares).enumerate().filter(|_| is_scored)
+            {
                 let (own, squared) = gaussian.slope(z);
                 slope = Vector2::new(own.x.mul_add(share, slope.x), own.y.mul_add(share, slope.y));
                 distance = squared.mul_add(share, distance);
-            }
-            for (place, &k) in active.components.iter().enumerate() {
-                let row = base_row + COMPONENT_WIDTH * place;
-                base[k].scores(z, shares[k], &mut self.column(block, row, 1.0));
+                let mut weight = zero.precise(gaussian.weight);
+                if let Some(gain) = gains.get(k) {
+                    weight = weight * gain.exp();
+                    for (sum, &rise) in by_inputs.iter_mut().zip(&gaussian.slopes) {
+                        *sum = (share - weight).mul_add(zero.precise(rise), *sum);
+                    }
+                }
+                if let Some(row) = component_rows[k] {
+                    let column = &mut self.column(block, row, 1.0);
+                    gaussian.scores(z, [share, weight], &inputs[..weight_inputs], column);
+                }
             }
 
             let mut log_det = LogProduct::new(zero);
@@ -189,6 +212,7 @@ impl Batch {
                 }
                 let partials =
                     if runs_to_data { link.forward(&mut slope) } else { link.backward(&mut slope) };
+                layers[k].chain_inputs(&partials, sign, by_inputs);
                 if let Some(row) = layer_rows[k] {
                     layers[k].chain(&partials, inputs, &mut self.column(block, row, sign));
                 }
@@ -203,6 +227,19 @@ impl Batch {
             for (place, &k) in active.terms.iter().enumerate() {
                 self.column(block, frame_row + 5 * place, 1.0).put_frame(&change, terms[k]);
             }
+            if mapped > 0 {
+                chain_terms(affine, &change, inputs, by_inputs);
+            }
+            let mut row = map_row;
+            for &input in &active.maps {
+                let (map, position) =
+                    (&affine.maps[input], zero.load(&self.given[block].inputs[input]));
+                for segment in 0..map.segments() {
+                    let score = by_inputs[input] * map.derivative(segment, position, inputs[input]);
+                    self.column(block, row, 1.0).put(0, score);
+                    row += 1;
+                }
+            }
         }
     }
 
@@ -211,6 +248,31 @@ impl Batch {
         let stride = self.stride();
         ScoreColumn { scores: &mut self.scores[first_row * stride + block..], stride, sign }
     }
+}
+
+/// Carries the derivatives by the frame's parameters on to the inputs, and adds them to `by_inputs`.
+#[inline(always)]
+fn chain_terms<T: Math>(
+    affine: &ConditionalAffine,
+    by_frame: &Dual<T, 5>,
+    inputs: &[T],
+    by_inputs: &mut [T],
+) {
+    let (zero, mut term) = (by_frame.value.constant(0.0), 0);
+    for_each_term(
+        &[0, 1, 2, 3][..inputs.len()],
+        #[inline(always)]
+        |first, second| {
+            term += 1;
+            let mut by_term = zero;
+            for (k, &coefficient) in affine.coefficients[term].iter().enumerate() {
+                by_term = by_frame.derivative(k).mul_add(zero.precise(coefficient), by_term);
+            }
+            let Some(second) = second else { return by_inputs[first] = by_inputs[first] + by_term };
+            by_inputs[first] = by_term.mul_add(inputs[second], by_inputs[first]);
+            by_inputs[second] = by_term.mul_add(inputs[first], by_inputs[second]);
+        },
+    );
 }
 
 /// The logarithm of a product of determinants, at the cost of few logarithms.
@@ -246,7 +308,7 @@ mod tests {
 
     use super::*;
     use crate::autodiff::oracle::{self, D, DualNum, Planar, Point};
-    use crate::geometry::{ConditionalAffine, Frame};
+    use crate::geometry::Frame;
     use crate::model::draft::Component;
     use crate::natural::{Network, Rng};
     use crate::simd::every_level;
@@ -255,9 +317,27 @@ mod tests {
         [(x - x0) / log_x.exp(), (y - y0 - slope * (x - x0)) / log_y.exp()]
     }
 
+    /// Where the test's maps have their knots, and how their segments rise before any step.
+    const KNOTS: [f32; 4] = [-1.0, -0.9, 0.5, 1.0];
+    const RISES: [f64; 3] = [0.5, 0.2, 1.3];
+
+    fn scaled(position: f64, step: &[D]) -> D {
+        let rises: Vec<D> = RISES.iter().zip(step).map(|(&rise, by)| by.exp() * rise).collect();
+        let along = 1.5 * (position + 1.0);
+        let risen = rises[..along as usize].iter().copied().sum::<D>()
+            + rises[along as usize] * along.fract();
+        risen / rises.into_iter().sum::<D>() * 2.0 - 1.0
+    }
+
     /// The log-density at `x`, once `step` is added to all of the network's parameters.
-    fn log_q(network: &Network, step: &[D], inputs: &[f64], x: Point) -> D {
-        let (mut step, n) = (step.iter().copied(), inputs.len());
+    fn log_q(network: &Network, step: &[D], positions: &[f64], x: Point) -> D {
+        let (step, of_maps) = step.split_at(step.len() - RISES.len() * positions.len());
+        let inputs: Vec<D> = positions
+            .iter()
+            .zip(of_maps.chunks(RISES.len()))
+            .map(|(&at, step)| scaled(at, step))
+            .collect();
+        let (mut step, n, inputs) = (step.iter().copied(), inputs.len(), &inputs);
         let mut moved = |value: f64| step.next().unwrap() + value;
         let layer = |layer: &TrainableLayer| {
             let (angle, s) = (moved(layer.angle), moved(layer.sharpness).exp());
@@ -274,14 +354,19 @@ mod tests {
         };
         let layers: Vec<Planar> = network.layers.iter().map(layer).collect();
         let is_mixture = network.base.len() > 1;
-        let steps: Vec<[D; 6]> = network
-            .base
-            .iter()
-            .map(|_| [(); 6].map(|()| if is_mixture { moved(0.0) } else { 0.0.into() }))
-            .collect();
+        let mut component = |part: &Component| {
+            if !is_mixture {
+                return [D::from(0.0); 6];
+            }
+            let mut step = [(); 6].map(|()| moved(0.0));
+            step[5] += (0..n).map(|k| moved(part.slopes[k]) * inputs[k]).sum::<D>();
+            step
+        };
+        let steps: Vec<[D; 6]> = network.base.iter().map(&mut component).collect();
         let products = (0..n).flat_map(|i| (i..n).map(move |j| inputs[i] * inputs[j]));
         let mut frame = [D::from(0.0); 5];
-        for (k, term) in [1.0].into_iter().chain(inputs.iter().copied()).chain(products).enumerate()
+        for (k, term) in
+            [D::from(1.0)].into_iter().chain(inputs.iter().copied()).chain(products).enumerate()
         {
             for (sum, value) in frame.iter_mut().zip(network.affine.coefficients[k]) {
                 *sum += if is_mixture && k == 0 { value.into() } else { moved(value) * term };
@@ -322,18 +407,27 @@ mod tests {
             .iter_mut()
             .flat_map(|layer| layer.parameters(inputs))
             .for_each(|(at, _)| *at = number(0.8 / (1 + inputs) as f64));
-        let mut affine = ConditionalAffine::identity(inputs);
+        let map = InputMap::learned(&"a=-1..1".parse().unwrap(), KNOTS.into(), RISES.into());
+        let mut affine = ConditionalAffine::identity(&vec![map; inputs]);
         affine.coefficients.as_flattened_mut().fill_with(|| number(0.3));
         let part = |k: usize| Component {
             weight: (2 * k + 1) as f64 / (components * components) as f64,
             frame: Frame::from_parameters([(); 5].map(|()| number(0.8))),
+            slopes: [(); 4].map(|()| number(1.0)),
         };
         let base = if components > 1 {
             (0..components).map(part).collect()
         } else {
             vec![Component::STANDARD]
         };
-        Network { direction, base, layers, terms: (0..affine.coefficients.len()).collect(), affine }
+        Network {
+            moves_weights: true,
+            direction,
+            base,
+            layers,
+            terms: (0..affine.coefficients.len()).collect(),
+            affine,
+        }
     }
 
     #[test]

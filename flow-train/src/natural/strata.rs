@@ -17,7 +17,7 @@ const LEAST_SHARED: usize = 2048;
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Draw {
     pub point: [f64; 2],
-    /// Each from −1 to 1.
+    /// The position of each in its map, from −1 to 1.
     pub inputs: Setting,
     /// The objective's own number for those inputs.
     pub setting: usize,
@@ -67,6 +67,14 @@ impl Strata {
             points: blocks().map(point).collect(),
             given: blocks().filter(|_| inputs > 0).map(given).collect(),
         }
+    }
+
+    /// Each draw's inputs and point, in their order.
+    pub(super) fn iter(&self) -> impl Iterator<Item = (Setting, [f64; 2])> {
+        (0..self.given.len() * WIDTH).map(|k| {
+            let lane = |block: Block| f64::from(block.0[k % WIDTH]);
+            (self.given[k / WIDTH].inputs.map(lane), self.points[k / WIDTH].map(lane))
+        })
     }
 
     /// Fills the data's side of these blocks, and their inputs, with the next draws.

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use crate::geometry::{MAX_INPUTS, Setting};
+use crate::geometry::MAX_INPUTS;
 use crate::source::formula::Formula;
 
 /// A model's input, and the range that it is trained over.
@@ -58,15 +58,6 @@ impl Input {
     pub(crate) fn scaled(&self, value: f64) -> f64 {
         let [low, high] = self.range.map(f64::from);
         (2.0 * value - low - high) / (high - low)
-    }
-
-    /// The values of `inputs` whose [`scaled`](Self::scaled) ones are `setting`.
-    pub(crate) fn values(inputs: &[Self], setting: &Setting) -> Vec<f32> {
-        let value = |(input, scaled): (&Self, &f64)| {
-            let [low, high] = input.range.map(f64::from);
-            (((1.0 - scaled) * low + (1.0 + scaled) * high) / 2.0) as f32
-        };
-        inputs.iter().zip(setting).map(value).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use super::canvas::{Area, sheet};
 use super::panels::{Raster, curve};
 use super::{SIDE, SMALL_SIDE, View, frontier};
 use crate::error::Result;
-use crate::fit::{EnergyReport, SettingReport};
+use crate::fit::{ConditionalReport, EnergyReport, SettingReport};
 use crate::job::{Report, Training};
 use crate::options::Recipe;
 use crate::source::energy::Energy;
@@ -35,7 +35,7 @@ pub fn fit(training: &Training, family: &dyn Family) -> Result<Vec<u8>> {
     };
     match &fit.report {
         Report::Conditional(report) => {
-            let shown = shown(&report.settings);
+            let shown = shown(report);
             let columns = shown.len() + 1;
             sheet(2, columns, SMALL_SIDE, |areas| {
                 for (k, SettingReport { at, report }) in shown.into_iter().enumerate() {
@@ -69,10 +69,10 @@ pub fn fit(training: &Training, family: &dyn Family) -> Result<Vec<u8>> {
 }
 
 /// The settings at the least inputs, the centre, the greatest and the worst.
-fn shown(settings: &[SettingReport]) -> Vec<&SettingReport> {
-    let usual = [0, settings.len() / 2, settings.len() - 1];
-    let others = (0..settings.len()).filter(|k| !usual.contains(k));
-    let worst = others.max_by(|&a, &b| settings[a].report.kl.total_cmp(&settings[b].report.kl));
-    let is_shown = |k: &usize| usual.contains(k) || Some(*k) == worst;
-    (0..settings.len()).filter(is_shown).map(|k| &settings[k]).collect()
+fn shown(ConditionalReport { settings, worst, .. }: &ConditionalReport) -> Vec<&SettingReport> {
+    let mut shown = [0, settings.len() / 2, settings.len() - 1].map(|k| &settings[k]).to_vec();
+    if shown.iter().all(|own| own.at != worst.at) {
+        shown.push(worst);
+    }
+    shown
 }

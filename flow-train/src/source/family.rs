@@ -14,6 +14,11 @@ pub trait Family: Sync {
     fn formula(&self, _inputs: &[f64]) -> Option<Formula> {
         None
     }
+
+    /// The formula for all inputs, if there is one. Its parts show which values of them to look at.
+    fn formula_family(&self) -> Option<&FormulaFamily> {
+        None
+    }
 }
 
 impl<F: Fn(f64, f64, &[f64]) -> f64 + Sync> Family for F {
@@ -30,10 +35,14 @@ impl Family for FormulaFamily {
     fn formula(&self, inputs: &[f64]) -> Option<Formula> {
         Some(self.given(&padded(inputs)))
     }
+
+    fn formula_family(&self) -> Option<&FormulaFamily> {
+        Some(self)
+    }
 }
 
 /// An input that was not given is undefined.
-fn padded(inputs: &[f64]) -> Setting {
+pub(crate) fn padded(inputs: &[f64]) -> Setting {
     std::array::from_fn(|k| inputs.get(k).copied().unwrap_or(f64::NAN))
 }
 

@@ -133,11 +133,14 @@ fn conditional(f: &mut Formatter, report: &ConditionalReport, inputs: &[Input]) 
     let ConditionalReport { quality, kl, worst_kl, forward_kl, steps, seconds, .. } = *report;
     let (settings, worst_at) = (&report.settings, spell(inputs, &report.worst_at));
     write!(f, "The fit is {quality}, after {steps} steps in {seconds:.3} s. ")?;
-    writeln!(f, "Over {} settings of the inputs:", settings.len())?;
+    writeln!(f, "Over a grid of {} settings, and a search between them:", settings.len())?;
     writeln!(f, "  mean KL(flow‖target)   {kl:.4} nats (0 is perfect)")?;
     writeln!(f, "  worst KL(flow‖target)  {worst_kl:.4} nats, at {worst_at}")?;
     writeln!(f, "  mean KL(target‖flow)   {forward_kl:.4} nats")?;
-    let leakiest = settings.iter().max_by(|a, b| a.report.outside.total_cmp(&b.report.outside));
+    let leakiest = settings
+        .iter()
+        .chain([&report.worst])
+        .max_by(|a, b| a.report.outside.total_cmp(&b.report.outside));
     if let Some(setting) = leakiest.filter(|setting| setting.report.outside > 0.0) {
         let (outside, at) = (100.0 * setting.report.outside, spell(inputs, &setting.at));
         writeln!(f, "  most outside           {outside:.2} % {OUTSIDE}, at {at}")?;

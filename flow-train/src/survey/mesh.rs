@@ -108,9 +108,20 @@ impl<'a> Mesh<'a> {
                 None => patches.push(Patch { area: cell.area, mass: cell.mass }),
             }
         }
-        let mut draws = spread(&patches, self.effort.draws);
+        let mut draws = spread(&patches, self.effort.draws).0;
         self.chart.shift(self.landscape, &mut draws, 1.0);
         draws
+    }
+
+    /// Points that reach far into the tails, and the area that each stands for. A light cell gets them
+    /// by the root of its mass, and no cell gets more than one at the tolerance does.
+    pub fn wide_draws(&self) -> (Vec<[f64; 2]>, Vec<f64>) {
+        let most = self.effort.tolerance * self.total();
+        let patch = |cell: &Cell| Patch { area: cell.area, mass: cell.mass.min(most).sqrt() };
+        let (mut places, areas) =
+            spread(&self.cells.iter().map(patch).collect::<Vec<_>>(), self.effort.draws);
+        self.chart.shift(self.landscape, &mut places, 1.0);
+        (places, areas)
     }
 
     fn total(&self) -> f64 {

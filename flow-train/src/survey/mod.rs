@@ -11,12 +11,14 @@ mod edges;
 mod mesh;
 mod modes;
 mod nelder_mead;
+mod tail;
 
 pub(crate) use edges::with_edges;
-use mesh::Stop;
+use mesh::{Mesh, Stop};
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus;
+pub(crate) use tail::Tail;
 
 use crate::error::TrainError;
 use crate::geometry::Bounds;
@@ -36,11 +38,14 @@ struct Effort {
     /// The box grows while its outer half holds more than this share.
     spill: f64,
     draws: usize,
+    has_tail: bool,
 }
 
 impl Effort {
-    const FULL: Self = Self { tiles: 16, tolerance: 4e-6, spill: 1e-7, draws: 1 << 13 };
-    const COARSE: Self = Self { tiles: 8, tolerance: 1e-4, spill: 1e-5, draws: 1 << 10 };
+    const FULL: Self =
+        Self { tiles: 16, tolerance: 4e-6, spill: 1e-7, draws: 1 << 13, has_tail: true };
+    const COARSE: Self =
+        Self { tiles: 8, tolerance: 1e-4, spill: 1e-5, draws: 1 << 10, has_tail: false };
 }
 
 /// A box of nearly even density.
@@ -58,6 +63,7 @@ pub(crate) struct Survey {
     pub draws: Vec<[f64; 2]>,
     /// The energy at each draw.
     pub energies: Vec<f64>,
+    pub tail: Tail,
 }
 
 impl Survey {
@@ -73,7 +79,7 @@ impl Survey {
 
     fn with(landscape: Landscape, effort: Effort) -> Result<Self, TrainError> {
         let mesh = cubature::integrate(landscape, &modes::find(landscape)?, effort)?;
-        Self::from_draws(landscape, mesh.log_z(), mesh.draws())
+        Self::from_mesh(landscape, &mesh, effort)
     }
 
     /// A survey that also looks closely at `places`, where an earlier one may have missed mass.
@@ -84,7 +90,7 @@ impl Survey {
             Stop::OutOfCells => TrainError::TooFine(mesh.least_resolved()),
             Stop::Refused(error) => error,
         })?;
-        Self::from_draws(landscape, mesh.log_z(), mesh.draws())
+        Self::from_mesh(landscape, &mesh, Effort::FULL)
     }
 
     /// The survey of a target that is even within each of `patches`.
@@ -94,7 +100,16 @@ impl Survey {
         count: usize,
     ) -> Result<Self, TrainError> {
         let log_z = patches.iter().map(|patch| patch.mass).sum::<f64>().ln();
-        Self::from_draws(landscape, log_z, spread(patches, count))
+        Self::from_draws(landscape, log_z, spread(patches, count).0)
+    }
+
+    fn from_mesh(landscape: Landscape, mesh: &Mesh, effort: Effort) -> Result<Self, TrainError> {
+        let mut survey = Self::from_draws(landscape, mesh.log_z(), mesh.draws())?;
+        if effort.has_tail {
+            let (places, areas) = mesh.wide_draws();
+            survey.tail = Tail::new(landscape, survey.log_z, &survey.energies, &places, &areas);
+        }
+        Ok(survey)
     }
 
     fn from_draws(
@@ -111,14 +126,16 @@ impl Survey {
         if draws.len() <= count / 2 {
             return Err(TrainError::TooIntricate);
         }
-        Ok(Self { log_z, draws, energies })
+        Ok(Self { log_z, draws, energies, tail: Tail::NONE })
     }
 }
 
-/// `count` points shared among the patches by mass, and spread evenly within each.
-fn spread(patches: &[Patch], count: usize) -> Vec<[f64; 2]> {
+/// `count` points shared among the patches by mass, and spread evenly within each. With them comes
+/// the area that each stands for.
+fn spread(patches: &[Patch], count: usize) -> (Vec<[f64; 2]>, Vec<f64>) {
     let density = count as f64 / patches.iter().map(|patch| patch.mass).sum::<f64>();
     let (mut points, mut reached, mut up) = (Vec::with_capacity(count), 0.5, 0.0);
+    let mut areas = Vec::with_capacity(count);
     for &Patch { area: Bounds([[x0, x1], [y0, y1]]), mass } in patches {
         let start = reached;
         reached += mass * density;
@@ -126,7 +143,8 @@ fn spread(patches: &[Patch], count: usize) -> Vec<[f64; 2]> {
             let across = (k as f64 - start) / (reached - start);
             up += if up < 1.0 - GOLDEN_TURN { GOLDEN_TURN } else { GOLDEN_TURN - 1.0 };
             points.push([x0 + across * (x1 - x0), y0 + up * (y1 - y0)]);
+            areas.push((x1 - x0) * (y1 - y0) / (mass * density));
         }
     }
-    points
+    (points, areas)
 }

@@ -14,6 +14,7 @@ mod inputs;
 mod jobs;
 mod mixtures;
 mod pictures;
+mod ranges;
 mod released;
 mod serial;
 mod survey;

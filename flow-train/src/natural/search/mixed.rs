@@ -21,7 +21,7 @@ impl Search<'_, '_> {
         if most == 1 {
             return self.planar();
         }
-        self.climb([gaussian.clone(), gaussian.clone()], Part::Component)?;
+        self.climb([gaussian.clone(), self.still_gaussian()], Part::Component)?;
         // Splitting leaves components that straddle two clusters, and are of no use in the end.
         self.thin(Part::Component)?;
         let seeds = self.seeds();

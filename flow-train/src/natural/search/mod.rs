@@ -3,6 +3,7 @@
 //! It goes in rounds. Two threads each try a change, and the frontier keeps whatever is the best of
 //! its size. There are two on any machine, so that a seed gives one model however many cores are free.
 
+mod inputs;
 mod mixed;
 mod planar;
 mod resize;
@@ -60,8 +61,9 @@ impl<'a, 't> Search<'a, 't> {
         let mut workspaces = [(); 2].map(|()| Workspace::new(seeds.random()));
         let mut frontier = Frontier::new(Goal::new(tuning, units, options));
         let mut optimiser = workspaces[0].optimiser(objective);
-        let gaussian = optimiser.best_gaussian();
-        frontier.admit(frontier.goal.rate(&mut optimiser, gaussian.clone()));
+        let rated = optimiser.best_gaussian(&frontier.goal);
+        let gaussian = rated.network.clone();
+        frontier.admit(rated);
         drop(optimiser);
         let last_step = options.steps.map(|steps| tracker.step + steps);
         tracker.planned = last_step.unwrap_or(tracker.step + tuning.steps);

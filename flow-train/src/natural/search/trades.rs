@@ -13,11 +13,11 @@ const PATIENCE: f64 = 2.0;
 /// It is this many times more while no network meets the goal, or there is none.
 const UNMET_PATIENCE: f64 = 2.0;
 /// The steps of a polish.
-const POLISH_STEPS: usize = 40;
+pub(super) const POLISH_STEPS: usize = 40;
 /// A polish may bring a loss down by up to this factor.
 pub(super) const POLISH_GAIN: f64 = 1.5;
 /// A round has brought something if it cut the loss by this share, or for data by these nats.
-const NOTABLE_SHARE: f64 = 0.03;
+pub(super) const NOTABLE_SHARE: f64 = 0.03;
 const NOTABLE_NATS: f64 = 1e-3;
 /// The second thread starts from any of this many of the best.
 const RUNNERS_UP: usize = 3;

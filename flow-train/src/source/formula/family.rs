@@ -3,6 +3,7 @@
 use super::names::{self, Names};
 use super::program::{Builder, Program};
 use super::{Condition, Formula, FormulaError, parse};
+use crate::geometry::Setting;
 
 /// A formula in x, y and up to four named inputs.
 ///
@@ -64,6 +65,11 @@ impl FormulaFamily {
     /// If there are fewer numbers than inputs.
     pub fn given(&self, inputs: &[f64]) -> Formula {
         Formula(bind(&self.program, &inputs[..self.names.len()]))
+    }
+
+    /// The values of one input that stand out, while the others are as in `setting`.
+    pub(crate) fn landmarks(&self, input: usize, range: [f32; 2], setting: &Setting) -> Vec<f64> {
+        self.program.landmarks(input, range.map(f64::from), setting)
     }
 
     /// The value at each of `points`, each with its own `inputs`.

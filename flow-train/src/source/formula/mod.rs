@@ -6,6 +6,7 @@ mod condition;
 mod doubles;
 mod family;
 mod interval;
+mod landmarks;
 mod machine;
 mod names;
 mod parse;
