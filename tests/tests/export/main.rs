@@ -2,6 +2,7 @@
 //! `tests/run` installs what these need.
 
 mod examples;
+mod families;
 mod monitors;
 mod names;
 mod quiz;
@@ -46,9 +47,18 @@ static MODELS: LazyLock<Vec<(&str, Model)>> = LazyLock::new(|| {
     let layers = ring.layers().iter().flat_map(|&layer| [layer, steep(1e4), steep(-1e4)]);
     models.push(("steep", Model::encode(&ring.header(), &layers.collect::<Vec<_>>()).unwrap()));
     models.push(("gaussian", Model::encode(&pump.header(), &[]).unwrap()));
+    models.extend([("modes", families::modes()), ("wave", families::wave())]);
     models.extend(Machine::ALL.map(|machine| (machine.name, machine.fit())));
     models
 });
+
+fn model(name: &str) -> Model {
+    MODELS.iter().find(|named| named.0 == name).unwrap().1.clone()
+}
+
+fn some(names: &[&'static str]) -> Vec<(&'static str, Model)> {
+    names.iter().map(|&name| (name, model(name))).collect()
+}
 
 fn load(path: &str) -> Model {
     Model::from_bytes(&fs::read(root().join(path)).unwrap()).unwrap()
@@ -149,7 +159,7 @@ fn modules_answer_as_the_library_does() {
 /// An AVR has an `int` of 16 bits, floats of its own, and its tables in another address space.
 #[test]
 fn headers_answer_as_the_library_does_on_an_avr() {
-    let models = &[&MODELS[..4], &MODELS[MODELS.len() - 3..][..2]].concat();
+    let models = &some(&["pump", "inputs_and_codes", "everything", "modes", "turbine", "fan"]);
     let (folder, quiz) = (headers(models), Quiz::new(models, 20));
     let (list, questions) = (folder.path().join("models.h"), quiz.in_bits());
     let questions: String = questions.bytes().map(|byte| format!("{byte},")).collect();
@@ -161,7 +171,7 @@ fn headers_answer_as_the_library_does_on_an_avr() {
 
 #[test]
 fn a_headers_elementary_functions_keep_their_stated_errors() {
-    let folder = headers(&MODELS[2..3]);
+    let folder = headers(&some(&["everything"]));
     output(&mut Command::new(compile("gcc -std=c99 -O2", "elementary.c", folder.path())));
 }
 
@@ -173,7 +183,7 @@ fn headers_compile_for_xtensa() {
 
 #[test]
 fn a_header_refuses_flags_that_would_hide_a_nan() {
-    let folder = headers(&MODELS[..1]);
+    let folder = headers(&some(&["pump"]));
     let mut gcc = Command::new("gcc");
     let done = gcc.args(["-fsyntax-only", "-Ofast"]).arg(folder.path().join("pump.h")).output();
     assert!(String::from_utf8_lossy(&done.unwrap().stderr).contains("-fno-finite-math-only"));

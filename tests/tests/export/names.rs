@@ -9,12 +9,12 @@ use flow_train::Model;
 use flow_train::export::{self, ExportError, Format};
 use tempfile::TempDir;
 
-use crate::{MODELS, STRICT, micropython};
+use crate::{STRICT, micropython, model};
 
 const FORMATS: [Format; 4] = [Format::Rust, Format::C, Format::StandaloneC, Format::Python];
 
 fn named(format: Format, name: &str) -> Result<String, ExportError> {
-    export::source(&MODELS[0].1, format, Some(name), "flow.bin")
+    export::source(&model("pump"), format, Some(name), "flow.bin")
 }
 
 #[test]
@@ -46,9 +46,9 @@ fn a_name_starts_every_symbol() {
             ["#define ", "static ", "} ", "pub static ", "pub const ", "const ", "def ", "class "];
         starts.iter().any(|start| line.starts_with(start)) || line.ends_with(" = (")
     };
-    let turbine = MODELS.iter().find(|(name, _)| *name == "turbine").unwrap();
-    for (format, (_, model)) in
-        FORMATS.into_iter().flat_map(|own| [(own, &MODELS[2]), (own, turbine)])
+    let kinds = [model("everything"), model("turbine")];
+    for (format, model) in
+        FORMATS.into_iter().flat_map(|own| kinds.iter().map(move |model| (own, model)))
     {
         let source = export::source(model, format, Some("fan"), "flow.bin").unwrap();
         let definitions: Vec<_> = source.lines().filter(defines).collect();
@@ -60,7 +60,7 @@ fn a_name_starts_every_symbol() {
 #[test]
 fn the_names_of_columns_stay_text() {
     let names = ["*/\n#error \"\r\"\"\"} NAME_ name_ %s\t1", "\u{202e}°C 🌡 ??/ coding=hex \\"];
-    let (pump, folder) = (&MODELS[0].1, TempDir::new().unwrap());
+    let (pump, folder) = (model("pump"), TempDir::new().unwrap());
     let header = Header { names: names.map(str::as_bytes), ..pump.header() };
     let model = Model::encode(&header, pump.layers()).unwrap();
     let write = |format, file: &str| {

@@ -83,10 +83,33 @@ static inline float name_normal(uint32_t bits) {
     return bits >> 31 ? -z : z;
 }
 
-// Which Gaussian to draw from, by Walker's alias method, on the bits that matter least to the draws.
+// 24 random bits, made of those of a sample's two words that matter least to its draws.
+static inline uint32_t name_choice(uint32_t first, uint32_t second) {
+    return ((first << 12) ^ second) & 0xffffff;
+}
+
+// Which Gaussian to draw from, by Walker's alias method.
 static inline int name_pick(uint32_t first, uint32_t second) {
     const uint32_t count = sizeof name_aliases / sizeof name_aliases[0];
-    const uint32_t scaled = (((first << 20) ^ (second << 8)) >> 8) * count;
+    const uint32_t scaled = name_choice(first, second) * count;
     const uint32_t bucket = NAME_WORD(name_aliases[scaled >> 24]);
     return (int)(scaled << 8 < bucket ? scaled >> 24 : bucket & 0xff);
+}
+
+// Which Gaussian to draw from, by an alias table that is worked out on the spot. `heights` are the
+// weights over their mean, and are used up.
+static inline int name_pick_by_heights(uint32_t first, uint32_t second, float *heights, int count) {
+    const uint32_t scaled = name_choice(first, second) * (uint32_t)count;
+    const int own = (int)(scaled >> 24);
+    int alias = own, tall = 0;
+    for (int turn = 0; turn < count; turn++) {
+        // A low bucket is topped up from a tall one. If that leaves it low after its turn, it is next.
+        for (int low = turn; low <= turn && heights[low] < 1.0f; low = tall) {
+            while (tall < count && heights[tall] <= 1.0f) tall++;
+            if (tall == count) break;
+            heights[tall] -= 1.0f - heights[low];
+            if (low == own) alias = tall;
+        }
+    }
+    return (float)(scaled & 0xffffff) < heights[own] * 16777216.0f ? own : alias;
 }

@@ -46,8 +46,33 @@ def _name_normal(bits: int) -> float:
     return -z if bits >> 31 & 1 else z
 
 
+def _name_choice(first: int, second: int) -> int:
+    """24 random bits, made of those of a sample's two words that matter least to its draws."""
+    return (first << 12 ^ second) & 0xFFFFFF
+
+
 def _name_pick(first: int, second: int) -> int:
     """Which Gaussian to draw from, by Walker's alias method."""
-    scaled = ((first << 12 ^ second) & 0xFFFFFF) * len(_NAME_ALIASES)
+    scaled = _name_choice(first, second) * len(_NAME_ALIASES)
     bucket = _NAME_ALIASES[scaled >> 24]
     return scaled >> 24 if (scaled & 0xFFFFFF) << 8 < bucket else bucket & 0xFF
+
+
+def _name_pick_by_heights(first: int, second: int, heights: list[float], count: int) -> int:
+    """Which Gaussian to draw from, by an alias table made of the weights over their mean."""
+    scaled = _name_choice(first, second) * count
+    own = alias = scaled >> 24
+    tall = 0
+    for turn in range(count):
+        # A low bucket is topped up from a tall one. If that leaves it low after its turn, it is next.
+        low = turn
+        while low <= turn and heights[low] < 1.0:
+            while tall < count and heights[tall] <= 1.0:
+                tall += 1
+            if tall == count:
+                break
+            heights[tall] -= 1.0 - heights[low]
+            if low == own:
+                alias = tall
+            low = tall
+    return own if scaled & 0xFFFFFF < heights[own] * 16777216.0 else alias

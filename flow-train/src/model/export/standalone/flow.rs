@@ -1,11 +1,11 @@
 //! A flow's tables, and the functions that score it and draw from it.
 
-use flow_nostd::formulas::{AffineMap, FLOAT_CELLS, FloatComponent, Margin};
+use flow_nostd::formulas::{AffineMap, FLOAT_CELLS, Margin};
 use flow_nostd::{Affine, BorrowedFlow, Direction, Float, LoadError, Place};
 use flow_nostd::{Real, Vector2, base_log_prob};
 
 use super::inputs::{self, Setting};
-use super::{alarm, steps};
+use super::{alarm, steps, weights};
 use crate::model::export::code::{Block, Cells, Expr, Op, Program, Statement, Table, Type};
 use crate::model::parts::Parts;
 use crate::model::{Model, conditional};
@@ -31,7 +31,8 @@ pub fn write(program: &mut Program, model: &Model) -> Result<(), LoadError> {
     // What cannot be scored gets `f32::MIN`, and must be an anomaly at any threshold.
     let threshold = parts.threshold.max(f32::MIN.next_up());
     let threshold = program.constant("threshold", doc, threshold.into());
-    let (layers, gaussians) = (write_layers(program, parts), write_gaussians(program, &flow));
+    let (layers, gaussians) =
+        (write_layers(program, parts), write_gaussians(program, parts, &flow));
     let doc = "The normal distribution's quantiles, as four parabolas an octave of its tail.";
     program.table(
         "quantiles",
@@ -52,7 +53,8 @@ pub fn write(program: &mut Program, model: &Model) -> Result<(), LoadError> {
     Ok(())
 }
 
-/// The model as a chip has it. With inputs, it is the flow at the start of their ranges.
+/// The model as a chip has it. With inputs, it is the flow at the start of their ranges, but with
+/// the mixture's weights as the file has them.
 fn any_flow<'a>(
     model: &Model,
     room: &'a mut [Place],
@@ -61,6 +63,7 @@ fn any_flow<'a>(
         return BorrowedFlow::from_bytes_in(model.bytes(), room);
     }
     let least: Vec<_> = model.inputs().iter().map(|input| input.range[0]).collect();
+    let model = model.with(|parts| parts.conditioning.weights.clear())?;
     let family = conditional::load(model.bytes(), model.parts())?;
     family.given_in(&least, room).ok_or(LoadError::OutOfRange)
 }
@@ -78,23 +81,29 @@ fn write_layers(program: &mut Program, parts: &Parts) -> Option<Table> {
     Some(program.table("layers", doc, Cells::Rows(names.collect(), rows.collect())))
 }
 
-fn write_gaussians(program: &mut Program, flow: &BorrowedFlow<Float>) -> Option<Table> {
-    let places = flow.mixture()?;
-    let rows = places.iter().map(|&[numbers @ .., _, _]| numbers.map(f32::from_bits));
+fn write_gaussians(
+    program: &mut Program,
+    parts: &Parts,
+    flow: &BorrowedFlow<Float>,
+) -> Option<Table> {
+    let (places, log_weights) = (flow.mixture()?, weights::middles(parts));
+    let mut rows: Vec<_> = places.iter().map(|&[own @ .., _, _]| own.map(f32::from_bits)).collect();
+    for ([.., peak], log_weight) in rows.iter_mut().zip(&log_weights) {
+        *peak -= log_weight;
+    }
     let names = ["mean_x", "mean_y", "shear", "gain_x", "gain_y", "peak"];
-    let table = program.table(
-        "gaussians",
-        "The mixture, scaled so that its terms are in bits.",
-        Cells::rows(names, rows),
-    );
-    let doc =
-        "The alias table: each Gaussian's cut in the top bits, and its alias in the low byte.";
-    program.table(
-        "aliases",
-        doc,
-        Cells::Words(places.iter().map(|&[.., bucket]| bucket).collect()),
-    );
-    steps::write_mixture(program, &table);
+    let doc = "The mixture, scaled so that its terms are in bits.";
+    let table = program.table("gaussians", doc, Cells::rows(names, rows.into_iter()));
+    if log_weights.is_empty() {
+        let doc =
+            "The alias table: each Gaussian's cut in the top bits, and its alias in the low byte.";
+        program.table(
+            "aliases",
+            doc,
+            Cells::Words(places.iter().map(|&[.., bucket]| bucket).collect()),
+        );
+    }
+    steps::write_mixture(program, &table, !log_weights.is_empty());
     Some(table)
 }
 
@@ -138,7 +147,7 @@ impl Writer<'_> {
                     if gain.float().is_none() {
                         gain = block.define("added", Type::Float, gain);
                     }
-                    Expr::call("mixture", &[z.x, z.y, f32::MIN.into(), arguments[2] - gain])
+                    self.mixture(z, [f32::MIN.into(), arguments[2] - gain], setting)
                 }
                 None => block.define("base", Type::Float, base_log_prob(z)),
             };
@@ -193,7 +202,7 @@ impl Writer<'_> {
             Type::Tuple(3),
             nowhere,
             |block, words, setting| {
-                let (z, log_prob) = self.draw_from_base(block, [words[0], words[1]]);
+                let (z, log_prob) = self.draw_from_base(block, [words[0], words[1]], setting);
                 let mut gain = self.walk(block, z, Direction::BaseToData, setting);
                 if let Some((map, log_det)) = self.units(setting) {
                     block.comment("Into the readings' units.");
@@ -268,6 +277,23 @@ impl Writer<'_> {
         !self.parts.conditioning.inputs.is_empty()
     }
 
+    /// Those of the mixture, if they move.
+    fn log_weights(&self, setting: Option<Setting>) -> Option<Expr> {
+        setting.filter(|_| !self.parts.conditioning.weights.is_empty()).map(Setting::log_weights)
+    }
+
+    /// A call of `mixture`.
+    fn mixture(
+        &self,
+        z: Vector2<Expr>,
+        [known, enough]: [Expr; 2],
+        setting: Option<Setting>,
+    ) -> Expr {
+        let mut arguments = vec![z.x, z.y, known, enough];
+        arguments.extend(self.log_weights(setting));
+        Expr::call("mixture", &arguments)
+    }
+
     /// The affine map and its log-determinant, unless it changes nothing.
     fn units(&self, setting: Option<Setting>) -> Option<(AffineMap<Expr>, Expr)> {
         let units = self.flow.units();
@@ -279,7 +305,12 @@ impl Writer<'_> {
     }
 
     /// Defines a point of the base, and its log-density there.
-    fn draw_from_base(&self, block: &mut Block, words: [Expr; 2]) -> (Vector2<Expr>, Expr) {
+    fn draw_from_base(
+        &self,
+        block: &mut Block,
+        words: [Expr; 2],
+        setting: Option<Setting>,
+    ) -> (Vector2<Expr>, Expr) {
         let draw = |block: &mut Block, [x, y]: [&str; 2]| {
             let mut normal =
                 |name, word| block.define(name, Type::Float, Expr::call("normal", &[word]));
@@ -290,8 +321,13 @@ impl Writer<'_> {
             return (z, block.define("log_prob", Type::Float, base_log_prob(z)));
         };
         let noise = draw(block, ["noise_x", "noise_y"]);
-        let index = block.define("picked", Type::Index, Expr::call("pick", &words));
-        let gaussian = FloatComponent::new(steps::array(&block.row(gaussians, index)));
+        let log_weights = self.log_weights(setting);
+        let index = match log_weights {
+            Some(log_weights) => weights::pick(block, words, log_weights, gaussians.len()),
+            None => Expr::call("pick", &words),
+        };
+        let index = block.define("picked", Type::Index, index);
+        let gaussian = steps::gaussian(block, gaussians, index, log_weights);
         block.trace(&["p", "dx", "q"], || {
             let (z, term) = gaussian.point(noise);
             vec![
@@ -301,7 +337,7 @@ impl Writer<'_> {
             ]
         });
         let [x, y, term] = ["x", "y", "term"].map(Expr::local);
-        let log_prob = Expr::call("mixture", &[x, y, term, f32::MAX.into()]);
+        let log_prob = self.mixture(Vector2::new(x, y), [term, f32::MAX.into()], setting);
         (Vector2::new(x, y), block.define("log_prob", Type::Float, log_prob))
     }
 

@@ -5,6 +5,7 @@ mod flow;
 mod inputs;
 mod monitor;
 mod steps;
+mod weights;
 
 use flow_nostd::LoadError;
 

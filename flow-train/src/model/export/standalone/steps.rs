@@ -76,10 +76,26 @@ pub fn write_solve(program: &mut Program) {
     });
 }
 
-pub fn write_mixture(program: &mut Program, gaussians: &Table) {
+/// Reads the Gaussian at `index`.
+pub fn gaussian(
+    block: &mut Block,
+    table: &Table,
+    index: Expr,
+    log_weights: Option<Expr>,
+) -> FloatComponent<Expr> {
+    let mut numbers: [Expr; 6] = array(&block.row(table, index));
+    if let (Some(log_weights), [.., peak]) = (log_weights, &mut numbers) {
+        *peak = *peak + log_weights.at(index);
+    }
+    FloatComponent::new(numbers)
+}
+
+/// Where the weights move, the table leaves them out, and the function takes their logarithms last.
+pub fn write_mixture(program: &mut Program, gaussians: &Table, moves_weights: bool) {
     let doc = "The mixture's log-density. `known` is a term that will come, in bits, or else the \
                lowest float. If one term alone is above `enough`, the answer is the highest float.";
-    let parameters = ["x", "y", "known", "enough"].map(|name| (name, Type::Float));
+    let mut parameters = Vec::from(["x", "y", "known", "enough"].map(|name| (name, Type::Float)));
+    parameters.extend(moves_weights.then_some(("log_weights", Type::Floats(gaussians.len()))));
     program.function(("mixture", doc), &parameters, Type::Float, |block, arguments| {
         let [x, y, known, enough] = array(arguments);
         let bar =
@@ -89,7 +105,7 @@ pub fn write_mixture(program: &mut Program, gaussians: &Table) {
         );
         let terms = Sum::define(block, ["largest", "cut_off", "total"], known);
         block.each("i", gaussians.len(), |block, i| {
-            let gaussian = FloatComponent::new(array(&block.row(gaussians, i)));
+            let gaussian = gaussian(block, gaussians, i, arguments.get(4).copied());
             block.trace(&["dx", "p", "q"], || {
                 vec![Statement::float("term", gaussian.log2_density(Vector2::new(x, y)))]
             });
