@@ -296,6 +296,7 @@ fn columns_chosen_by_position_are_followed_by_name_into_later_tables() {
 fn a_row_of_failures_is_a_row_and_an_id_may_be_a_word() {
     assert_eq!(rows("a,b\nERR,ERR\n1,2\nERR,ERR\n3,4\n5,6\n").len(), 5);
     assert_eq!(rows(&format!("id,a,b\n{}AAF,5,6\n", "0R7,1,2\n".repeat(20))).len(), 21);
+    assert_eq!(rows("id,a,b\n007,1,2\n=1,3,4\nspare,5,6\n").len(), 3);
     assert_eq!(rows(&format!("id,a,b\n{}spare,5,6\n", "p7,1,2\n".repeat(20))).len(), 21);
 }
 

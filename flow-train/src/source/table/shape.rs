@@ -114,7 +114,8 @@ impl Shape {
         let numeric: BTreeSet<usize> = (0..width).filter(|&k| fields[k].is_numeric()).collect();
         let has_marks = |row: &Record| row.fields.get(0).iter().any(|b| b":/-.[".contains(b));
         let is_stamp = |row: &&Record| row.starts_with_digits() && has_marks(row);
-        let is_clock = numeric.len() > 2 && fields[0].values.is_sorted();
+        let times = &fields[0].values;
+        let is_clock = numeric.len() > 2 && times.is_sorted() && 10 * times.len() > 9 * rows.len();
         let starts_with_name = commonest(rows.iter().map(|row| row.starts_with_name()))?;
         let is_stamped = !starts_with_name
             && if fields[0].is_numeric() { is_clock } else { rows.iter().all(is_stamp) };
