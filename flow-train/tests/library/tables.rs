@@ -447,6 +447,14 @@ fn any_number_of_columns_is_chosen() {
     assert_eq!(table.left_out(), left_out);
     let one = Table::select(&b"time,a\n1,5\n2,3\n"[..], &choosing("all")).unwrap();
     assert_eq!(one.readings(), ["a"]);
+    for (step, count) in [(0.25, 2), (250.0, 1)] {
+        let file: String =
+            (0..20).map(|k| format!("{},{}\n", step * f64::from(k), k % 3)).collect();
+        assert_eq!(
+            Table::select(file.as_bytes(), &choosing("all")).unwrap().readings().len(),
+            count
+        );
+    }
     let mut one = Table::select(&b"Temp\n21,5\n22\n"[..], &choosing("temp")).unwrap();
     assert_eq!(numbers(&mut one).unwrap(), [[Some(21.5)], [Some(22.0)]]);
     for (columns, cause) in [("a,,b".into(), "give names"), (["a"; 65].join(","), "at most 64")] {

@@ -286,7 +286,10 @@ impl Found {
         let free =
             (0..columns.len()).filter(|k| !taken.contains(k) && !columns[*k].is_named_as_index());
         let mut found: Vec<usize> = free.clone().filter(|&k| columns[k].is_numeric()).collect();
-        if found.len() > least {
+        // Of two columns, one that rises by fractions may well be the x of a curve.
+        let is_curve =
+            found.len() == 2 && columns[found[0]].steps().any(|step| step.fract() != 0.0);
+        if found.len() > least && !is_curve {
             found.retain(|&k| !columns[k].runs_like_an_index());
         } else if found.len() < least {
             // A sensor may have come on only after the lines that were looked at.
