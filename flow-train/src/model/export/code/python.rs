@@ -39,13 +39,18 @@ impl Python<'_> {
             Type::Nothing => "None".into(),
             Type::Bool => "bool".into(),
             Type::Index | Type::Count | Type::Word => "int".into(),
-            // Python 3.9 cannot evaluate these.
-            Type::FloatOrNone => "\"float | None\"".into(),
-            Type::IndexOrNone => "\"int | None\"".into(),
+            Type::FloatOrNone => "float | None".into(),
+            Type::IndexOrNone => "int | None".into(),
             Type::Floats(_) | Type::Array(_) => "list[float]".into(),
             Type::Record(name) | Type::View(name) => self.class(name),
             Type::Tuple(length) => format!("tuple[{}]", vec!["float"; length].join(", ")),
         }
+    }
+
+    /// Those of a signature are evaluated, and Python 3.9 cannot do that to a union.
+    fn evaluated(&self, kind: Type) -> String {
+        let annotation = self.annotation(kind);
+        if annotation.contains('|') { format!("\"{annotation}\"") } else { annotation }
     }
 
     fn zero(&self, kind: Type) -> String {
@@ -196,14 +201,14 @@ impl Language for Python<'_> {
     fn function(&self, function: &Function) -> String {
         let (mut parameters, mut body) = (Vec::new(), docstring(&function.doc));
         for &(name, kind) in &function.parameters {
-            parameters.push(format!("{name}: {}", self.annotation(kind)));
+            parameters.push(format!("{name}: {}", self.evaluated(kind)));
             if let (Type::Floats(length), true) = (kind, function.is_public) {
                 body += &format!("if len({name}) != {length}:\n");
                 body +=
                     &format!("    raise ValueError(\"the number of {name} must be {length}\")\n");
             }
         }
-        let (name, returns) = (self.symbol(&function.name), self.annotation(function.returns));
+        let (name, returns) = (self.symbol(&function.name), self.evaluated(function.returns));
         let body = indented(&body) + &self.block(&function.body);
         format!("def {name}({}) -> {returns}:\n{body}", parameters.join(", "))
     }

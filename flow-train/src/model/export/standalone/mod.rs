@@ -2,10 +2,8 @@
 
 mod alarm;
 mod flow;
-mod inputs;
 mod monitor;
 mod steps;
-mod weights;
 
 use flow_nostd::LoadError;
 

@@ -5,9 +5,9 @@
 use flow_nostd::formulas::{AffineMap, for_each_term};
 use flow_nostd::{Real, Vector2};
 
-use super::steps::array;
 use super::weights;
 use crate::model::export::code::{Block, Cells, Expr, Program, Record, Statement, Table, Type};
+use crate::model::export::standalone::steps::array;
 use crate::model::parts::{Conditioning, Parts};
 use crate::options::Input;
 
