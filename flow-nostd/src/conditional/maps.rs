@@ -71,12 +71,14 @@ impl InputMaps {
     }
 
     /// ξ in Q31, for a `value` within the range of this input.
-    #[inline(never)]
+    #[inline(always)]
     pub fn scale<A: Engine>(&self, input: usize, value: f32) -> Option<i32> {
         let [first, last] = self.spans.get(input)?.map(usize::from);
-        let own = self.segments.get(first..last)?;
-        let passed = own.partition_point(|segment| rank(segment.from) <= rank(value));
-        let Segment { from, start, slope } = *own.get(passed.checked_sub(1)?)?;
+        let mut own = self.segments.get(first..last)?;
+        while let (low @ [_, ..], high @ [next, ..]) = own.split_at(own.len() / 2) {
+            own = if rank(value) < rank(next.from) { low } else { high };
+        }
+        let Segment { from, start, slope } = *own.first()?;
         Some(widened(start + integers::quantise::<A>((value - from) * slope, SCALED_Q)))
     }
 }

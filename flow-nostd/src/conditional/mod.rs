@@ -96,14 +96,29 @@ impl<A: Arithmetic, const N: usize, const I: usize> GenericConditionalFlow<A, N,
     /// assert!(is_anomaly(6.0, Vector2::new(6.0, 0.0)));
     /// ```
     pub fn given(&self, inputs: [f32; I]) -> Option<GenericFlow<A, N>> {
-        let (mut plan, scaled) = self.plan.at(&inputs)?;
+        if self.plan.moves_weights {
+            self.given_with_weights(&inputs)
+        } else {
+            self.given_layers(&inputs)
+        }
+    }
+
+    /// The flow is built in the caller's memory. To change it afterwards would cost a copy.
+    #[inline(never)]
+    fn given_layers(&self, inputs: &[f32; I]) -> Option<GenericFlow<A, N>> {
+        let (mut plan, scaled) = self.plan.at(inputs)?;
         // A length that the compiler knows lets it unroll the sums.
         let scaled = scaled.get(..I)?;
         let places =
             core::array::from_fn(|i| plan.place_at(i, &self.places[i], &self.slopes[i], scaled));
-        let mut flow = Some(GenericFlow { plan, places });
+        Some(GenericFlow { plan, places })
+    }
+
+    #[inline(never)]
+    fn given_with_weights(&self, inputs: &[f32; I]) -> Option<GenericFlow<A, N>> {
+        let mut flow = self.given_layers(inputs);
         if let Some(GenericFlow { places, .. }) = &mut flow {
-            self.plan.reweigh(places, &self.places, self.slopes.as_flattened(), scaled);
+            self.plan.reweigh(places, &self.places, self.slopes.as_flattened(), inputs);
         }
         flow
     }
@@ -166,7 +181,7 @@ impl<A: Arithmetic, P: AsRef<[Place]>, S: AsRef<[Slope]>> DynamicConditionalFlow
             let slopes = self.slopes.as_ref().get(i * scaled.len()..).unwrap_or_default();
             *place = plan.place_at(i, middle, slopes, &scaled);
         }
-        self.plan.reweigh(room, self.places.as_ref(), self.slopes.as_ref(), &scaled);
+        self.plan.reweigh(room, self.places.as_ref(), self.slopes.as_ref(), inputs);
         Some(GenericFlow { plan, places: room })
     }
 

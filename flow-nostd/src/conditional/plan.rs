@@ -22,7 +22,7 @@ use crate::plan::{Plan, above_least};
 pub struct ConditionalPlan<A> {
     /// Its scales suit every flow in the inputs' range.
     pub middle: Plan<A>,
-    moves_weights: bool,
+    pub moves_weights: bool,
     inputs: Inputs,
     extrapolation: Extrapolation,
     maps: InputMaps,
@@ -113,16 +113,17 @@ impl<A: Engine> ConditionalPlan<A> {
         places: &mut [Place],
         middle: &[Place],
         slopes: &[Slope],
-        scaled: &[i32],
+        inputs: &[f32],
     ) {
         let first = usize::from(self.middle.layout.layers);
         let own = first..first + usize::from(self.middle.layout.gaussians);
         if self.moves_weights
+            && let Some(scaled) = self.inputs.scale::<A>(&self.maps, inputs)
             && let Some(mixture) = places.get_mut(own.clone())
             && let (Some(middle), Some(slopes)) =
                 (middle.get(own), slopes.get(first * scaled.len()..))
         {
-            weights::apply::<A>(mixture, middle, slopes, scaled);
+            weights::apply::<A>(mixture, middle, slopes, &scaled);
         }
     }
 }

@@ -5,13 +5,15 @@ use crate::order;
 use crate::source::energy::Landscape;
 
 /// A search for a valley's floor narrows its bracket at most this many times, to the last bit.
-const NARROWINGS: usize = 30;
+const NARROWINGS: usize = 20;
+/// Each time it cuts the bracket into this many steps, and keeps two.
+const STEPS: u32 = 15;
 /// It first steps out from the mode by every power of four up to this one, in the mode's widths.
 const MAX_STRIDE: i32 = 24;
 /// It ends when the energies round the lowest are within this of it.
 const FLAT: f64 = 1e-6;
 /// The lines that are searched together, so that the energy is evaluated in large batches.
-const LINES_AT_ONCE: usize = 512;
+const LINES_AT_ONCE: usize = 2048;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Chart {
@@ -71,9 +73,10 @@ fn floors(landscape: Landscape, axis: usize, lines: &[f64], from: f64, width: f6
             let lowest = (0..places.len()).min_by(|&a, &b| energies[a].total_cmp(&energies[b]));
             let Some(k) = lowest.filter(|&k| energies[k].is_finite()) else { return false };
             let [before, after] = [k.saturating_sub(1), (k + 1).min(places.len() - 1)];
-            let (start, step) = (places[before], (places[after] - places[before]) / 7.0);
+            let (start, step) =
+                (places[before], (places[after] - places[before]) / f64::from(STEPS));
             floors[*line] = places[k];
-            *places = (0..8).map(|k| start + step * f64::from(k)).collect();
+            *places = (0..=STEPS).map(|k| start + step * f64::from(k)).collect();
             energies[before].max(energies[after]) >= energies[k] + FLAT
         });
     }
