@@ -10,6 +10,9 @@ use flow_tests::process::output;
 use flow_train::Model;
 use serde::Deserialize;
 
+/// A monitor's channel: its usual score, weight and given features, and then its tables.
+type Channel = ((f32, f32, u32), Vec<u8>, Vec<f32>, Vec<u8>, u32, Vec<f32>);
+
 /// What is left of a file or a section.
 struct Fields<'a>(&'a [u8]);
 
@@ -75,10 +78,28 @@ fn read_section(model: &Model, tag: u8, mut fields: Fields) {
             assert!(fields.take::<Vec<&str>>().into_iter().eq(inputs.iter().map(|own| &own.name)));
         }
         tag::POSITIONS => {
-            assert_eq!(fields.take::<(Vec<u32>, [u32; 2])>().0.len(), 2 + inputs.len())
+            assert_eq!(fields.take::<(Vec<u32>, [u32; 2])>().0.len(), model.row().len())
         }
         tag::MISSING => assert_eq!(fields.take::<Vec<Vec<f64>>>(), model.missing_values()),
         tag::BASELINES => _ = fields.take::<([[f32; 2]; 2], Vec<[f32; 2]>, [f32; 3], f32)>(),
+        tag::MONITOR => {
+            let description = model.monitor().unwrap();
+            let (window, smooth, _memory, given): (u16, u16, u16, usize) = fields.take();
+            assert_eq!(
+                (window, smooth, given),
+                (description.window, description.smooth, inputs.len())
+            );
+            assert_eq!(fields.take::<Vec<[f32; 4]>>().len(), model.row().len());
+            let regimes = |(_, sources, records, ..): Channel| {
+                records.len() / (2 + sources.len() * (sources.len() + 3) / 2)
+            };
+            assert_eq!(
+                fields.take::<Vec<Channel>>().into_iter().map(regimes).next(),
+                Some(description.regimes)
+            );
+        }
+        tag::DESCRIPTION => assert_eq!(Some(&fields.take()), model.monitor()),
+        tag::RIVALS => _ = fields.take::<(Vec<[f32; 2]>, Channel, [f32; 4])>(),
         _ => panic!("this test does not know section {tag}"),
     }
     assert!(fields.0.is_empty(), "section {tag} goes on");
@@ -102,10 +123,11 @@ fn postcard_reads_every_kind_of_file() {
         "--energy y^2-log(s*exp(-(x-8)^2)+exp(-(x+8)^2)) --given s=0.1..10 --components 2 --layers 2",
         "--data log.csv --columns 1,2 --layers 4",
         "--data log.csv --columns 1,2 --layers 4 --given load --missing 0,9999.9 --persist 300",
+        "--data log.csv --columns 1,2 --given load --window 4",
     ] {
         output(flow_train(folder.path()).args(["train", "--no-plot"]).args(options.split(' ')));
         let bytes = fs::read(folder.path().join("flow.bin")).unwrap();
         tags.extend(read(&Model::from_bytes(&bytes).unwrap()));
     }
-    assert!(tags.is_superset(&[1, 2, 3, 4, 5, 6, 64, 65, 66, 67, 68].into()), "{tags:?}");
+    assert!(tags.is_superset(&[1, 2, 3, 4, 5, 6, 8, 64, 65, 66, 67, 68, 72, 73].into()), "{tags:?}");
 }

@@ -112,6 +112,11 @@ impl<'a> Policy<'a> {
     }
 
     #[inline]
+    pub(super) const fn has_codes(&self) -> bool {
+        !self.codes.0.is_empty()
+    }
+
+    #[inline]
     pub(super) fn first_missing(
         &self,
         readings: &[f32],

@@ -6,6 +6,7 @@ mod density;
 mod elementary;
 mod file;
 mod layer;
+mod machine;
 mod mixture;
 mod models;
 mod monitor;

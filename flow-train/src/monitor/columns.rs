@@ -11,7 +11,7 @@ use crate::order;
 use crate::source::readings::clean::reach;
 use crate::source::readings::values::Values;
 
-/// So many readings show a column's rounding and its error codes, with any that lie beyond them.
+/// So many pairs of successive readings show whether a sensor flickers.
 const SAMPLE: usize = 2048;
 /// A column must rise this often to be taken for a clock or a counter.
 const LEAST_RISES: usize = 16;
@@ -123,16 +123,16 @@ impl Series {
                 .extend(stretch.values[index..].iter().step_by(recording.names.len()).map(known));
         }
 
-        let mut values = sampled(&readings);
+        let mut values = values_of(&readings);
         let codes = recording.missing.clone().unwrap_or_else(|| values.codes());
         let ranges: Vec<_> = codes.iter().map(|&code| [code; 2]).collect();
         if erase(&mut readings, &ranges) {
-            values = sampled(&readings);
+            values = values_of(&readings);
         }
         // Within a window, a rare knock is a part of the vibration.
         let wild = if recording.timing.window == 1 { values.wild() } else { Vec::new() };
         if erase(&mut readings, &wild) {
-            values = sampled(&readings);
+            values = values_of(&readings);
         }
 
         let (mut count, mut sum, mut squares) = (0, 0.0, 0.0);
@@ -291,15 +291,8 @@ impl Moves {
     }
 }
 
-/// Evenly spaced readings, and all that lie beyond those. Error codes and wild readings are among
-/// the extremes, however rare they are.
-fn sampled(readings: &[f64]) -> Values {
-    // An odd stride keeps out of step with most things that repeat.
-    let stride = (readings.len() / SAMPLE) | 1;
-    let sample = || readings.iter().step_by(stride).copied().filter(|value| !value.is_nan());
-    let [low, high] = sample().fold([f64::MAX, f64::MIN], |[a, b], v| [a.min(v), b.max(v)]);
-    let beyond = readings.iter().copied().filter(|&value| value < low || value > high);
-    Values::of(sample().chain(beyond))
+fn values_of(readings: &[f64]) -> Values {
+    Values::of(readings.iter().copied().filter(|value| !value.is_nan()))
 }
 
 /// The usual step of a sensor that often repeats its reading and often moves, or else zero.

@@ -10,7 +10,7 @@ use crate::alarm::threshold::level;
 const FEW: f64 = 10.0;
 /// A short log is also more like itself than later rows are. The margin gains as much again if the
 /// log is this many times as long as the smoothing.
-const SHORT: f64 = 12.0;
+const SHORT: f64 = 15.0;
 /// The least margin, in nats and without smoothing. It is what limits a loose level.
 const LEAST: f64 = 0.25;
 /// The greatest, as a share of what one row can count for.

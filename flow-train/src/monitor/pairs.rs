@@ -24,7 +24,7 @@ const ROWS: [usize; 2] = [500, 1024];
 /// A flow is tried if it promises so many nats for each row of the whole log.
 const LEAST_PROMISE: f64 = 0.15;
 /// A flow gains up to this many times what a cubic promises.
-const HOPE: f64 = 3.5;
+const HOPE: f64 = 5.0;
 /// Residuals are cut off here before they are cubed, so that a few outliers promise nothing.
 const CLIP: f64 = 3.0;
 

@@ -24,17 +24,17 @@ impl<S: Simd> machine::Feature<Lanes<S>> for Block {
 pub(super) struct PerRow(pub Vec<Block>);
 
 impl PerRow {
-    pub fn from_fn(rows: usize, value: impl Fn(usize) -> f32) -> Self {
-        let mut all = Self(vec![Block::default(); rows.div_ceil(WIDTH)]);
-        for (row, place) in all.0.iter_mut().flat_map(|block| &mut block.0).take(rows).enumerate() {
-            *place = value(row);
-        }
-        all
+    pub fn zeros(rows: usize) -> Self {
+        Self(vec![Block::default(); rows.div_ceil(WIDTH)])
     }
 
     /// 1 for each row that is a member, and 0 for the others.
     pub fn mask(rows: usize, is_member: impl Fn(usize) -> bool) -> Self {
-        Self::from_fn(rows, |row| f32::from(is_member(row)))
+        let mut mask = Self::zeros(rows);
+        for row in 0..rows {
+            mask.0[row / WIDTH].0[row % WIDTH] = f32::from(is_member(row));
+        }
+        mask
     }
 
     pub fn get(&self, row: usize) -> f32 {
@@ -116,7 +116,7 @@ impl Table {
 
     /// Each row's log-density and likeliest regime. With a mask, rows outside it may get zeros.
     pub fn scores(&self, channel: &Channel, mask: Option<&PerRow>) -> Scored<PerRow> {
-        let [mut log_prob, mut regime] = [(); 2].map(|()| PerRow::from_fn(self.rows, |_| 0.0));
+        let [mut log_prob, mut regime] = [(); 2].map(|()| PerRow::zeros(self.rows));
         on_lanes!(zero => for (k, chunk) in self.blocks.chunks_exact(self.width).enumerate() {
             if let Some(mask) = mask && !zero.load(&mask.0[k]).any_above(zero) {
                 continue;
@@ -130,7 +130,7 @@ impl Table {
     /// For each regime, the chance that each row is its own. Pair flows play no part in it.
     pub fn responsibilities(&self, channel: &Channel) -> Vec<PerRow> {
         let records = channel.regimes.chunks_exact(regime_length(self.width));
-        let present = PerRow::from_fn(self.rows, |_| 1.0);
+        let present = PerRow::mask(self.rows, |_| true);
         let mut shares = vec![present.clone(); records.len()];
         on_lanes!(zero => for (k, chunk) in self.blocks.chunks_exact(self.width).enumerate() {
             let mut best = zero.constant(f32::MIN);

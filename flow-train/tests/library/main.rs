@@ -13,6 +13,7 @@ mod import;
 mod inputs;
 mod jobs;
 mod mixtures;
+mod monitors;
 mod pictures;
 mod ranges;
 mod released;

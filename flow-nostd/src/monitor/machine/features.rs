@@ -45,6 +45,11 @@ impl Column {
     pub const fn is_read(&self) -> bool {
         self.scale.to_bits() != 0
     }
+
+    #[inline(always)]
+    fn is_frozen(&self, track: &Track) -> bool {
+        0.0 < self.patience && self.patience <= track.repeats
+    }
 }
 
 /// What a monitor remembers of one column.
@@ -104,14 +109,9 @@ impl Machine<'_> {
         if let Some(refusal) = self.refusal(readings) {
             return refusal;
         }
-        let frozen = self.follow(state.filled == 0, tracks, readings);
-        state.filled = state.filled.wrapping_add(1);
-        let has_features = state.filled >= self.window;
+        let frozen = if self.follow(tracks, readings) { self.first_frozen(tracks) } else { None };
+        let has_features = self.window == 1 || self.fill_window(state, tracks);
         if has_features {
-            state.filled = 0;
-            if self.window > 1 {
-                self.close_window(tracks);
-            }
             self.gather(state.has_recent, tracks, features);
             state.has_recent = true;
         }
@@ -125,7 +125,10 @@ impl Machine<'_> {
             return Some(Intake::Refused { column: None, missing: false });
         }
         let is_read = |index| self.columns.get(index).is_some_and(|own| Column::new(own).is_read());
-        if let Some(index) = self.policy.first_missing(readings, is_read) {
+        // Most models have no codes, and most rows no gap, so that is checked in a tight loop.
+        if (self.policy.has_codes() || !readings.iter().all(|reading| reading.is_finite()))
+            && let Some(index) = self.policy.first_missing(readings, is_read)
+        {
             return Some(Intake::Refused { column: Some(index as u8), missing: true });
         }
         for index in self.sensors..readings.len() {
@@ -138,37 +141,49 @@ impl Machine<'_> {
         None
     }
 
-    /// Adds each reading to its track, and returns the first column that is frozen.
+    /// Makes each reading its track's level, and tells whether any is frozen.
     #[inline]
-    fn follow(&self, starts_window: bool, tracks: &mut [Track], readings: &[f32]) -> Option<u8> {
-        let mut frozen = None;
-        let columns = self.columns.iter().map(Column::new).zip(tracks).zip(readings);
-        for (index, ((column, track), &reading)) in columns.enumerate() {
+    fn follow(&self, tracks: &mut [Track], readings: &[f32]) -> bool {
+        let mut is_frozen = false;
+        for ((column, track), &reading) in self.columns.iter().zip(tracks).zip(readings) {
+            let column = Column::new(column);
             if reading == track.last {
                 track.repeats += 1.0;
-                if 0.0 < column.patience && column.patience <= track.repeats {
-                    frozen = frozen.or(Some(index as u8));
-                }
+                is_frozen |= column.is_frozen(track);
             } else {
                 (track.last, track.repeats) = (reading, 0.0);
             }
-            let value = standardise(reading, column.centre, column.scale);
-            if self.window == 1 {
-                track.features[0] = value;
-            } else if starts_window {
-                (track.first, track.sums) = (value, [0.0; 2]);
-            } else {
-                track.sums = accumulate(value, track.first, track.sums);
-            }
+            track.features[0] = standardise(reading, column.centre, column.scale);
         }
-        frozen
+        is_frozen
     }
 
+    #[cold]
+    fn first_frozen(&self, tracks: &[Track]) -> Option<u8> {
+        let mut columns = self.columns.iter().zip(tracks);
+        Some(columns.position(|(column, track)| Column::new(column).is_frozen(track))? as u8)
+    }
+
+    /// Adds each level to the window. If that fills it, the features become the window's.
     #[inline]
-    fn close_window(&self, tracks: &mut [Track]) {
-        for (column, track) in self.columns.iter().map(Column::new).zip(tracks) {
-            track.features = summarise(track.first, track.sums, self.share, column.floor);
+    fn fill_window(&self, state: &mut MachineState, tracks: &mut [Track]) -> bool {
+        for track in tracks.iter_mut() {
+            if state.filled == 0 {
+                (track.first, track.sums) = (track.features[0], [0.0; 2]);
+            } else {
+                track.sums = accumulate(track.features[0], track.first, track.sums);
+            }
         }
+        state.filled = state.filled.wrapping_add(1);
+        if state.filled < self.window {
+            return false;
+        }
+        state.filled = 0;
+        for (column, track) in self.columns.iter().zip(tracks) {
+            let floor = Column::new(column).floor;
+            track.features = summarise(track.first, track.sums, self.share, floor);
+        }
+        true
     }
 
     /// Lists the levels and then the changes, each in its channel's order.
@@ -180,11 +195,11 @@ impl Machine<'_> {
         };
         for (feature, &slot) in first.iter_mut().zip(levels.sources) {
             let Some(track) = tracks.get(usize::from(slot / 2)) else { return };
-            *feature = track.features[usize::from(slot % 2)];
+            *feature = track.features[slot as usize & 1];
         }
         for (feature, &slot) in second.iter_mut().zip(changes.sources) {
             let Some(track) = tracks.get_mut(usize::from(slot / 2)) else { return };
-            let kind = usize::from(slot % 2);
+            let kind = slot as usize & 1;
             let value = track.features[kind];
             let recent = if has_recent { track.recent[kind] } else { value };
             (*feature, track.recent[kind]) =
