@@ -5,7 +5,7 @@ use core::f32::consts::LN_2;
 use bytemuck::{Pod, Zeroable, must_cast};
 
 use crate::error::LoadError;
-use crate::math::binary::{all_finite, careful_dot, exponent, scale, to_float};
+use crate::math::binary::{careful_dot, exponent, scale, to_float};
 use crate::math::elementary::cold_ln;
 
 /// The map y ↦ matrix·y + offset, from the layers' units to the user's.
@@ -49,11 +49,9 @@ pub struct Balanced {
 }
 
 impl Balanced {
+    /// The numbers must be finite, as a file's are.
     #[inline(never)]
     pub const fn new(affine: &Affine) -> Result<Self, LoadError> {
-        if !all_finite(affine.matrix.as_flattened()) || !all_finite(&affine.offset) {
-            return Err(LoadError::NotFinite);
-        }
         let ([a, b], top) = balance(affine.matrix[0]);
         let ([c, d], bottom) = balance(affine.matrix[1]);
         let det = careful_dot([a, b], [d, -c]);

@@ -71,6 +71,10 @@ pub trait Engine: Pod + Debug + MarginMath<f32> {
     /// The Gaussian that a place holds.
     fn component(&self, place: &Place) -> Component;
 
+    /// Whether one Gaussian of a mixture that is the whole model is seen to put `point` above the
+    /// threshold. A sum is at least its largest term, so the point is then no anomaly.
+    fn is_surely_normal(&self, mixture: &[Place], point: Vector2<f32>) -> bool;
+
     /// Replaces the affine map, and starts on the layers that go with the new one.
     fn set_affine(&mut self, map: &Triangular) -> Result<(), LoadError>;
     /// The next of those layers, for `inputs` from −1 to 1 in Q31.

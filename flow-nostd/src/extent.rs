@@ -1,5 +1,6 @@
 //! Bounds on what a model's base and layers can do, from which each arithmetic chooses its scales.
 
+use crate::arithmetic::Engine;
 use crate::base::{Gaussian, SIGMAS, spread};
 use crate::envelope::Envelope;
 use crate::error::{LoadError, attempt};
@@ -22,7 +23,7 @@ pub struct Extent {
     pub reach: [f32; 2],
     /// Σ|u| along each axis.
     travel: [f32; 2],
-    /// The largest component of any w.
+    /// The largest component of any w. Only floats need this, and the last two.
     pub steepest: f32,
     /// How many bits the product of all determinants can grow by.
     pub growth: u32,
@@ -45,9 +46,9 @@ impl Extent {
 
     /// Takes in layers that stay as they are, if they are valid ones.
     #[inline(never)]
-    pub const fn include_layers(&mut self, mut layers: Floats) -> Result<(), LoadError> {
+    pub const fn include_layers<A: Engine>(&mut self, mut layers: Floats) -> Result<(), LoadError> {
         while let Some(numbers) = layers.take() {
-            attempt!(self.include(&Envelope::of(&Weights::new(numbers))));
+            attempt!(self.include::<A>(&Envelope::of(&Weights::new(numbers))));
         }
         Ok(())
     }
@@ -74,21 +75,26 @@ impl Extent {
     }
 
     /// Takes in one more layer, if it is a valid one.
-    pub const fn include(&mut self, layer: &Envelope) -> Result<(), LoadError> {
+    pub const fn include<A: Engine>(&mut self, layer: &Envelope) -> Result<(), LoadError> {
         let Envelope { w, u, b, c: [least, greatest] } = *layer;
-        if !all_finite(&[w[0], w[1], u[0], u[1], b, least, greatest]) {
+        if !all_finite(&[u[0], u[1], b, least, greatest]) {
             return Err(LoadError::NotFinite);
         }
         if rank(least) <= rank(-1.0) {
             return Err(LoadError::NotInvertible);
         }
         self.travel = [self.travel[0] + u[0], self.travel[1] + u[1]];
-        self.steepest = largest([self.steepest, largest(w)]);
-
         // A layer's determinant lies between 1 and 1 + c.
-        let shrinkage = if growth(least) == 0 { (1 - exponent(1.0 + least)) as u32 } else { 0 };
         let growth = growth(greatest);
         self.growth += growth;
+        if !A::FLOATS {
+            return Ok(());
+        }
+        self.steepest = largest([self.steepest, largest(w)]);
+        let shrinkage = match exponent(1.0 + least) {
+            power @ ..=0 => (1 - power) as u32,
+            _ => 0,
+        };
         self.shrinkage += shrinkage;
         if growth + shrinkage > self.widest {
             self.widest = growth + shrinkage;

@@ -111,7 +111,7 @@ impl<const N: usize> Flow<N> {
         // NaN in the affine map reaches every point and every density.
         let matrix = [[f32::NAN; 2]; 2];
         let affine = Affine { matrix, offset: [f32::NAN; 2] };
-        let engine = Float { affine, inverse: matrix, log_det: f32::NAN, run: 1 };
+        let engine = Float { affine, inverse: matrix, log_det: f32::NAN, run: 1, ..zeroed() };
         Self { plan: Plan { engine, ..zeroed() }, places: [[0; _]; N] }
     };
 }
@@ -190,6 +190,8 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[Place]>> GenericFlow<A, N, S> {
 
     /// Whether the log-density at `point` is below the model's threshold, or a reading is NaN.
     ///
+    /// Where the model is a mixture alone, a normal point takes a fraction of `log_prob`'s time.
+    ///
     /// ```
     /// # use flow_nostd::{Flow, Vector2};
     /// # let flow = Flow::<16>::from_bytes(include_bytes!("../tests/models/split-ring.bin")).unwrap();
@@ -199,7 +201,7 @@ impl<A: Arithmetic, const N: usize, S: AsRef<[Place]>> GenericFlow<A, N, S> {
     /// ```
     #[inline]
     pub fn is_anomaly(&self, point: Vector2<f32>) -> bool {
-        self.log_prob(point) < self.plan.threshold
+        self.plan.is_anomaly(self.places.as_ref(), point)
     }
 
     /// The log-density below which a point is an anomaly.

@@ -47,7 +47,7 @@ impl<A: Engine> Plan<A> {
     const fn load_scales(&mut self, file: &Contents) -> Result<(), LoadError> {
         let mut extent = Extent::EMPTY;
         attempt!(extent.include_base(file.base));
-        attempt!(extent.include_layers(file.layers));
+        attempt!(extent.include_layers::<A>(file.layers));
         self.set_scales(&file.header.affine, &extent)
     }
 
@@ -70,10 +70,10 @@ impl<A: Engine> Plan<A> {
 
     /// Sets the engine up for this affine map, and for points within this extent.
     pub const fn set_scales(&mut self, affine: &Affine, extent: &Extent) -> Result<(), LoadError> {
-        let mixture_only = self.layout.mixture_only;
+        let (mixture_only, threshold) = (self.layout.mixture_only, self.threshold);
         match self.engine() {
-            Concrete::Float(float) => float.set_scales(affine, extent),
-            Concrete::Fixed(fixed) => fixed.set_scales(affine, extent, mixture_only),
+            Concrete::Float(float) => float.set_scales(affine, extent, threshold),
+            Concrete::Fixed(fixed) => fixed.set_scales(affine, extent, threshold, mixture_only),
         }
     }
 

@@ -44,6 +44,7 @@ pub struct Margin<T = f32> {
 
 impl Margins {
     /// Takes each axis's low edge, high edge, and their margins' widths.
+    #[inline(never)]
     pub(crate) const fn load(&mut self, mut numbers: Floats) -> Result<(), LoadError> {
         let [x, y] = &mut self.0;
         let valid = Self::load_axis(x, &mut numbers) && Self::load_axis(y, &mut numbers);

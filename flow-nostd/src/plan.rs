@@ -76,6 +76,16 @@ impl<A: Engine> Plan<A> {
         self.engine.log_prob(self.chain(places), Vector2::new(x, y))
     }
 
+    #[inline(always)]
+    pub fn is_anomaly(&self, places: &[Place], point: Vector2<f32>) -> bool {
+        if let Some(mixture) = self.shortcut(places)
+            && self.engine.is_surely_normal(mixture, point)
+        {
+            return false;
+        }
+        A::exceeds(self.threshold, self.log_prob(places, point))
+    }
+
     pub fn to_data(&self, places: &[Place], mut z: Vector2<f32>) -> Sample {
         let chain = self.chain(places);
         if let Some(mixture) = chain.mixture().filter(|_| is_finite(z)) {

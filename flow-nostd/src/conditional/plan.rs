@@ -72,7 +72,7 @@ impl<A: Engine> ConditionalPlan<A> {
         let (mut extent, mut layers, mut rest) = (Extent::EMPTY, file.layers, slopes);
         attempt!(extent.include_base(file.base));
         while let Some(layer) = ConditionalLayer::take(&mut layers, &mut rest, file.inputs) {
-            attempt!(extent.include(&layer.envelope));
+            attempt!(extent.include::<A>(&layer.envelope));
         }
         let mut extremes = extremes.as_slice();
         while let [extreme, others @ ..] = extremes {

@@ -178,7 +178,7 @@ pub fn decode<'a>(
         return Err(LoadError::NotPlain);
     }
     let mut extent = Extent::EMPTY;
-    extent.include_layers(contents.layers)?;
+    extent.include_layers::<crate::Fixed>(contents.layers)?;
     contents.layers().try_for_each(accept)?;
     Ok(contents.header)
 }

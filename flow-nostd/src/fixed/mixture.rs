@@ -20,6 +20,15 @@ use crate::math::binary::{exponent, quantise, scale, shift, to_float};
 const MOST_WIDENING: i32 = 20;
 /// Terms on integers are only good to about 1e-3, so they can be left out a bit sooner.
 const NEGLIGIBLE: i32 = (NEGLIGIBLE_BITS - 1) << LOG_Q;
+/// A verdict passes over a Gaussian that is this many quarters of a sigma away in x. Only one of
+/// its points in a thousand lies farther, and is left to the whole sum.
+const REACH_QUARTERS: u32 = 13;
+/// The bits of a wide distance that are dropped to fit a sigma in 16, and a reach in 8.
+const SIGMA_SHIFT: i32 = 11;
+const REACH_SHIFT: i32 = 22;
+/// A rough term drops up to 1/256 sigma of each distance, which at 4 sigma is 0.023 bits.
+/// What is left of this covers the rounding of the logarithm.
+const ROUGH_ERROR: i32 = (1 << LOG_Q) / 20;
 /// The sum of up to 256 terms, each over the largest, is in this format.
 const SUM_Q: i32 = 22;
 
@@ -29,12 +38,14 @@ const SUM_Q: i32 = 22;
 pub struct FixedComponent {
     mean: [i32; 2],
     /// How many places dx, dy and the residual are widened by.
-    widening: [u8; 4],
+    widening: [u8; 3],
+    /// The wide distance of [`REACH_QUARTERS`], or 0 if dx is widened by more than [`REACH_SHIFT`].
+    reach: u8,
     /// Takes the wide dx to a quarter of the wide dy.
     shear: Factor,
     /// For each axis, what takes the square of its top 16 bits to bits of density, in Q22.
     curvature: [u16; 2],
-    /// Each axis's wide sigma, in units of 2¹¹.
+    /// Each axis's wide sigma.
     sigma: [u16; 2],
     /// The weighted density at the mean, in bits.
     peak: i32,
@@ -58,9 +69,11 @@ impl FixedComponent {
         if !resolved || widening[2] > MOST_WIDENING {
             return Err(LoadError::OutOfRange);
         }
+        let reach = (x.sigma as u32 * REACH_QUARTERS / 4) >> (REACH_SHIFT - SIGMA_SHIFT);
         Ok(Self {
             mean,
-            widening: [widening[0] as u8, widening[1] as u8, widening[2] as u8, 0],
+            widening: [widening[0] as u8, widening[1] as u8, widening[2] as u8],
+            reach: if widening[0] > REACH_SHIFT { 0 } else { reach as u8 },
             shear: Factor::at(scale(gaussian.shear, y_q + 30 - x.q), 0),
             curvature: [x.curvature, residual.curvature],
             sigma: [x.sigma, residual.sigma],
@@ -69,16 +82,21 @@ impl FixedComponent {
         })
     }
 
+    #[inline(always)]
+    pub fn of(place: &Place) -> &Self {
+        must_cast_ref(place)
+    }
+
     pub fn component(&self, qs: [i32; 2]) -> Component {
-        let [dx, dy, residual, _] = self.widening.map(i32::from);
+        let [dx, dy, residual] = self.widening.map(i32::from);
         let (x_q, y_q) = (qs[0] + dx, qs[1] + dy);
         let real = |number: i32, q: i32| scale(number as f32, -q);
         Component {
             log_peak: to_float(to_nats(self.peak), LOG_Q),
             mean: [real(self.mean[0], qs[0]), real(self.mean[1], qs[1])],
             sigma: [
-                real(self.sigma[0].into(), x_q - 11),
-                real(self.sigma[1].into(), y_q - 2 + residual - 11),
+                real(self.sigma[0].into(), x_q - SIGMA_SHIFT),
+                real(self.sigma[1].into(), y_q - 2 + residual - SIGMA_SHIFT),
             ],
             shear: real(self.shear.number(), y_q + 30 - x_q),
         }
@@ -95,6 +113,32 @@ impl FixedComponent {
         let dy = widen(y.checked_sub(self.mean[1])?, self.widening[1])?;
         let residual = widen((dy >> 2) - self.shear.times(dx), self.widening[2])?;
         Some(term - fall(residual, self.curvature[1])).filter(|&term| term > floor)
+    }
+
+    /// The same density to within [`ROUGH_ERROR`], if the point is near on both axes.
+    #[inline(always)]
+    fn rough_log2_density(&self, [x, y]: [i32; 2]) -> Option<i32> {
+        // Every point that is near fits the state, so a difference that wrapped round is ruled out.
+        // The first field is read first, which lets the compiler walk the places with one pointer.
+        let (dx, places) = (x.wrapping_sub(self.mean[0]), self.widening[0].into());
+        // Only zeros go round, and on a Cortex-M0 a rotation is the cheaper shift.
+        if magnitude(dx) >= (u32::from(self.reach) << REACH_SHIFT).rotate_right(places) {
+            return None;
+        }
+        let dx = dx.wrapping_shl(places);
+        let dy = widen(y.wrapping_sub(self.mean[1]), self.widening[1])?;
+        let (residual, places) = ((dy >> 2) - self.shear.times(dx), self.widening[2].into());
+        if magnitude(residual)
+            >= (u32::from(self.sigma[1]) << (SIGMA_SHIFT + 2)).wrapping_shr(places)
+        {
+            return None;
+        }
+        let residual = residual.wrapping_shl(places);
+        // Within 4 sigma, 12 bits of a distance give its fall in Q27 with one product.
+        let fall =
+            |wide: i32, curvature: u16| ((wide >> 18).pow(2) >> 5) as u32 * u32::from(curvature);
+        let falls = fall(dx, self.curvature[0]) + fall(residual, self.curvature[1]);
+        Some(self.peak - (falls >> (27 - LOG_Q)) as i32)
     }
 }
 
@@ -120,7 +164,8 @@ impl AxisScale {
         let wide = shift(sigma, q);
         /// ½·log₂e, for a square whose roots lost 15 bits each, to Q22 through a product that loses 16.
         const BITS: f32 = LOG2_E / 2.0 * (1u128 << (2 * 15 + 22 + 16)) as f32;
-        let (sigma, curvature) = (quantise(wide, -11), quantise(BITS / (wide * wide), 1) + 1);
+        let (sigma, curvature) =
+            (quantise(wide, -SIGMA_SHIFT), quantise(BITS / (wide * wide), 1) + 1);
         Self { q, sigma: sigma as u16, curvature: (curvature >> 1) as u16 }
     }
 }
@@ -131,10 +176,16 @@ fn widen(distance: i32, places: u8) -> Option<i32> {
         .filter(|wide| wide.wrapping_shr(places.into()) == distance)
 }
 
+/// The magnitude, one short if it is negative.
+#[inline(always)]
+fn magnitude(distance: i32) -> u32 {
+    (distance ^ (distance >> 31)) as u32
+}
+
 /// How many bits the density falls by over a wide distance.
 #[inline(always)]
 fn fall(wide: i32, curvature: u16) -> i32 {
-    let (top, curvature) = ((wide ^ (wide >> 31)) as u32 >> 15, u32::from(curvature));
+    let (top, curvature) = (magnitude(wide) >> 15, u32::from(curvature));
     // The bits that were dropped come to a half, on average.
     let square = top * (top + 1);
     (((square >> 16) * curvature + (((square & 0xffff) * curvature) >> 16)) >> (22 - LOG_Q)) as i32
@@ -157,7 +208,7 @@ impl Drawn {
 pub fn draw(mixture: &[Place], choice: u32, [p, q]: [i32; 2]) -> Option<([i32; 2], Drawn)> {
     const HALF_LOG2_E: u32 = (LOG2_E * (1 << 15) as f32) as u32;
     let (index, place) = alias::pick(mixture, choice)?;
-    let FixedComponent { mean, widening, shear, sigma, peak, .. } = must_cast_ref(place);
+    let FixedComponent { mean, widening, shear, sigma, peak, .. } = FixedComponent::of(place);
     let stretch = |draw: i32, sigma: u16| {
         let sigma = u32::from(sigma);
         ((sigma as i32 * (draw >> 16)) >> 1) + ((sigma * (draw & 0xffff) as u32) >> 17) as i32
@@ -169,6 +220,24 @@ pub fn draw(mixture: &[Place], choice: u32, [p, q]: [i32; 2]) -> Option<([i32; 2
     let square = |draw: i32| ((draw >> 16) * ((draw >> 16) + 1)) as u32;
     let term = peak - ((((square(p) + square(q)) >> 14) * HALF_LOG2_E) >> 10) as i32;
     Some((point, Drawn { index, term }))
+}
+
+/// The level in bits above which one rough term puts [`log_prob`] at `threshold` or more.
+pub const fn enough(threshold: f32) -> i32 {
+    /// No term is 2 to this power from 0, so a threshold that far can be left to the whole sum.
+    const FAR: i32 = 12;
+    if exponent(threshold) > FAR {
+        i32::MAX
+    } else {
+        quantise(threshold * LOG2_E, LOG_Q) + ROUGH_ERROR
+    }
+}
+
+/// Whether a Gaussian near `z` has a weighted density there above `level`, in bits.
+#[inline(always)]
+pub fn any_exceeds(mixture: &[Place], z: [i32; 2], level: i32) -> bool {
+    let components: &[FixedComponent] = must_cast_slice(mixture);
+    components.iter().any(|own| own.rough_log2_density(z).is_some_and(|term| term > level))
 }
 
 /// The log-density at `z`, unless it is far from every Gaussian.

@@ -9,7 +9,7 @@ pub mod number;
 
 use core::f32::consts::LOG2_E;
 
-use bytemuck::{Pod, Zeroable, must_cast, must_cast_ref};
+use bytemuck::{Pod, Zeroable, must_cast};
 use nalgebra::Vector2;
 
 use self::affine::FixedAffine;
@@ -42,6 +42,8 @@ pub struct Fixed {
     /// The fraction bits of each of the state's coordinates. Where there is an affine map they are
     /// the same, and 26 or less.
     qs: [i32; 2],
+    /// As [`Float::enough`](crate::Float::enough), in the format of log-densities.
+    enough: i32,
     /// A state that starts within this cannot overflow on its way through the layers.
     limit: u32,
     /// The affine map's log-determinant.
@@ -57,6 +59,7 @@ impl Fixed {
         &mut self,
         affine: &Affine,
         extent: &Extent,
+        threshold: f32,
         mixture_only: bool,
     ) -> Result<(), LoadError> {
         let balanced = attempt!(Balanced::new(affine));
@@ -72,6 +75,7 @@ impl Fixed {
             return Err(LoadError::OutOfRange);
         }
         (self.growth, self.log_det) = (extent.growth, quantise(balanced.log_det, LOG_Q));
+        self.enough = mixture::enough(threshold);
         self.units.set(&affine.offset, &balanced, q)
     }
 
@@ -205,7 +209,12 @@ impl Engine for Fixed {
     }
 
     fn component(&self, place: &Place) -> Component {
-        must_cast_ref::<_, FixedComponent>(place).component(self.qs)
+        FixedComponent::of(place).component(self.qs)
+    }
+
+    #[inline(always)]
+    fn is_surely_normal(&self, mixture: &[Place], point: Vector2<f32>) -> bool {
+        self.state(point).is_some_and(|z| mixture::any_exceeds(mixture, z, self.enough))
     }
 
     #[inline(always)]

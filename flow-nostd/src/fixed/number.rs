@@ -13,6 +13,7 @@ pub const fn is_convertible(q: i32) -> bool {
 }
 
 /// The finest format in which an `i32` holds numbers up to `bound`, with a little to spare.
+#[inline(never)]
 pub const fn finest_q(bound: f32) -> i32 {
     // Adding this to its bits carries a number within 0.1 % of a power of two past it.
     const SPARE: u32 = 2f32.to_bits() - (2.0f32 / 1.001).to_bits();

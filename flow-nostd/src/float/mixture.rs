@@ -52,6 +52,13 @@ impl<T: Real> FloatComponent<T> {
         self.peak - p * p - q * q
     }
 
+    /// Whether that is above `level`. Most Gaussians are ruled out by x alone.
+    #[inline(always)]
+    pub fn exceeds(&self, z: Vector2<T>, level: T) -> bool {
+        let p = (z.x - self.mean[0]) * self.gain[0];
+        (self.peak - p * p).any_above(level) && self.log2_density(z).any_above(level)
+    }
+
     /// The point for standard normal `noise`, and the weighted density there, in bits.
     #[inline(always)]
     pub fn point(&self, noise: Vector2<T>) -> (Vector2<T>, T) {
@@ -129,6 +136,20 @@ pub fn component(place: &Place) -> Component {
 pub fn draw(mixture: &[Place], choice: u32, noise: Vector2<f32>) -> Option<(Vector2<f32>, f32)> {
     let (_, place) = alias::pick(mixture, choice)?;
     Some(FloatComponent::of(place, 0.0).point(noise))
+}
+
+/// The level in bits above which one term puts [`log_prob`] at `threshold` or more.
+pub const fn enough(threshold: f32) -> f32 {
+    /// More than the product by log₂e here, and that by ln 2 there, can lose between them.
+    const SLACK: f32 = 4.0 * f32::EPSILON;
+    let bits = LOG2_E * (threshold + SLACK * threshold.abs());
+    if bits > f32::MIN { bits } else { f32::MIN }
+}
+
+/// Whether a Gaussian has a weighted density at `z` above `level`, in bits.
+#[inline(always)]
+pub fn any_exceeds(mixture: &[Place], z: Vector2<f32>, level: f32) -> bool {
+    mixture.iter().any(|place| FloatComponent::of(place, 0.0).exceeds(z, level))
 }
 
 /// The log-density at `z`, or `f32::MIN` where there is none.

@@ -38,6 +38,8 @@ pub struct Float {
     pub log_det: f32,
     /// How many determinants can be multiplied before their logarithm must be taken.
     pub run: u32,
+    /// In a mixture that is the whole model, a term above this many bits makes a point normal.
+    pub enough: f32,
 }
 
 /// Loading.
@@ -46,6 +48,7 @@ impl Float {
         &mut self,
         affine: &Affine,
         extent: &Extent,
+        threshold: f32,
     ) -> Result<(), LoadError> {
         let Balanced { inverse: [[a, b], [c, d]], powers: [x, y], log_det, .. } =
             attempt!(Balanced::new(affine));
@@ -57,7 +60,8 @@ impl Float {
             return Err(LoadError::OutOfRange);
         }
         let inverse = [[scale(a, -x), scale(b, -y)], [scale(c, -x), scale(d, -y)]];
-        *self = Self { affine: *affine, inverse, log_det, run: extent.safe_run() };
+        let enough = mixture::enough(threshold);
+        *self = Self { affine: *affine, inverse, log_det, run: extent.safe_run(), enough };
         if all_finite(inverse.as_flattened()) { Ok(()) } else { Err(LoadError::NotInvertible) }
     }
 
@@ -181,6 +185,11 @@ impl Engine for Float {
 
     fn component(&self, place: &Place) -> Component {
         mixture::component(place)
+    }
+
+    #[inline(always)]
+    fn is_surely_normal(&self, mixture: &[Place], point: Vector2<f32>) -> bool {
+        mixture::any_exceeds(mixture, point, self.enough)
     }
 
     #[inline(always)]

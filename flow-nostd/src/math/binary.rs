@@ -89,6 +89,7 @@ pub const fn rank(value: f32) -> i32 {
 }
 
 /// The larger magnitude of the two.
+#[inline(never)]
 pub const fn largest([a, b]: [f32; 2]) -> f32 {
     // Magnitudes are ordered as their bits are.
     if a.abs().to_bits() > b.abs().to_bits() { a.abs() } else { b.abs() }

@@ -1,5 +1,6 @@
 //! A mixture of Gaussians as the base.
 
+use flow_nostd::file::Header;
 use flow_nostd::{Affine, Arithmetic, GenericFlow, LoadError, Vector2};
 use statrs::distribution::{ContinuousCDF, Normal};
 
@@ -147,5 +148,40 @@ fn a_bad_base_is_refused<A: Arithmetic>(_: f64) {
         let mut bad = good;
         bad[field] = value;
         assert_eq!(refusal(&bare(&[good, bad])), Some(error));
+    }
+}
+
+for_both!(the_early_verdict_is_that_of_the_whole_sum);
+fn the_early_verdict_is_that_of_the_whole_sum<A: Arithmetic>(_: f64) {
+    // Ordinary, far from 0, tiny, and thin on a slant.
+    for (seed, offset, scale, thinness) in
+        [(0, 0.0, 1.0, 1.0), (1, 1e5, 1.0, 1.0), (2, 0.0, 1e-12, 1.0), (3, 0.0, 1e6, 1e-3)]
+    {
+        let shape = |[weight, x, y, first, second, shear]: [f32; 6]| {
+            let [x, y, first, second] =
+                [x + offset, y, first, second * thinness].map(|v| v * scale);
+            [weight, x, y, first, second, shear]
+        };
+        let gaussians: Vec<_> = random_gaussians(5, seed).into_iter().map(shape).collect();
+        let with = |threshold| {
+            let header = Header { threshold, ..header(DIRECTIONS[1], Affine::IDENTITY) };
+            let bytes = encode_with(&header, &[], &[base(&gaussians)]);
+            GenericFlow::<A, 5>::from_bytes(&bytes).unwrap()
+        };
+        let (flow, mut rng) = (with(0.0), rng(seed));
+        let points: Vec<_> = (0..3000).map(|_| flow.draw(&mut rng)).collect();
+        let odd = [f32::NAN, f32::INFINITY, f32::MAX, 0.0].map(|v| Vector2::new(v, points[0].y));
+        let scores = points.iter().map(|&point| (point, flow.log_prob(point)));
+        // The hardest thresholds for a point are its own score, and the next number up.
+        for (point, score) in scores.clone() {
+            assert!(!with(score).is_anomaly(point), "{point:?} of mixture {seed}");
+            assert!(with(score.next_up()).is_anomaly(point), "{point:?} of mixture {seed}");
+        }
+        for threshold in scores.take(5).map(|(_, score)| score).chain([f32::MIN, -1e4, f32::MAX]) {
+            let flow = with(threshold);
+            for point in points.iter().flat_map(|&point| [point, point * 1.5, -point]).chain(odd) {
+                assert_eq!(flow.is_anomaly(point), flow.log_prob(point) < flow.threshold());
+            }
+        }
     }
 }
