@@ -49,32 +49,75 @@ function(_flow_add_probe probe target folder)
   target_include_directories(${probe} PRIVATE "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
 endfunction()
 
-# Builds libflow.a for the flags that `target` is compiled with, and links it in.
-function(flow_link target)
+# Builds lib`name`.a for the flags that `target` is compiled with, and links it in. Any further
+# arguments go to `cargo libflow`.
+function(_flow_add_library target name)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}-flow")
-  set(library "${folder}/libflow.a")
+  set(library "${folder}/lib${name}.a")
   set(probe ${target}_flow_probe)
-  _flow_add_probe(${probe} ${target} "${folder}")
+  if(NOT TARGET ${probe})
+    _flow_add_probe(${probe} ${target} "${folder}")
+  endif()
+  if(ARGN)
+    set(header "${folder}/${name}.h")
+  else()
+    set(header "")
+  endif()
 
   # It always runs, since cargo knows best what has changed. The terminal shows cargo's progress.
   _flow_cargo_run(libflow libflow/Cargo.toml)
   add_custom_target(
-    ${target}_flow_library
-    COMMAND ${libflow} --quiet -- --probe "$<TARGET_OBJECTS:${probe}>" --out "${library}"
-    BYPRODUCTS "${library}"
-    COMMENT "Building libflow.a for ${target}"
+    ${target}_${name}_library
+    COMMAND ${libflow} --quiet -- --probe "$<TARGET_OBJECTS:${probe}>" --out "${library}" ${ARGN}
+    BYPRODUCTS "${library}" ${header}
+    COMMENT "Building lib${name}.a for ${target}"
     USES_TERMINAL VERBATIM)
-  add_dependencies(${target}_flow_library ${probe})
-  add_dependencies(${target} ${target}_flow_library)
+  add_dependencies(${target}_${name}_library ${probe})
+  add_dependencies(${target} ${target}_${name}_library)
 
   # Unlike target_link_libraries, this suits a project that uses either of its signatures.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES "${library}")
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES "${library}")
+endfunction()
+
+# Sets `name` to the value after NAME among a function's further arguments, if they have any.
+function(_flow_parse_name name)
+  if(NOT ARGN)
+    set(${name} "" PARENT_SCOPE)
+  elseif("${ARGN}" MATCHES "^NAME;([A-Za-z][A-Za-z0-9_]*)$")
+    set(${name} "${CMAKE_MATCH_1}" PARENT_SCOPE)
+  else()
+    message(FATAL_ERROR "After the model's file, flow takes NAME and an identifier, not: ${ARGN}")
+  endif()
+endfunction()
+
+# Links the library into `target`, and lets it include "flow.h".
+function(flow_link target)
+  _flow_add_library(${target} flow)
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/include")
 endfunction()
 
-# Lets `target` include the model in `file` as "model.h", which is written again if it changes.
+# With NAME pump, links the model in `file` and its code into `target`, and lets it include "pump.h".
+function(flow_embed target file)
+  _flow_parse_name(name ${ARGN})
+  if(name STREQUAL "")
+    message(FATAL_ERROR "flow_embed needs a NAME for the model's functions")
+  endif()
+  get_filename_component(model "${file}" ABSOLUTE)
+  _flow_add_library(${target} ${name} --embed "${model}" --name ${name})
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/${target}-flow")
+endfunction()
+
+# Lets `target` include the model in `file` as "model.h", or with NAME pump as "pump_model.h". The
+# header is written again if the file changes.
 function(flow_model target file)
+  _flow_parse_name(name ${ARGN})
+  set(stem model)
+  set(naming "")
+  if(NOT name STREQUAL "")
+    set(stem ${name}_model)
+    set(naming --name ${name})
+  endif()
   get_filename_component(model "${file}" ABSOLUTE)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}-flow")
   file(MAKE_DIRECTORY "${folder}")
@@ -89,11 +132,11 @@ function(flow_model target file)
   endif()
 
   add_custom_command(
-    OUTPUT "${folder}/model.h"
-    COMMAND ${flow_train} export "${model}" --c --out "${folder}/model.h"
+    OUTPUT "${folder}/${stem}.h"
+    COMMAND ${flow_train} export "${model}" --c ${naming} --out "${folder}/${stem}.h"
     DEPENDS "${model}"
     USES_TERMINAL VERBATIM)
-  add_custom_target(${target}_flow_model DEPENDS "${folder}/model.h")
-  add_dependencies(${target} ${target}_flow_model)
+  add_custom_target(${target}_flow_${stem} DEPENDS "${folder}/${stem}.h")
+  add_dependencies(${target} ${target}_flow_${stem})
   target_include_directories(${target} PRIVATE "${folder}")
 endfunction()

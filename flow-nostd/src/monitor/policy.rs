@@ -99,6 +99,16 @@ impl<'a> Policy<'a> {
         if let Ok(policy) = Self::from_bytes(bytes) { Some(policy) } else { None }
     }
 
+    /// The file's section of error codes, which is all of it that the policy reads.
+    pub const fn codes(&self) -> &'a [u8] {
+        self.codes.0
+    }
+
+    /// This policy, reading its codes from a copy of that section.
+    pub const fn with_codes<'b>(&self, section: &'b [u8]) -> Policy<'b> {
+        Policy { persistence: self.persistence, codes: Codes(section) }
+    }
+
     /// The verdict on the next row. A row with a missing value is not shown to `model`.
     #[inline]
     pub fn update(&self, state: &mut State, readings: &[f32], model: &impl Scorer) -> Verdict {

@@ -38,6 +38,14 @@ impl Core {
         }
     }
 
+    /// GCC's flags, for the M4F or else the M0.
+    pub fn gcc_flags(self) -> &'static [&'static str] {
+        match self {
+            Self::M4f => &["-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", "-mfloat-abi=hard"],
+            _ => &["-mcpu=cortex-m0"],
+        }
+    }
+
     /// Whether it has a floating-point unit.
     pub fn has_fpu(self) -> bool {
         matches!(self, Self::M4f | Self::M33 | Self::M33Softfp)

@@ -81,6 +81,19 @@ impl Workshop {
         output(&mut self.make(core, program))
     }
 
+    /// The ELF file of `tests/c/least-alarm.c`, with the model embedded.
+    pub fn least_c_alarm(&self, core: Core) -> PathBuf {
+        let (library, elf) = (self.folder().join("libpump.a"), self.folder().join("least-alarm"));
+        let mut libflow = cargo(core, "");
+        libflow.args(["libflow", core.target(), "--name", "pump", "--embed"]).arg(self.model());
+        output(libflow.arg("--out").arg(&library));
+        let mut gcc = tool(core, "arm-none-eabi-gcc", "");
+        gcc.args(core.gcc_flags()).args(["-Os", "-nostartfiles", "-Texamples/c/link.ld"]);
+        gcc.args(["-Wl,--gc-sections", "tests/c/least-alarm.c", "-I"]).arg(self.folder());
+        output(gcc.arg(library).arg("-o").arg(&elf));
+        elf
+    }
+
     /// The command that builds and runs such a program.
     pub fn make(&self, core: Core, program: &str) -> Command {
         let mut make = tool(core, "make", "examples/c");

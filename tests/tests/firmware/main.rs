@@ -3,6 +3,7 @@
 mod boards;
 mod c;
 mod cores;
+mod embedded;
 mod linking;
 mod manual;
 mod policy;
