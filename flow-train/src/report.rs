@@ -5,8 +5,9 @@ use std::ops::ControlFlow;
 use serde::Serialize;
 
 use crate::model::Model;
-use crate::model::cost::Core;
+use crate::model::cost::Pricing;
 use crate::model::draft::Draft;
+use crate::options::Options;
 use crate::order;
 
 /// A model, with an account of how well it fits.
@@ -38,7 +39,8 @@ pub struct Candidate {
     pub layers: usize,
     /// The Gaussians in its base, where 1 is the standard normal.
     pub components: usize,
-    /// An estimate for its closed-form operation, on the chosen core.
+    /// An estimate on the chosen core, for `draw` if only points are wanted, and otherwise for its
+    /// closed-form operation.
     pub instructions: u32,
     /// The nats between it and the target or, for data, the best model found, as
     /// [`Options::kl`](crate::Options::kl) counts them.
@@ -50,10 +52,10 @@ pub struct Candidate {
 pub(crate) fn frontier(
     met: impl Iterator<Item = (Draft, f64)>,
     chosen: usize,
-    core: Core,
+    options: &Options,
 ) -> Vec<Candidate> {
     let priced = |(k, (draft, kl)): (usize, (Draft, f64))| {
-        let instructions = draft.provisional().ok()?.instructions().on(core);
+        let instructions = Pricing::new(options).of_model(&draft.provisional().ok()?);
         let (layers, components) = (draft.layers.len(), draft.base.len());
         Some((k == chosen, Candidate { layers, components, instructions, kl: kl.max(0.0) }))
     };

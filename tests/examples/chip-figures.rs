@@ -1,10 +1,11 @@
 //! Prints the tables of `docs/chip-benchmarks.md`. Given model files, it measures those instead of
-//! training its own. Given `rivals`, it prints only the table of the rivals.
+//! training its own. Given `rivals`, it prints only the tables of the rivals, and given `routes` only
+//! that of `docs/firmware.md`.
 
 use flow_nostd::{Fixed, Float};
 use flow_tests::figures::{Count, count, estimate_error, find, largest_error};
 use flow_tests::firmware::{Core, Workshop, flash_and_ram};
-use flow_tests::models::{Sensors, of_motion, of_target};
+use flow_tests::models::{Sensors, assortment, of_motion, of_target};
 use flow_tests::rivals::{Truth, standardised};
 use flow_train::{Model, Options, Target};
 
@@ -42,6 +43,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let paths: Vec<_> = std::env::args().skip(1).collect();
     if paths == ["rivals"] {
         rivals();
+        points_only();
+        verdicts();
+        return Ok(());
+    } else if paths == ["routes"] {
+        routes();
         return Ok(());
     }
     let mut runs = Vec::new();
@@ -221,4 +227,59 @@ fn rivals() {
     }
     let [m4f, m0] = products.map(|product| product.powf(1.0 / Target::ALL.len() as f64));
     println!("\nThe geometric mean of our `sample`: {m4f:.0} on the M4F, {m0:.0} on the M0.");
+}
+
+/// Each built-in target with `--points-only`. The rival's count does not depend on its mixture.
+fn points_only() {
+    table(
+        "`draw` with `--points-only`",
+        &["target", "layers, Gaussians", "KL", "M4F", "ratio", "M0", "ratio"],
+    );
+    let ring = of_target("split-ring", &Options { components: Some(16), ..Options::default() });
+    let rival = Workshop::new(standardised(&ring).bytes());
+    for target in Target::ALL {
+        let model = of_target(target.name, &Options { points_only: true, ..Options::default() });
+        let kl = Truth::new(&target.formula()).kl(&model);
+        let mut cells = vec![target.name.into(), shape(&model), format!("{kl:.4}")];
+        for core in CORES_WITH_C {
+            let lines = Workshop::new(model.bytes()).run(core, "benchmark");
+            let ours = count(&lines, core.flow(), "draw").mean;
+            let theirs = count(&rival.run(core, "rivals"), "mixture", "draw").mean;
+            cells.extend([ours.to_string(), format!("{:.2}", f64::from(ours) / f64::from(theirs))]);
+        }
+        row(cells);
+    }
+}
+
+/// `is_anomaly` against the rival's score, with 16 Gaussians.
+fn verdicts() {
+    let each = ["mean", "worst", "rival's score", "ratio"];
+    table("`is_anomaly` on the M4F, and then on the M0", &[&["model"][..], &each, &each].concat());
+    let options = Options { components: Some(16), ..Options::default() };
+    for (name, model) in assortment(&options) {
+        let mut cells = vec![name.to_string()];
+        for core in CORES_WITH_C {
+            let lines = Workshop::new(model.bytes()).run(core, "benchmark");
+            let Count { mean, worst } = count(&lines, core.flow(), "is_anomaly");
+            let lines = Workshop::new(standardised(&model).bytes()).run(core, "rivals");
+            let theirs = count(&lines, "mixture", "log_prob").mean;
+            cells.extend([mean, worst, theirs].map(|count| count.to_string()));
+            cells.push(format!("{:.2}", f64::from(mean) / f64::from(theirs)));
+        }
+        row(cells);
+    }
+}
+
+/// What an alarm of 16 Gaussians takes, embedded.
+fn routes() {
+    table("An embedded alarm", &["core", "flash", "`log_prob`", "`is_anomaly`"]);
+    let model = Sensors::ALL[1].fit(&Options { components: Some(16), ..Options::default() });
+    let workshop = Workshop::new(model.bytes());
+    for core in CORES_WITH_C {
+        let (flash, _) = flash_and_ram(&workshop.least_c_alarm(core));
+        let lines = workshop.run(core, "benchmark");
+        let counts = ["log_prob", "is_anomaly"].map(|name| count(&lines, core.flow(), name).mean);
+        let cells = [flash, counts[0], counts[1]].map(|number| number.to_string());
+        row([format!("{core:?}").to_uppercase()].into_iter().chain(cells));
+    }
 }

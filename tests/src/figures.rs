@@ -3,7 +3,7 @@
 use flow_nostd::{
     Arithmetic, BorrowedFlow, DynamicConditionalFlow, MAX_INPUTS, MAX_LAYERS, Place, Slope,
 };
-use flow_train::{Direction, Model};
+use flow_train::{Direction, Instructions, Model};
 use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -32,18 +32,29 @@ pub fn find(lines: &[String], subject: &str, operation: &str) -> Option<Count> {
     Some(Count { mean: mean.parse().unwrap(), worst: worst.parse().unwrap() })
 }
 
-/// By what share the model's estimate of its instructions is above what the benchmark printed.
-pub fn estimate_error(model: &Model, core: Core, lines: &[String]) -> f64 {
-    let operation = match model.header().direction {
+/// The model's estimates of its instructions, with the operation that each is of.
+fn estimates(model: &Model) -> Vec<(&'static str, Instructions)> {
+    let closed_form = match model.header().direction {
         Direction::BaseToData => "sample",
         Direction::DataToBase => "log_prob",
     };
-    let estimate = match core {
-        Core::M4f => model.instructions().m4f,
-        Core::M0 => model.instructions().m0,
-        _ => model.instructions().rv32,
+    let mut all = vec![(closed_form, model.instructions()), ("draw", model.draw_instructions())];
+    all.extend(model.verdict_instructions().map(|verdict| ("is_anomaly", verdict)));
+    all
+}
+
+/// By what share the worst of those is above what the benchmark printed.
+pub fn estimate_error(model: &Model, core: Core, lines: &[String]) -> f64 {
+    let error = |(operation, estimate): (&str, Instructions)| {
+        let estimate = match core {
+            Core::M4f => estimate.m4f,
+            Core::M0 => estimate.m0,
+            _ => estimate.rv32,
+        };
+        f64::from(estimate) / f64::from(count(lines, core.flow(), operation).mean) - 1.0
     };
-    f64::from(estimate) / f64::from(count(lines, core.flow(), operation).mean) - 1.0
+    let errors = estimates(model).into_iter().map(error);
+    errors.max_by(|a, b| a.abs().total_cmp(&b.abs())).expect("there are estimates")
 }
 
 /// The largest error in `log_prob` against `f64`, on samples and on a grid, out to 5 sigma of each

@@ -198,7 +198,12 @@ fn encode(gaussians: &[Gaussian]) -> Model {
 
 /// The mixture in the standard units that the rival's firmware takes: all within ±8.
 pub fn standardised(mixture: &Model) -> Model {
-    let gaussians = mixture.gaussians();
+    let mut gaussians = mixture.gaussians();
+    let total: f32 = gaussians.iter().map(|g| g.weight).sum();
+    for axis in 0..2 {
+        let centre: f32 = gaussians.iter().map(|g| g.weight / total * g.mean[axis]).sum();
+        gaussians.iter_mut().for_each(|g| g.mean[axis] -= centre);
+    }
     let scale = |reach: fn(&flow_train::Gaussian) -> f32| {
         f64::from(8.0 / gaussians.iter().map(reach).fold(0.0, f32::max))
     };

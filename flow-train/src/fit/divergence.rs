@@ -86,7 +86,7 @@ impl SurveyedFamily<'_> {
         let mut search = Search::new(&objective, units, options, tracker);
         let may_be_planar = is_energy && options.components.is_none();
         let mut is_settled = false;
-        if may_be_planar && options.kl.is_none() {
+        if may_be_planar && options.kl.is_none() && !options.points_only {
             search.planar()?;
             let (choice, is_spent) = (search.choice(), search.steps_left() == Some(0));
             is_settled = choice.loss <= BARELY_GOOD
@@ -148,6 +148,6 @@ impl SurveyedFamily<'_> {
             chosen.1 = kl;
         }
         let cheaper = met.len();
-        frontier(met.into_iter().chain([chosen]), cheaper, options.core)
+        frontier(met.into_iter().chain([chosen]), cheaper, options)
     }
 }

@@ -78,7 +78,7 @@ pub(crate) fn learn(
     let shown = |k: usize| {
         (pool.draft(if k == chosen { &network } else { &met[k].network }), merits[best] - merits[k])
     };
-    tracker.frontier = frontier((0..=best.max(chosen)).map(shown), chosen, options.core);
+    tracker.frontier = frontier((0..=best.max(chosen)).map(shown), chosen, options);
     Ok(Learned {
         draft: pool.draft(&network).extrapolating(rows)?,
         held_out_nll: log_det - mean(log_qs[chosen].iter().copied()),

@@ -95,7 +95,7 @@ impl Draft {
             monitor: None,
             notes,
         };
-        Model::new(parts.simplified())
+        Model::new(parts.simplified().ordered_for_verdicts())
     }
 
     fn conditioning(&self) -> Conditioning {

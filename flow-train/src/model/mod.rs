@@ -8,6 +8,7 @@ pub mod export;
 pub(crate) mod import;
 pub(crate) mod parts;
 mod sampler;
+mod terms;
 
 use std::borrow::Cow;
 use std::sync::Arc;

@@ -4,12 +4,15 @@ use super::network::{Network, Size};
 use super::objective::{Loss, Tuning};
 use super::optimiser::Optimiser;
 use crate::geometry::Frame;
-use crate::model::cost::{Core, instructions};
+use crate::model::cost::Pricing;
 use crate::options::Options;
 use crate::order;
 
 /// The nats that an energy or a picture may be off by, unless the user says.
 const DEFAULT_KL: f64 = 5e-4;
+/// The same where only points are wanted. A mixture alone draws quickest, and in the default places
+/// it reaches this on most targets.
+const POINTS_ONLY_KL: f64 = 5e-3;
 /// A loss is only an estimate, and the search picks lucky ones. So it must be under what is asked for
 /// by this many standard errors, which are large where a few samples fall over a cliff.
 const STANDARD_ERRORS: f64 = 2.0;
@@ -50,7 +53,7 @@ pub(super) struct Goal {
     pub loss: Option<f64>,
     /// The least and the most.
     pub components: [usize; 2],
-    core: Core,
+    pricing: Pricing,
     /// The cost of the cheapest network that meets the goal, which any other must be under.
     pub cost: f64,
 }
@@ -58,21 +61,22 @@ pub(super) struct Goal {
 impl Goal {
     pub fn new(tuning: Tuning, units: Frame, options: &Options) -> Self {
         let uses_every_place = options.kl == Some(0.0);
+        let default_kl = if options.points_only { POINTS_ONLY_KL } else { DEFAULT_KL };
         let has_loss = !tuning.is_data() && !uses_every_place;
         Self {
             tuning,
             units,
             places: options.layers,
             uses_every_place,
-            loss: has_loss.then_some(options.kl.unwrap_or(DEFAULT_KL)),
+            loss: has_loss.then_some(options.kl.unwrap_or(default_kl)),
             components: options.components.map_or([1, options.layers], |count| [count; 2]),
-            core: options.core,
+            pricing: Pricing::new(options),
             cost: f64::INFINITY,
         }
     }
 
     fn cost_of(&self, size: Size) -> f64 {
-        instructions(self.core, self.tuning.direction(), size.layers, size.components)
+        self.pricing.of_size(self.tuning.direction(), size.layers, size.components)
     }
 
     /// Whether a network of this size could be the answer.

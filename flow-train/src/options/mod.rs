@@ -28,6 +28,9 @@ pub struct Options {
     pub kl: Option<f64>,
     /// The core whose instructions "cheapest" counts.
     pub core: Core,
+    /// Whether "cheapest" counts `draw`, which gives a point without its density. An energy's `kl`
+    /// is then 0.005 unless given.
+    pub points_only: bool,
     /// The number of Gaussians in the base, where 1 is the standard normal. `None` lets the trainer
     /// choose.
     pub components: Option<usize>,
@@ -62,6 +65,7 @@ impl Default for Options {
             layers: 16,
             kl: None,
             core: Core::default(),
+            points_only: false,
             components: None,
             steps: None,
             seed: 0,
@@ -87,7 +91,8 @@ impl Options {
         within("layers", self.layers, Self::LAYERS)?;
         self.steps.map_or(Ok(()), |steps| within("steps", steps, Self::STEPS))?;
         self.kl.map_or(Ok(()), |kl| within("kl", kl, Self::KL))?;
-        let asks_for_size = self.kl.is_some_and(|kl| kl > 0.0) || self.components > Some(1);
+        let asks_for_size =
+            self.kl.is_some_and(|kl| kl > 0.0) || self.components > Some(1) || self.points_only;
         if self.recipe == Recipe::Reference && asks_for_size {
             return Err(TrainError::ReferenceHasOneSize);
         }

@@ -46,6 +46,8 @@ impl Serialize for Training {
             layers: usize,
             components: usize,
             instructions: Instructions,
+            draw_instructions: Instructions,
+            verdict_instructions: Option<Instructions>,
             frontier: &'a [Candidate],
         }
         let Fit { model, report, frontier, .. } = &self.fit;
@@ -53,8 +55,16 @@ impl Serialize for Training {
             return report.serialize(serializer);
         }
         let (layers, components) = (model.layers().len(), model.components());
-        Json { report, layers, components, instructions: model.instructions(), frontier }
-            .serialize(serializer)
+        Json {
+            report,
+            layers,
+            components,
+            instructions: model.instructions(),
+            draw_instructions: model.draw_instructions(),
+            verdict_instructions: model.verdict_instructions(),
+            frontier,
+        }
+        .serialize(serializer)
     }
 }
 
@@ -80,6 +90,13 @@ impl Display for Training {
 
         let (operation, instructions) = (model.priced_operation(), model.instructions());
         writeln!(f, "A {operation} takes about this many instructions: {instructions}.")?;
+        let verdict = model.verdict_instructions();
+        if let Some(verdict) = verdict {
+            writeln!(f, "A verdict without the score (is_anomaly) takes {verdict}.")?;
+        }
+        if verdict.is_none() || self.options.points_only {
+            writeln!(f, "A point without its density (draw) takes {}.", model.draw_instructions())?;
+        }
         if frontier.len() < 2 {
             return Ok(());
         }

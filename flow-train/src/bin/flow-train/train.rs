@@ -84,6 +84,9 @@ pub struct Train {
     /// The core whose instructions "cheapest" counts
     #[arg(long, value_enum, default_value_t, ignore_case = true, help_heading = "Size and cost")]
     core: Core,
+    /// Count a draw without its density; an energy's --kl is then 0.005 unless given
+    #[arg(long, help_heading = "Size and cost")]
+    points_only: bool,
     /// The Gaussians in the base; 1 is the standard normal [default: chosen with the layers]
     #[arg(long, value_name = "K", value_parser = within(Options::LAYERS), help_heading = "Size and cost")]
     components: Option<usize>,
@@ -130,12 +133,14 @@ impl Train {
             None if !data.is_empty() => Source::Log(Log::from_files(data)),
             None => Source::Formula(energy.as_deref().unwrap_or(target.text).into()),
         });
-        let Self { layers, kl, core, components, steps, seed, recipe, bounds, .. } = *self;
+        let Self { layers, kl, core, points_only, components, steps, seed, recipe, bounds, .. } =
+            *self;
         let ModelOutput { false_alarm, persist, .. } = self.output;
         job.options = Options {
             layers,
             kl,
             core,
+            points_only,
             components,
             steps,
             seed,

@@ -97,3 +97,35 @@ fn a_mixture_costs_little_more_than_one_written_for_speed() {
         }
     }
 }
+
+#[test]
+fn a_verdict_takes_a_quarter_of_that_mixtures_score() {
+    for target in ["split-ring", "u3", "funnel"] {
+        let model = of_target(target, &Options { components: Some(16), ..Options::default() });
+        for core in [Core::M4f, Core::M0] {
+            let ours = Workshop::new(model.bytes()).run(core, "benchmark");
+            let theirs = Workshop::new(standardised(&model).bytes()).run(core, "rivals");
+            let verdict = count(&ours, core.flow(), "is_anomaly");
+            let score = count(&theirs, "mixture", "log_prob");
+            assert!(4 * verdict.mean <= score.mean, "{target} on {core:?}: {verdict:?}, {score:?}");
+            assert!(verdict.worst <= 2 * count(&ours, core.flow(), "log_prob").worst);
+        }
+    }
+}
+
+/// Layers are the cheaper way to sample these three with their density.
+#[test]
+fn asked_for_points_only_a_curve_draws_as_that_mixture_does() {
+    // The rival's count does not depend on its mixture.
+    let rival = Workshop::new(standardised(&cheap_ring()).bytes());
+    for target in ["u2", "funnel", "banana"] {
+        let model = of_target(target, &Options { points_only: true, ..Options::default() });
+        for core in [Core::M4f, Core::M0] {
+            let ours = Workshop::new(model.bytes()).run(core, "benchmark");
+            let theirs = rival.run(core, "rivals");
+            let ours = count(&ours, core.flow(), "draw").mean;
+            let theirs = count(&theirs, "mixture", "draw").mean;
+            assert!(4 * ours <= 5 * theirs, "{target} on {core:?}: {ours} against {theirs}");
+        }
+    }
+}
