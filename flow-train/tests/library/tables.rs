@@ -118,6 +118,19 @@ fn a_header_in_windows_1252() {
 }
 
 #[test]
+fn numbers_are_rounded_as_the_standard_library_does() {
+    let text = |k: u64| {
+        let digits = (k.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (k % 50)).to_string();
+        let (whole, fraction) = digits.split_at(k as usize / 50 % digits.len());
+        format!("{}{whole}.{fraction}", ["", "-"][k as usize % 2])
+    };
+    let file: String = (0..5000).map(|k| format!("0.5,{}\n", text(k))).collect();
+    let expected: Vec<_> = (0..5000).map(|k| [0.5, text(k).parse().unwrap()]).collect();
+    assert_eq!(rows(&file), expected);
+    assert_eq!(rows(&file.replace(',', ";").replace('.', ",")), expected);
+}
+
+#[test]
 fn no_header() {
     let body = CLEAN.split_once('\n').unwrap().1;
     assert_eq!(read(body, &Columns::Readings).unwrap(), (["x".into(), "y".into()], ROWS.to_vec()));

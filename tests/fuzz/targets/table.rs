@@ -1,5 +1,5 @@
-//! Any bytes are refused, or give rows of finite or missing values, and no more rows than bytes. They
-//! give the same rows when they trickle in, and a condition gives a verdict on each.
+//! Any bytes are refused, or give rows of finite or missing values, and no more rows than bytes.
+//! They give the same rows when they trickle in, and a condition gives a verdict on each.
 
 #![no_main]
 

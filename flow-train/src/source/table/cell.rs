@@ -112,7 +112,30 @@ fn parse(digits: &str, decimal: char, grouping: char) -> Option<f64> {
 }
 
 /// The usual case, quickly: a bare number whose decimal mark is the column's.
+#[inline]
 pub(super) fn parse_plain(bytes: &[u8], decimal: Option<char>) -> Option<f64> {
+    parse_short(bytes, decimal.unwrap_or('.') as u8).or_else(|| parse_long(bytes, decimal))
+}
+
+/// A few digits and a power of ten are both exact, so that their quotient is rounded rightly.
+#[inline]
+fn parse_short(bytes: &[u8], mark: u8) -> Option<f64> {
+    const POWERS: [f64; 10] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
+    let is_negative = *bytes.first()? == b'-';
+    let digits = &bytes[usize::from(is_negative)..];
+    digits.last().filter(|last| last.is_ascii_digit() && digits.len() <= POWERS.len())?;
+    let (mut whole, mut decimals) = (0i64, 0);
+    for (k, &byte) in digits.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => whole = whole.wrapping_mul(10).wrapping_add((byte & 0xf).into()),
+            _ if byte == mark && decimals == 0 => decimals = digits.len() - 1 - k,
+            _ => return None,
+        }
+    }
+    Some(whole as f64 / POWERS[decimals] * if is_negative { -1.0 } else { 1.0 })
+}
+
+fn parse_long(bytes: &[u8], decimal: Option<char>) -> Option<f64> {
     if decimal != Some(',') {
         return fast_float2::parse(bytes).ok();
     }

@@ -108,7 +108,7 @@ impl<R: Read> Table<R> {
         self.out.found.inputs.clone()
     }
 
-    /// The columns of numbers that [`Columns::Every`] or [`Columns::Readings`] passed over, and why.
+    /// The columns of numbers that were passed over in the search for readings, and why.
     pub fn left_out(&self) -> &[(String, NoReading)] {
         &self.out.found.left_out
     }
@@ -133,7 +133,7 @@ impl<R: Read> Table<R> {
         self.out.found.has(name)
     }
 
-    /// For each of the selection's others that is a word or a constant, the number that it stands for.
+    /// For each of the selection's others that is a word or a constant, its number.
     pub fn constants(&self) -> &[Option<f64>] {
         &self.out.found.constants
     }
@@ -165,6 +165,7 @@ impl<R: Read> Table<R> {
             Source::Ended => return Ok(false),
         };
         std::mem::swap(rows, &mut self.out.rows);
+        self.out.rows.numbers.reserve(rows.numbers.len());
         if !matches!(has_ended, Ok(false)) {
             self.source = Source::Ended;
             has_ended.and_then(|_| self.out.check())?;

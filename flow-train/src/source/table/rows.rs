@@ -17,7 +17,7 @@ const ANSWERS: [&str; 2] = ["no", "yes"];
 #[derive(Clone, Debug, Default)]
 pub struct Rows {
     count: usize,
-    numbers: Vec<f64>,
+    pub(super) numbers: Vec<f64>,
     texts: Vec<String>,
 }
 

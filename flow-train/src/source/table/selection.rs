@@ -67,8 +67,8 @@ pub struct Selection {
     /// The names in a [`Condition`](crate::Condition), which may be among those above. A constant
     /// such as `pi` is missing, unless a column has its name.
     pub others: Vec<String>,
-    /// Pairs of places among `others` that are [compared](crate::Condition::words). If no column has
-    /// the second's name, it is a word, and the first is a column of words.
+    /// Pairs of places among `others` that are [compared](crate::Condition::words). If no column
+    /// has the second's name, it is a word, and the first is a column of words.
     pub words: Vec<[usize; 2]>,
     /// A column that marks faults. It reads as 1 where it holds anything but zero or nothing, and
     /// as 0 elsewhere, or everywhere if the table [lacks it](super::Table::has_label).
