@@ -106,6 +106,21 @@ def floats(values: Any, dtype: type[np.floating[Any]]) -> NDArray[Any]:
     return np.where(np.ma.getmask(values), np.nan, numbers) if np.ma.is_masked(values) else numbers
 
 
+def titled(data: Data, names: list[str]) -> Data:
+    """Names the columns of an array that has just these, if one of them is missing throughout.
+
+    Columns without names are found by their numbers, and that one has none to show.
+    """
+    if isinstance(data, str | os.PathLike) or _is_several(data):
+        return data
+    found = table(data)
+    is_blank = any(each.dtype != object and not np.isfinite(each).any() for each in found.columns)
+    if found.names or len(found.columns) != len(names) or not is_blank:
+        return found
+    by_position = [f"column{k + 1}" for k in range(len(names))]
+    return Table(by_position if set(names) == set(by_position) else names, found.columns)
+
+
 def wrong_shape(shape: tuple[int, ...], names: list[str] | None = None) -> str:
     expected = f"(n, {len(names)}), for {', '.join(names)}" if names else "(rows, columns)"
     return f"expected an array of shape {expected}, not {shape}"

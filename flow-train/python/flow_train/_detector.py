@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from . import _data
 from ._data import Data, Table
-from ._native import FlowError
+from ._native import MOST_COLUMNS, FlowError
 from ._train import train
 
 try:
@@ -63,8 +63,12 @@ class FlowDetector(OutlierMixin, BaseEstimator):
         """Fits the rows of `X`, which should be normal. `y` is ignored."""
         table = _table(X)
         names = table.names or [f"x{k}" for k in range(len(table.columns))]
-        # A frame may have text and time stamps, as a file may. Every column of an array is a feature.
-        features = table.log().readings() if table.names else names
+        # As in a file, text and time stamps are no features. Shuffling would hide the latter.
+        features = Table(names, table.columns).log().readings()
+        if not 1 <= len(features) <= MOST_COLUMNS:
+            raise FlowError(
+                f"X has {len(features)} features, and a model takes 1 to {MOST_COLUMNS}"
+            )
         seed = self.random_state
         if isinstance(seed, np.random.RandomState):
             seed = int(seed.randint(np.iinfo(np.int32).max))
@@ -75,7 +79,7 @@ class FlowDetector(OutlierMixin, BaseEstimator):
             columns, smooth = [column[order] for column in columns], 1
         self.model_ = train(
             data=Table(names, columns),
-            columns=features or None,
+            columns=features,
             false_alarm=self.false_alarm,
             layers=self.layers,
             kl=self.kl,

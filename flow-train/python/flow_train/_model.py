@@ -72,9 +72,14 @@ class Model:
         A data frame's columns are found by name. A monitor takes the rows in order, as in `score`.
         """
         lookup = self._lookup(None, None, at)
-        if _data.named_columns(points) is not None and (table := _data.table(points)).names:
-            return self._scores(table, lookup)["log_prob"]
+        if _data.named_columns(points) is not None:
+            table = _data.table(points)
+            if table.names:
+                return self._scores(table, lookup)["log_prob"]
+            points = np.column_stack(table.columns)
         names, array = lookup.names(), _data.floats(points, np.float32)
+        if len(names) == 1 and array.ndim == 1:
+            array = array[:, None]
         if array.shape[-1:] != (len(names),):
             raise FlowError(_data.wrong_shape(array.shape, names))
         rows = array.reshape(-1, len(names))
@@ -105,8 +110,10 @@ class Model:
             keep: Columns to copy to the result as text, such as a time stamp.
         """
         lookup = self._lookup(columns, given, at)
-        with _data.naming_shape(data, lookup.names()):
-            scores = self._scores(data, lookup, keep)
+        names = lookup.names()
+        with _data.naming_shape(data, names):
+            is_plain = columns is None and given is None
+            scores = self._scores(_data.titled(data, names) if is_plain else data, lookup, keep)
         if not _data.is_pandas(data):
             return scores
         import pandas

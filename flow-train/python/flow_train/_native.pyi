@@ -10,6 +10,7 @@ _At: TypeAlias = list[tuple[str, float]]
 _Floats: TypeAlias = NDArray[np.float32]
 
 VERSION: str
+MOST_COLUMNS: int
 
 class FlowError(ValueError): ...
 class FlowWarning(UserWarning): ...

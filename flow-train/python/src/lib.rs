@@ -35,6 +35,9 @@ mod _native {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    const MOST_COLUMNS: usize = flow_train::Columns::MOST;
 }
 
 /// Runs the command, and returns its exit status.

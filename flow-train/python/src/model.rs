@@ -1,5 +1,6 @@
 //! A model: its file, samples, densities, plots and exports.
 
+use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
 use flow_train::Vector2;
@@ -65,8 +66,8 @@ impl Model {
         self.0.with_threshold(threshold).map(Self).raise()
     }
 
-    fn with_persistence(&self, anomalies: u16) -> PyResult<Self> {
-        self.0.with_persistence(anomalies).map(Self).raise()
+    fn with_persistence(&self, anomalies: NonZeroU16) -> PyResult<Self> {
+        self.0.with_persistence(anomalies.get()).map(Self).raise()
     }
 
     fn describe(&self) -> PyResult<Outcome> {

@@ -82,6 +82,11 @@ def test_a_missing_value_is_an_anomaly_with_no_density(flow: Model, kind: str) -
     assert flow.score(data, columns="1,2")["anomaly"].tolist() == is_missing
 
 
+def test_a_lone_row_may_have_a_missing_value(flow: Model, monitor: Model) -> None:
+    assert flow.score([[5, np.nan]])["anomaly"].tolist() == [True]
+    assert monitor.score([[5, 40, np.nan, 10]])["sensor"].tolist() == ["heat"]
+
+
 def test_a_list_is_a_log_in_several_parts(rig: pd.DataFrame) -> None:
     rig[:250].to_csv("a.csv", index=False)
     rig[250:].to_csv("b.csv", index=False)
@@ -92,7 +97,8 @@ def test_a_list_is_a_log_in_several_parts(rig: pd.DataFrame) -> None:
 
 def test_one_column_is_a_monitor(rig: pd.DataFrame) -> None:
     assert flow_train.train(data=rig.hum).columns == ["hum"]
-    assert flow_train.train(data=rig.hum.to_numpy()).columns == ["column1"]
+    model = flow_train.train(data=rig.hum.to_numpy())
+    assert model.columns == ["column1"] and model.log_prob([9, 10, 11]).shape == (3,)
 
 
 def test_a_frames_columns_are_found_by_name(flow: Model, monitor: Model, rig: pd.DataFrame) -> None:

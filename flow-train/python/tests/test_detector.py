@@ -60,6 +60,7 @@ def test_a_grid_search_prefers_the_model_that_can_bend(rig: pd.DataFrame) -> Non
 
 def test_a_frame_keeps_its_names_and_may_have_text(rig: pd.DataFrame) -> None:
     frame = rig.assign(when=pd.date_range("2026-03-01", periods=len(rig)), note="fine")
+    frame["ms"] = 250 * rig.index
     detector = FlowDetector().fit(frame)
     assert detector.model_.columns == list(rig) and list(detector.feature_names_in_) == list(frame)
     frame.loc[0, "hum"] = np.nan
