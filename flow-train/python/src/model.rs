@@ -89,13 +89,8 @@ impl Model {
         let rows = py.import("numpy")?.call_method1("empty", ((count, width), "float32"))?;
         let rows: Bound<PyArray2<f32>> = rows.cast_into()?;
         let mut cells = rows.readwrite();
-        Interrupt::default().for_each(
-            py,
-            cells.as_slice_mut()?.chunks_mut(CHUNK * width),
-            |chunk| {
-                chunk.copy_from_slice(&sampler.draw(chunk.len() / width));
-            },
-        )?;
+        let chunks = cells.as_slice_mut()?.chunks_mut(CHUNK * width);
+        Interrupt::default().for_each(py, chunks, |chunk| sampler.fill(chunk))?;
         Ok(rows)
     }
 

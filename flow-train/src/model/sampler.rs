@@ -48,19 +48,16 @@ impl RowSampler<'_> {
         values.into_iter().chain(["log_prob".into()]).collect()
     }
 
-    /// The next `count` rows, end to end.
-    pub fn draw(&mut self, count: usize) -> Vec<f32> {
+    /// Fills `rows` with the next rows, end to end. Room for part of a row is left as it is.
+    pub fn fill(&mut self, rows: &mut [f32]) {
         match self {
             Self::Flow(sampler) => {
-                let mut samples = vec![Sample::default(); count];
-                sampler.fill(&mut samples);
-                samples.iter().flat_map(|one| [one.point.x, one.point.y, one.log_prob]).collect()
+                let row = |Sample { point, log_prob }| [point.x, point.y, log_prob];
+                sampler.fill_with(rows.as_chunks_mut().0, &row);
             }
             Self::Monitor(model, sampler) => {
                 let width = model.row().len() + 1;
-                let mut rows = vec![0.0; count * width];
-                rows.chunks_mut(width).for_each(|row| row[width - 1] = sampler.draw(row));
-                rows
+                rows.chunks_exact_mut(width).for_each(|row| row[width - 1] = sampler.draw(row));
             }
         }
     }
@@ -125,30 +122,39 @@ impl Model {
 impl Sampler {
     /// Fills `samples` with the next draws. Some thousands or more are shared among all cores.
     pub fn fill(&mut self, samples: &mut [Sample]) {
-        let (first, rest) = samples.split_at_mut(self.spare.len().min(samples.len()));
-        first.fill_with(|| self.spare.pop_front().unwrap_or_default());
-        let (pages, last) = rest.as_chunks_mut();
-        self.draw(pages);
+        self.fill_with(samples, &|sample| sample);
+    }
+
+    /// Each thread converts its own samples, while they are in its cache.
+    fn fill_with<T: Send>(&mut self, out: &mut [T], convert: &(impl Fn(Sample) -> T + Sync)) {
+        let (first, rest) = out.split_at_mut(self.spare.len().min(out.len()));
+        first.fill_with(|| convert(self.spare.pop_front().unwrap_or_default()));
+        let (pages, last) = rest.as_chunks_mut::<PAGE>();
+        let first_seed = self.seed;
+        self.seed = first_seed.wrapping_add(pages.len() as u64);
+        threads::share(pages.iter_mut().enumerate(), LEAST_SHARED, |(k, page)| {
+            let blocks = self.draw_page(first_seed.wrapping_add(k as u64));
+            for (chunk, block) in page.as_chunks_mut::<WIDTH>().0.iter_mut().zip(&blocks) {
+                for (lane, to) in chunk.iter_mut().enumerate() {
+                    *to = convert(sample_of(block, lane));
+                }
+            }
+        });
         if !last.is_empty() {
-            let mut extra = [[Sample::default(); PAGE]];
-            self.draw(&mut extra);
-            self.spare.extend(extra[0]);
-            self.fill(last);
+            for block in &self.draw_page(self.seed) {
+                self.spare.extend((0..WIDTH).map(|lane| sample_of(block, lane)));
+            }
+            self.seed = self.seed.wrapping_add(1);
+            self.fill_with(last, convert);
         }
     }
 
-    fn draw(&mut self, pages: &mut [[Sample; PAGE]]) {
-        let first = self.seed;
-        self.seed = first.wrapping_add(pages.len() as u64);
-        threads::share(pages.iter_mut().enumerate(), LEAST_SHARED, |(k, page)| {
-            self.draw_page(first.wrapping_add(k as u64), page)
-        });
-    }
-
-    fn draw_page(&self, seed: u64, page: &mut [Sample; PAGE]) {
+    /// Blocks of x, y and the log-density.
+    fn draw_page(&self, seed: u64) -> [[Block; 3]; PAGE / WIDTH] {
+        let mut page = [[Block::default(); 3]; PAGE / WIDTH];
         let (flow, is_mixture) = (self.model.flow(), self.model.components() > 1);
         let (mut noise, mut choices) = (Noise::new(seed), Xoshiro256PlusPlus::seed_from_u64(!seed));
-        on_lanes!(zero => for chunk in page.as_chunks_mut::<WIDTH>().0 {
+        on_lanes!(zero => for block in &mut page {
             let mut base = noise.normal(zero);
             if is_mixture {
                 let [mut x, mut y] = [base.x.block(), base.y.block()];
@@ -158,10 +164,12 @@ impl Sampler {
                 base = zero.load_point(&[x, y]);
             }
             let (point, log_prob) = flow.push(base);
-            let (x, y, log_prob) = (point.x.block(), point.y.block(), log_prob.block());
-            for (k, sample) in chunk.iter_mut().enumerate() {
-                *sample = Sample { point: Vector2::new(x.0[k], y.0[k]), log_prob: log_prob.0[k] };
-            }
+            *block = [point.x.block(), point.y.block(), log_prob.block()];
         });
+        page
     }
+}
+
+fn sample_of([x, y, log_prob]: &[Block; 3], lane: usize) -> Sample {
+    Sample { point: Vector2::new(x.0[lane], y.0[lane]), log_prob: log_prob.0[lane] }
 }

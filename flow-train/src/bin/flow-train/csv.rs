@@ -35,7 +35,9 @@ impl Sample {
         print(text.drain(..).as_slice())?;
         for done in (0..self.count).step_by(CHUNK) {
             let count = (self.count - done).min(CHUNK as u64) as usize;
-            for row in sampler.draw(count).chunks(names.len()) {
+            let mut rows = vec![0.0; count * names.len()];
+            sampler.fill(&mut rows);
+            for row in rows.chunks(names.len()) {
                 row.iter().for_each(|&value| push_number(&mut text, value));
                 end_row(&mut text, &[]);
             }
