@@ -15,7 +15,8 @@ from energy import SPLIT_RING
 from product import Array, row, table
 
 MILLION = 1_000_000
-KL = 0.002
+# `kl` is met to within the noise of the search, so a little less than 0.002 is asked for.
+KL = 0.0015
 
 
 def median_seconds(work: Callable[[], object], runs: int = 5) -> float:
@@ -23,7 +24,7 @@ def median_seconds(work: Callable[[], object], runs: int = 5) -> float:
 
 
 def show(job: str, ours: float, peer: str, theirs: float) -> None:
-    row([job, f"{1000 * ours:,.1f}", peer, f"{1000 * theirs:,.1f}", f"{theirs / ours:.1f}"])
+    row([job, f"{1000 * ours:.4g}", peer, f"{1000 * theirs:.4g}", f"{theirs / ours:.1f}"])
 
 
 def fit_and_score(name: str, rows: Array) -> None:
@@ -64,7 +65,7 @@ def fit_function() -> None:
         points, log_prob = fit().sample(400_000, seed=1)
         x, y = points.T.astype(float)
         kls.append(SPLIT_RING.kl(x, y, log_prob.astype(float)))
-    job = f"`train` on a NumPy split ring with `kl={KL}`: KL {np.median(kls):.4f}"
+    job = f"`train` on a NumPy split ring: KL {np.median(kls):.4f}, and at worst {max(kls):.4f}"
     show(job, float(np.median(ours)), "JAX's compiled loop", float(np.median(theirs)))
 
 

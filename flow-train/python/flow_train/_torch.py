@@ -1,5 +1,6 @@
 """Planar flows from PyTorch, which this never imports."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -47,24 +48,34 @@ def from_torch(
     if not isinstance(flow, Mapping) and not hasattr(flow, "state_dict"):
         raise TypeError(f"expected a module or a state dict, not a {type(flow).__name__}")
     state = flow if isinstance(flow, Mapping) else flow.state_dict()
+    for name, value in state.items():
+        if isinstance(value, Mapping):
+            raise FlowError(f"this is a checkpoint; give its state dict, which may be [{name!r}]")
     arrays = {name: _array(tensor) for name, tensor in state.items()}
     tensors = [(name, each.shape, each.astype("<f8").tobytes()) for name, each in arrays.items()]
-    rows = [] if assume else _rows(_own_points(flow, state) if check is None else check)
+    rows = [] if assume else _rows(_own_points(flow) if check is None else check)
     model, text = _native.import_weights(tensors, rows, assume, false_alarm)
-    imported = Model(model if persist == 1 else model.with_persistence(persist))
-    return Model(bytes(imported), Report(imported.inspect(), text + repr(imported.inspect())))
+    model = model.with_persistence(persist)
+    description = Model(model).inspect()
+    return Model(model, Report(description, f"{text}{description}"))
 
 
-def _own_points(module: Any, state: Mapping[str, Any]) -> tuple[Any, Any]:
+def _own_points(module: Any) -> tuple[Any, Any]:
+    weights = [] if isinstance(module, Mapping) else list(module.state_dict().values())
+    if not weights:
+        raise FlowError(NO_EVIDENCE)
+    if weights[0].element_size() < 4:
+        # Log-densities of 16 bits are too coarse to tell a convention by.
+        module = copy.deepcopy(module).float()
     # normflows has no log_prob for planar layers, so samples that come with theirs are tried first.
     drawn = module.sample(POINTS) if hasattr(module, "sample") else None
     if isinstance(drawn, tuple):
         return drawn[0], drawn[1]
-    if not hasattr(module, "log_prob") or not state:
+    if not hasattr(module, "log_prob"):
         raise FlowError(NO_EVIDENCE)
     if drawn is None:
         # A weight knows the module's type and device.
-        weight = next(iter(state.values()))
+        weight = next(iter(module.state_dict().values()))
         drawn = weight.new_tensor(np.random.default_rng(0).standard_normal((POINTS, 2)))
     return drawn, module.log_prob(drawn)
 

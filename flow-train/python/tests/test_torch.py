@@ -34,6 +34,9 @@ class Tensor:
         assert self.is_detached
         return self.values
 
+    def element_size(self) -> int:
+        return int(self.values.itemsize)
+
     def new_tensor(self, values: Any) -> "Tensor":
         return Tensor(values)
 
@@ -107,6 +110,7 @@ def test_a_module_that_only_scores_is_asked_about_points() -> None:
         (Module("raw-u"), {}, r"check=\(x, log_prob\)"),
         (Module("raw-u").tensors, {}, r"check=\(x, log_prob\)"),
         (Module("raw-u"), {"check": np.ones((9, 2))}, r"shape \(n, 3\)"),
+        ({"model": Module("raw-u").tensors, "epoch": 3}, {}, r"may be \['model'\]"),
         (Module("raw-u"), {"assume": "guess"}, "there is no convention"),
         ({"0.w": np.ones(3), "0.u": np.ones(3), "0.b": 0}, {"assume": "raw"}, "two dimensions"),
     ],
