@@ -26,6 +26,9 @@ __attribute__((noipa)) static uint32_t ticks(void (*call)(const float *), const 
 }
 
 int main(void) {
+#ifdef START
+    if (START) return 1;
+#endif
     SYSTICK[1] = 0xffffff;
     SYSTICK[2] = 0;
     SYSTICK[0] = 5;  // on, from the core's clock

@@ -65,15 +65,22 @@ def footprint(compiler: list[str], job: str) -> tuple[int, int]:
     return sizes[0][0] - sizes[1][0], sizes[0][1] - sizes[1][1]
 
 
-def cost(compiler: list[str], job: str, points: Array) -> Cost:
-    rows = ", ".join(f"{{{x:.9e}f, {y:.9e}f}}" for x, y in points[:ROWS])
+def instructions(compiler: list[str], job: str, points: Array, *extras: str) -> int:
+    """What the job takes on one of the first `points`, on average."""
+    rows = ", ".join(
+        "{" + ", ".join(f"{value:.9e}f" for value in row) + "}" for row in points[:ROWS]
+    )
     sources = [ROOT / "examples/benchmarks/standalone.c", ROOT / "examples/c/startup.c"]
     link = [f"-T{ROOT}/examples/c/link.ld", "-nostartfiles", "--specs=rdimon.specs"]
-    build(compiler, f"{job}static const float ROWS[][2] = {{{rows}}};\n", *sources, *link)
+    job += f"static const float ROWS[][{points.shape[1]}] = {{{rows}}};\n"
+    build(compiler, job, *sources, *extras, *link)
     qemu = ["qemu-system-arm", "-M", "microbit" if compiler == M0 else "mps2-an386", "-nographic"]
     counting = ["-semihosting-config", "enable=on,target=native", "-icount", "shift=7"]
-    instructions = int(run(*qemu, *counting, "-kernel", "firmware.elf"))
-    return Cost(*footprint(compiler, job), instructions)
+    return int(run(*qemu, *counting, "-kernel", "firmware.elf"))
+
+
+def cost(compiler: list[str], job: str, points: Array) -> Cost:
+    return Cost(*footprint(compiler, job), instructions(compiler, job, points))
 
 
 def rival(known: Array, fresh: Array, ours: float) -> int:

@@ -74,6 +74,9 @@ fn read_section(model: &Model, tag: u8, mut fields: Fields) {
         tag::WEIGHTS => _ = fields.repeat::<f32>(model.components() * inputs.len()),
         tag::EXTRAPOLATION => _ = fields.repeat::<[f32; 4]>(inputs.len()),
         tag::PERSISTENCE => assert_eq!(fields.take::<u16>(), model.persistence()),
+        tag::INPUT_NAMES if model.monitor().is_some() => {
+            assert_eq!(fields.take::<Vec<String>>(), model.row());
+        }
         tag::INPUT_NAMES => {
             assert!(fields.take::<Vec<&str>>().into_iter().eq(inputs.iter().map(|own| &own.name)));
         }
@@ -129,5 +132,8 @@ fn postcard_reads_every_kind_of_file() {
         let bytes = fs::read(folder.path().join("flow.bin")).unwrap();
         tags.extend(read(&Model::from_bytes(&bytes).unwrap()));
     }
-    assert!(tags.is_superset(&[1, 2, 3, 4, 5, 6, 8, 64, 65, 66, 67, 68, 72, 73].into()), "{tags:?}");
+    assert!(
+        tags.is_superset(&[1, 2, 3, 4, 5, 6, 8, 64, 65, 66, 67, 68, 72, 73].into()),
+        "{tags:?}"
+    );
 }

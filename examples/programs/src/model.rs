@@ -1,6 +1,7 @@
 //! The built-in model, and loading one that may or may not have inputs.
 
-use flow_nostd::{BorrowedFlow, DynamicConditionalFlow, GenericFlow, LoadError, Place, file};
+use flow_nostd::{BorrowedFlow, DynamicConditionalFlow, GenericFlow, LoadError, Machine};
+use flow_nostd::{Place, file};
 
 /// The file that `FLOW_MODEL` named at build time, or else a split ring.
 pub const MODEL: &[u8] = include_bytes!(env!("MODEL_PATH"));
@@ -12,6 +13,15 @@ const SHAPE: (usize, usize) = match file::shape(MODEL) {
 };
 pub const PLACES: usize = SHAPE.0;
 pub const INPUTS: usize = SHAPE.1;
+
+/// That model, if it is a monitor. The compiler loads it, so it stays in flash.
+pub const MACHINE: Option<Machine> = Machine::embed(MODEL);
+
+/// The values in a row: the columns, and then the inputs.
+pub const COLUMNS: usize = match MACHINE {
+    Some(machine) => machine.width(),
+    None => 2 + INPUTS,
+};
 
 /// The numbers that suit this core: floats if it has an FPU, and otherwise integers.
 #[cfg(target_abi = "eabihf")]

@@ -100,6 +100,15 @@ pub unsafe fn contents<'a, H: Handle>(handle: *const H) -> Result<&'a H::Content
     }
 }
 
+/// # Safety
+/// As for [`contents`], and nothing else refers to the handle.
+pub unsafe fn contents_mut<'a, H: Handle>(
+    handle: *mut H,
+) -> Result<&'a mut H::Contents, FlowStatus> {
+    // SAFETY: the caller vouches for the pointer, and `contents` for what it points to.
+    unsafe { contents(handle).map(|_| &mut (*handle.cast::<Slot<H::Contents>>()).contents) }
+}
+
 /// Writes what `operation` makes of the flow to `out`.
 ///
 /// # Safety
@@ -132,6 +141,8 @@ impl From<LoadError> for FlowStatus {
             LoadError::OutOfRange => Self::OutOfRange,
             LoadError::NeedsInputs => Self::NeedsInputs,
             LoadError::WrongInputs => Self::WrongInputs,
+            LoadError::IsMonitor => Self::IsMonitor,
+            LoadError::NotAMonitor => Self::NotAMonitor,
             _ => Self::Damaged,
         }
     }

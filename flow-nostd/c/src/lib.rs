@@ -11,6 +11,7 @@
 mod alarm;
 mod conditional;
 mod handle;
+mod machine;
 mod monitor;
 
 use flow_nostd::{BorrowedFlow, Fixed, Float, Sample, Vector2};
@@ -47,6 +48,12 @@ pub enum FlowStatus {
     WrongInputs = 11,
     /// An input is NaN, or outside the range that the model was trained for.
     InputOutOfRange = 12,
+    /// The model is a monitor, so it needs `flow_monitor_load`.
+    IsMonitor = 13,
+    /// The model is a flow, and no monitor.
+    NotAMonitor = 14,
+    /// A monitor's rows have more values than there is room for.
+    TooManyColumns = 15,
 }
 
 /// A flow in floats, for a core with an FPU.

@@ -107,7 +107,8 @@ impl Parts {
                 tag::WEIGHTS => conditioning.weights = rows(bytes).collect(),
                 tag::EXTRAPOLATION => conditioning.extrapolation = rows(bytes).collect(),
                 tag::PERSISTENCE => {}
-                tag::MONITOR | tag::DESCRIPTION | tag::RIVALS if monitor.is_some() => {}
+                tag::MONITOR | tag::INPUT_NAMES | tag::DESCRIPTION | tag::RIVALS
+                    if monitor.is_some() => {}
                 tag::INPUT_NAMES if contents.inputs > 0 => conditioning.name_inputs(bytes)?,
                 tag::POSITIONS => notes.positions = postcard::from_bytes(bytes).ok(),
                 tag::MISSING => notes.missing = postcard::from_bytes(bytes).unwrap_or_default(),

@@ -94,9 +94,10 @@ impl MonitorParts {
     }
 
     /// Its sections, of which one that has nothing to say is empty.
-    pub fn sections(&self) -> [(u8, Vec<u8>); 3] {
+    pub fn sections(&self) -> [(u8, Vec<u8>); 4] {
         [
             (tag::MONITOR, joined([&self.tables])),
+            (tag::INPUT_NAMES, joined([self.description.row()])),
             (tag::DESCRIPTION, joined([&self.description])),
             (tag::RIVALS, joined(&self.rivals)),
         ]

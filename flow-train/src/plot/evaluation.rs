@@ -23,6 +23,8 @@ const DURING_FAULT: RGBColor = RGBColor(255, 228, 185);
 const PALE: RGBColor = RGBColor(160, 185, 215);
 const GREY: RGBColor = RGBColor(170, 170, 170);
 
+type Figure = fn(&Performance) -> Option<f64>;
+
 pub fn sheet(evaluation: &Evaluation) -> Result<Vec<u8>> {
     let (model, trace, report) = (evaluation.model(), &evaluation.trace, evaluation.report());
     let names = model.row();
@@ -144,7 +146,7 @@ fn thresholds(area: &Area, tried: &[ThresholdReport], own: f32) -> Result<()> {
     let ticks = [0, 1, 5, 10, 25, 50, 75, 100].map(|at| (f64::from(at).sqrt(), at.to_string()));
     let y = Axis { name: "%".into(), span: [0.0, 10.1], ticks: ticks.into() };
     let plane = panel(area, "Other thresholds", [x, y])?;
-    let curves: [(_, _, fn(&Performance) -> Option<f64>); 3] = [
+    let curves: [(_, _, Figure); 3] = [
         (ALARM, "false alarms", |at| at.false_alarm),
         (FAULT, "faulty rows flagged", |at| at.detection),
         (INK, "F1", |at| at.f1),

@@ -2,7 +2,7 @@
 
 mod costs;
 #[path = "../../../examples/qemu/src/bin/transcript/operations.rs"]
-mod operations;
+pub mod operations;
 
 use std::process::Command;
 use std::sync::LazyLock;

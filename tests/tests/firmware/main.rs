@@ -6,6 +6,7 @@ mod cores;
 mod embedded;
 mod linking;
 mod manual;
+mod monitors;
 mod policy;
 mod serial;
 mod uf2;

@@ -93,8 +93,16 @@ fn check_the_host(workshop: &Workshop, columns: usize, cases: &[Case]) {
         assert!((report[figure].as_f64().unwrap() - share).abs() < 1e-9, "{share} in {report}");
     }
     let faults = cases.chunk_by(|a, b| a.is_fault == b.is_fault).filter(|run| run[0].is_fault);
-    let caught = faults.clone().filter(|fault| fault.iter().any(|case| case.alarm));
-    assert_eq!([&report["faults"], &report["faults_caught"]], [faults.count(), caught.count()]);
+    let share =
+        |fault: &[Case]| fault.iter().filter(|case| case.alarm).count() as f64 / fault.len() as f64;
+    let each_fault = report["each_fault"].as_array().unwrap();
+    assert_eq!(each_fault.len(), faults.clone().count());
+    for (reported, fault) in each_fault.iter().zip(faults) {
+        assert!(
+            (reported["detection"].as_f64().unwrap() - share(fault)).abs() < 1e-9,
+            "{reported}"
+        );
+    }
 }
 
 fn check_the_firmware(workshop: &Workshop, model: &Model, cases: &[Case]) {

@@ -18,6 +18,7 @@ use flow_nostd::{
 use flow_nostd::{
     Layer, Monitor, Place, Policy, Response, Scorer, Slope, Vector2, base_log_prob, dot, file,
 };
+use flow_nostd::{Machine, MachineState};
 use programs::{Generator, MODEL};
 use rand_core::SeedableRng;
 #[cfg(target_arch = "riscv32")]
@@ -39,6 +40,7 @@ fn main() -> ! {
         load::<Fixed>(bytes);
         load_family::<Float>(bytes);
         load_family::<Fixed>(bytes);
+        load_machine(bytes);
         parts(bytes);
         // The tests set this, to see the link fail.
         if option_env!("FLOW_PANIC").is_some() {
@@ -71,6 +73,17 @@ fn load_family<A: Arithmetic>(bytes: &[u8]) {
     let ((places, slopes), room) = black_box(((&mut [][..], &mut [] as &mut [Slope]), &mut [][..]));
     if let Ok(family) = DynamicConditionalFlow::<A, _, _>::from_bytes_in(bytes, places, slopes) {
         black_box(black_box(&family).given_in(black_box(&[]), room));
+    }
+}
+
+fn load_machine(bytes: &[u8]) {
+    black_box(Machine::embed(bytes));
+    let Ok(machine) = Machine::from_bytes(bytes) else { return };
+    let (machine, mut state) = black_box((&machine, MachineState::QUIET));
+    black_box(machine.update(&mut state, black_box(&mut []), black_box(&[])));
+    black_box((machine.name(black_box(0)), machine.width(), machine.window(), machine.threshold()));
+    if let Some(monitor) = machine.monitor::<4>() {
+        black_box(black_box(monitor).update(black_box(&[])));
     }
 }
 

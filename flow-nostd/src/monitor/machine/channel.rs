@@ -4,7 +4,7 @@ use nalgebra::Vector2;
 
 use super::formulas::pair_bits;
 use crate::float::LogSum;
-use crate::layer::Layer;
+use crate::layer::{Layer, Response};
 use crate::math::real::Real;
 
 /// An `f32` as a file stores it.
@@ -229,8 +229,9 @@ impl Pair<'_> {
     pub fn to_base<T: Real>(&self, mut z: Vector2<T>) -> (Vector2<T>, T) {
         let mut product = z.x.constant(1.0);
         for numbers in self.layers {
-            let (image, det) = layer(numbers).lift(z.x).forward(z);
-            (z, product) = (image, product * det);
+            let layer = layer(numbers).lift(z.x);
+            let Response { t, det } = Response::from_tanh(tanh(layer.activation(z)), layer.c);
+            (z, product) = (layer.displace(z, t), product * det);
         }
         (z, product)
     }
@@ -243,4 +244,12 @@ pub const fn layer(&[wx, wy, ux, uy, b]: &[Number; PER_LAYER]) -> Layer {
     let (ux, uy) = (f32::from_le_bytes(ux), f32::from_le_bytes(uy));
     let (w, u) = (Vector2::new(wx, wy), Vector2::new(ux, uy));
     Layer { w, u, b: f32::from_le_bytes(b), c: wx * ux + wy * uy }
+}
+
+/// tanh a, within 1e-5. A flow's is quicker, but its table would be a quarter of a monitor's flash.
+#[inline(always)]
+fn tanh<T: Real>(a: T) -> T {
+    let (one, decay) = (a.constant(1.0), (a.abs() + a.abs()).exp_neg());
+    let size = (one - decay) / (one + decay);
+    a.if_below(a.constant(0.0), -size, size)
 }

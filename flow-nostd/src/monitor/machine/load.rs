@@ -26,7 +26,12 @@ impl<'a> Machine<'a> {
         if contents.places() > 0 || contents.inputs > 0 {
             return Err(LoadError::Damaged);
         }
-        Self::from_section(section, contents.header.threshold, Policy::of(&contents))
+        let mut machine =
+            attempt!(Self::from_section(section, contents.header.threshold, Policy::of(&contents)));
+        if let Some(names) = contents.section(tag::INPUT_NAMES) {
+            machine.names = names;
+        }
+        Ok(machine)
     }
 
     /// The same for a `static`. `None` if `from_bytes` would refuse the file.
@@ -61,6 +66,7 @@ impl<'a> Machine<'a> {
             columns,
             sensors: width.saturating_sub(inputs),
             channels: [levels, changes],
+            names: &[],
         })
     }
 }

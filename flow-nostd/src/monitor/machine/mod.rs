@@ -74,6 +74,8 @@ pub struct Machine<'a> {
     sensors: usize,
     /// The levels, and the changes if they are watched.
     channels: [Channel<'a>; 2],
+    /// A postcard list of the names of the values in a row.
+    names: &'a [u8],
 }
 
 /// What a monitor remembers of a [`Machine`] as a whole. All zeros are a quiet state.
@@ -111,6 +113,17 @@ impl<'a> Machine<'a> {
     /// How many values a row has: the columns, and then the inputs.
     pub const fn width(&self) -> usize {
         self.columns.len()
+    }
+
+    /// The name of a verdict's `sensor`, as it was in the log.
+    pub fn name(&self, sensor: usize) -> Option<&'a str> {
+        let (count, mut rest): (usize, _) = postcard::take_from_bytes(self.names).ok()?;
+        let mut names = core::iter::from_fn(|| {
+            let name;
+            (name, rest) = postcard::take_from_bytes(rest).ok()?;
+            Some(name)
+        });
+        names.nth(sensor).filter(|_| sensor < count)
     }
 
     /// How many rows make a window. Without windows, it is 1.

@@ -5,12 +5,15 @@
 
 mod operations;
 
-use flow_nostd::{Fixed, Float};
+use flow_nostd::{Fixed, Float, Machine};
 
 #[qemu::entry]
 fn main() -> ! {
     qemu::with_model_file(|model| {
         let print = |line: core::fmt::Arguments| qemu::println!("{line}");
+        if let Ok(machine) = Machine::from_bytes(model) {
+            return operations::transcribe_machine(&machine, print);
+        }
         operations::transcribe::<Float>(model, print);
         operations::transcribe::<Fixed>(model, print);
     })

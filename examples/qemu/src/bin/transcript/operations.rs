@@ -3,7 +3,7 @@
 use core::fmt::Arguments;
 
 use flow_nostd::{
-    Arithmetic, BorrowedFlow, DynamicConditionalFlow, Place, Sample, Slope, Vector2, file,
+    Arithmetic, BorrowedFlow, DynamicConditionalFlow, Machine, Place, Sample, Slope, Vector2, file,
 };
 
 const ODD_WORDS: [u32; 8] =
@@ -42,6 +42,31 @@ pub fn transcribe<A: Arithmetic>(model: &[u8], mut print: impl FnMut(Arguments))
     for (operation, digest) in OPERATIONS.into_iter().zip(digests.0) {
         print(format_args!("{operation} {digest:08x}"));
     }
+}
+
+/// A row of three sensors: one that creeps up, and two that lie round a parabola.
+pub fn machine_row(row: u32) -> [f32; 3] {
+    let noise = |k: u32| (scramble(3 * row + k) >> 8) as f32 / (1 << 23) as f32 - 1.0;
+    [row as f32 / 200.0 + 0.1 * noise(0), noise(1), noise(1) * noise(1) + 0.05 * noise(2)]
+}
+
+/// Prints how many verdicts on those rows blame each sensor, and a digest of their bits. Now and
+/// then a sensor is off, or gives any bits at all.
+pub fn transcribe_machine(machine: &Machine, mut print: impl FnMut(Arguments)) {
+    let (mut monitor, mut digest, mut blamed) = (machine.monitor::<3>().unwrap(), 0, [0; 3]);
+    for k in 0..1500 {
+        let (mut row, sensor) = (machine_row(k), k as usize / 100 % 3);
+        match k % 100 {
+            20..30 => row[sensor] += 2.0,
+            90 => row[sensor] = f32::from_bits(ODD_WORDS[k as usize / 100 % ODD_WORDS.len()]),
+            _ => {}
+        }
+        let verdict = monitor.update(&row);
+        digest = scramble(digest ^ verdict.log_prob.map_or(0, f32::to_bits));
+        digest = scramble(digest ^ u32::from(verdict.alarm));
+        verdict.sensor.into_iter().for_each(|sensor| blamed[sensor] += 1);
+    }
+    print(format_args!("{blamed:?} {digest:08x}"));
 }
 
 impl Digests {
