@@ -18,9 +18,10 @@ use crate::source::formula::exponentiate;
 /// The samples at each setting. They are the same draws at all, so that luck favours none.
 const SAMPLES: usize = 512;
 /// The settings whose samples go to the energy in one call.
-const AT_ONCE: usize = 16;
-/// The settings that are spread evenly among the knots, evenly over the values, and on landmarks.
-const AMONG_KNOTS: usize = 384;
+const AT_ONCE: usize = 8;
+/// The settings that are spread evenly among the knots (for each input), evenly over the values, and
+/// on landmarks.
+const AMONG_KNOTS: usize = 128;
 const OVER_VALUES: usize = 384;
 const ON_LANDMARKS: usize = 128;
 /// So many of the worst are climbed from, if their positions are this far apart.
@@ -127,7 +128,7 @@ impl SurveyedFamily<'_> {
         // The settings that were trained on are the first of the same sequence.
         let mut spread = settings::spread().skip(self.members.len());
         let mut candidates = Vec::new();
-        for (maps, count) in [(maps, AMONG_KNOTS), (&whole, OVER_VALUES)] {
+        for (maps, count) in [(maps, AMONG_KNOTS * maps.len()), (&whole, OVER_VALUES)] {
             candidates.extend(spread.by_ref().take(count).map(|at| InputMap::values(maps, &at)));
         }
         if landmarks.iter().any(|own| !own.is_empty()) {

@@ -214,7 +214,7 @@ impl CompiledLayer {
     pub fn chain_inputs<T: Real>(&self, partials: &Partials<T>, sign: f32, by_inputs: &mut [T]) {
         for (sum, slope) in by_inputs.iter_mut().zip(&self.slopes) {
             // The inputs leave w alone.
-            for (partial, value) in partials.iter().zip(slope.entries.values).skip(2) {
+            for (partial, value) in partials[2..].iter().zip(&slope.entries.values[2..]) {
                 *sum = partial.mul_add(partial.constant(sign * value), *sum);
             }
         }

@@ -1,8 +1,8 @@
 //! Natural-gradient descent, with a guard that undoes a bad step.
 
 use fearless_simd::Level;
-use rand::SeedableRng;
 use rand::seq::index;
+use rand::{RngExt, SeedableRng};
 
 use super::Rng;
 use super::base::COMPONENT_WIDTH;
@@ -116,7 +116,11 @@ impl Optimiser<'_> {
     /// The parts to move: all of a small network, or a random choice from a large one. The layers in
     /// `first` are always among them, and come first.
     pub fn window(&mut self, network: &Network, first: &[usize]) -> Active {
-        let Active { layers, components, terms, maps } = network.everything();
+        let Active { layers, components, terms, mut maps } = network.everything();
+        // The maps settle sooner than layers do, so beside layers they move only half of the time.
+        if !maps.is_empty() && !layers.is_empty() && self.rng.random() {
+            maps.clear();
+        }
         let parameters = TrainableLayer::width(network.inputs()) * layers.len()
             + (COMPONENT_WIDTH + network.weight_inputs()) * components.len();
         let mut choose = |count: usize| {

@@ -10,6 +10,8 @@ use crate::natural::network::Network;
 const FEW_COMPONENTS: usize = 4;
 /// One of those mixtures is worth a polish if its loss is under this.
 const PROMISING: f64 = 0.05;
+/// With a mean loss under this, the worst setting is good without a polish.
+const EVEN_ENOUGH: f64 = 1e-3;
 
 impl Search<'_, '_> {
     /// The best Gaussian, with an affine map that stays still. Where only the shares of some modes
@@ -49,7 +51,7 @@ impl Search<'_, '_> {
     pub fn even_out(&mut self) -> Done {
         let (choice, batch) = (self.choice().clone(), self.batch);
         let moves_weights = choice.network.weight_inputs() > 0;
-        if !choice.meets_goal && !moves_weights {
+        if !moves_weights && (!choice.meets_goal || choice.loss < EVEN_ENOUGH) {
             return Ok(());
         }
         let [mut first, mut second] = self.round(&|which, optimiser, goal| {
