@@ -38,6 +38,12 @@ enum FlowStatus
   FLOW_STATUS_WRONG_INPUTS = 11,
   // An input is NaN, or outside the range that the model was trained for.
   FLOW_STATUS_INPUT_OUT_OF_RANGE = 12,
+  // The model is a monitor, so it needs `flow_monitor_load`.
+  FLOW_STATUS_IS_MONITOR = 13,
+  // The model is a flow, and no monitor.
+  FLOW_STATUS_NOT_A_MONITOR = 14,
+  // A monitor's rows have more values than there is room for.
+  FLOW_STATUS_TOO_MANY_COLUMNS = 15,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -98,15 +104,15 @@ typedef struct FixedConditionalFlow {
   size_t opaque[338];
 } FixedConditionalFlow;
 
-// A model's rules for its alarm: which values mean "no reading", and how many anomalies it takes.
-typedef struct FlowPolicy {
-  size_t opaque[4];
-} FlowPolicy;
+// A monitor of up to 64 sensors at work: its model, and what it remembers of the rows so far.
+typedef struct FlowMonitor {
+  size_t opaque[52];
+} FlowMonitor;
 
-// What an alarm remembers from one row to the next. All zeros are a quiet state.
-typedef struct FlowState {
-  uint32_t opaque;
-} FlowState;
+// Room for what a monitor remembers of one value in its row.
+typedef struct FlowMonitorColumn {
+  float opaque[18];
+} FlowMonitorColumn;
 
 // What a model makes of a row.
 typedef struct FlowVerdict {
@@ -121,6 +127,24 @@ typedef struct FlowVerdict {
   // The index in the row of the column to blame for an anomaly, or -1.
   int32_t sensor;
 } FlowVerdict;
+
+// The name of a column.
+typedef struct FlowName {
+  // Its bytes.
+  const char *text;
+  // How many they are.
+  size_t length;
+} FlowName;
+
+// A model's rules for its alarm: which values mean "no reading", and how many anomalies it takes.
+typedef struct FlowPolicy {
+  size_t opaque[4];
+} FlowPolicy;
+
+// What an alarm remembers from one row to the next. All zeros are a quiet state.
+typedef struct FlowState {
+  uint32_t opaque;
+} FlowState;
 
 #ifdef __cplusplus
 extern "C" {
@@ -244,6 +268,26 @@ FlowStatus fixed_conditional_flow_given(const struct FixedConditionalFlow *famil
 // As `conditional_flow_alarm`, on integers.
 FlowStatus fixed_conditional_flow_alarm(const struct FixedConditionalFlow *family,
                                         struct FlowAlarm *out);
+
+// Loads a monitor's file, and starts quiet. `columns` is an array of `capacity`, with one for each
+// value in a row. The bytes and the array must stay where they are while the monitor is in use.
+FlowStatus flow_monitor_load(struct FlowMonitor *monitor,
+                             struct FlowMonitorColumn *columns,
+                             size_t capacity,
+                             const uint8_t *bytes,
+                             size_t length);
+
+// The verdict on the next row, whose `count` values are the model's columns and then its inputs.
+FlowStatus flow_monitor_update(struct FlowMonitor *monitor,
+                               const float *readings,
+                               size_t count,
+                               struct FlowVerdict *out);
+
+// The name of a verdict's `sensor`, as `length` bytes of UTF-8 with no NUL after them. It is empty
+// if there is no such sensor.
+FlowStatus flow_monitor_name(const struct FlowMonitor *monitor,
+                             int32_t sensor,
+                             struct FlowName *out);
 
 // Loads the policy of a model file. The bytes must stay as they are while it is in use.
 FlowStatus flow_policy_load(struct FlowPolicy *policy, const uint8_t *bytes, size_t length);
