@@ -60,7 +60,8 @@ pub enum Warning {
     /// These columns move along the log.
     #[error(
         "{names} drift{s}: later rows may well be unlike those of the log, so no threshold can be trusted on them. \
-         Log for longer, add the cause with --given, or choose other columns; then try the model with evaluate",
+         Add --smooth 10 for a monitor, which watches a drifting column by its changes; or log for longer, \
+         or add the cause with --given. Then try the model with evaluate",
         names = quoted(.0), s = if .0.len() == 1 { "s" } else { "" }
     )]
     Drift(Vec<String>),
