@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.signal import lfilter
 from sklearn.mixture import GaussianMixture
 
@@ -37,7 +38,7 @@ class Outcome:
 
     fault: Array
     surprise: Array
-    flagged: Array
+    flagged: NDArray[np.bool_]
 
     def false_alarm(self) -> float:
         return float(self.flagged[self.fault == 0].mean())
