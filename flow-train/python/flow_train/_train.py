@@ -35,6 +35,7 @@ def train(
     layers: int | None = None,
     kl: float | None = None,
     core: Literal["m4f", "m0", "rv32"] | None = None,
+    points_only: bool = False,
     components: int | None = None,
     false_alarm: float | None = None,
     persist: int | None = None,
@@ -66,6 +67,7 @@ def train(
         layers: The most places, from 1 to 256. A layer takes one, and a base of K Gaussians K.
         kl: Asks for the cheapest model within so many nats. 0 uses every place.
         core: The core whose instructions "cheapest" counts.
+        points_only: "Cheapest" counts drawing a point, without its density.
         components: The Gaussians in the base, where 1 is the standard normal.
         false_alarm: The share of ordinary points that the threshold flags.
         persist: The successive anomalies that make an alarm.
@@ -107,6 +109,7 @@ def train(
         "recipe": recipe,
     }
     arguments = [f"--{name}={value}" for name, value in options.items() if value is not None]
+    arguments += ["--points-only"] if points_only else []
     log = None if data is None else _data.log(data)
     with progress_line(progress) as on_progress, _data.naming_shape(data):
         model, outcome = _native.train(arguments, log, function, on_progress)

@@ -25,7 +25,7 @@ PICTURE = Path(__file__).parents[2] / "tests/cases/progressive.jpg"
 @pytest.mark.parametrize(
     ("keywords", "options"),
     [
-        ({"kl": 0.02}, "--kl 0.02"),
+        ({"kl": 0.02, "points_only": True}, "--kl 0.02 --points-only"),
         (
             {"target": "banana", "layers": 4, "core": "m0", "seed": 3, "false_alarm": 0.05},
             "--target banana --layers 4 --core m0 --seed 3 --false-alarm 0.05",
