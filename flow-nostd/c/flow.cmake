@@ -97,7 +97,7 @@ function(flow_link target)
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/include")
 endfunction()
 
-# With NAME pump, links the model in `file` and its code into `target`, and lets it include "pump.h".
+# With NAME pump, links the model in `file` and its code into `target`, which can include "pump.h".
 function(flow_embed target file)
   _flow_parse_name(name ${ARGN})
   if(name STREQUAL "")

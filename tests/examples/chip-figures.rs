@@ -256,7 +256,8 @@ fn verdicts() {
     let each = ["mean", "worst", "rival's score", "ratio"];
     table("`is_anomaly` on the M4F, and then on the M0", &[&["model"][..], &each, &each].concat());
     let options = Options { components: Some(16), ..Options::default() };
-    for (name, model) in assortment(&options) {
+    // The rival's integers are too coarse for that log's narrowest Gaussian.
+    for (name, model) in assortment(&options).filter(|(name, _)| *name != "mostly-dark") {
         let mut cells = vec![name.to_string()];
         for core in CORES_WITH_C {
             let lines = Workshop::new(model.bytes()).run(core, "benchmark");
