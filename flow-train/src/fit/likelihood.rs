@@ -5,8 +5,8 @@ use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::pool::Pool;
 use super::progress::Tracker;
+use super::training_set::TrainingSet;
 use crate::alarm::regression::Regression;
 use crate::error::TrainError;
 use crate::geometry::{ConditionalAffine, Frame, Setting};
@@ -41,7 +41,7 @@ pub(crate) struct Learned {
     pub fitted_rows: usize,
     pub held_out_rows: usize,
     network: Network,
-    pool: Pool,
+    set: TrainingSet,
 }
 
 /// `rows` are within the options' bounds, and in random order.
@@ -55,16 +55,16 @@ pub(crate) fn learn(
     if options.components > Some(most) {
         return Err(TrainError::TooFewRowsForComponents { rows: rows.len(), most });
     }
-    let pool = Pool::new(rows, log, options)?;
+    let set = TrainingSet::new(rows, log, options)?;
     let (fitted, held_out) = rows.split_at((rows.len() * 3).div_ceil(4).min(MOST_ROWS));
-    let objective = pool.objective(fitted);
-    tracker.offset = pool.units.log_det();
-    let mut search = Search::new(&objective, pool.units, options, tracker);
+    let objective = set.objective(fitted);
+    tracker.offset = set.units.log_det();
+    let mut search = Search::new(&objective, set.units, options, tracker);
     search.mixed()?;
     let (mut met, best) = search.finish()?;
     met.push(best);
 
-    let (trials, log_det) = pool.trials(held_out);
+    let (trials, log_det) = set.trials(held_out);
     let log_qs: Vec<_> = met.iter().map(|rated| rated.network.log_densities(&trials)).collect();
     let merits = merits(&met, &log_qs, fitted.len());
     let best = (0..met.len()).max_by(|&a, &b| merits[a].total_cmp(&merits[b])).unwrap_or(0);
@@ -74,20 +74,20 @@ pub(crate) fn learn(
         None => merits[best] - merits[k] <= MOST_BEHIND && !can_tell(&log_qs[best], &log_qs[k]),
     };
     let chosen = (0..met.len()).find(is_enough).unwrap_or(best);
-    let network = pool.refit(&met[chosen].network, rows);
+    let network = set.refit(&met[chosen].network, rows);
     let shown = |k: usize| {
-        (pool.draft(if k == chosen { &network } else { &met[k].network }), merits[best] - merits[k])
+        (set.draft(if k == chosen { &network } else { &met[k].network }), merits[best] - merits[k])
     };
     tracker.frontier = frontier((0..=best.max(chosen)).map(shown), chosen, options);
     Ok(Learned {
-        draft: pool.draft(&network).extrapolating(rows)?,
+        draft: set.draft(&network).extrapolating(rows)?,
         held_out_nll: log_det - mean(log_qs[chosen].iter().copied()),
         gaussian_nll: Regression::of(fitted, &log.inputs).nll(held_out, &log.inputs, log.steps),
         input_gain: (!log.inputs.is_empty()).then(|| input_gain(&met[chosen].network, &trials)),
         fitted_rows: fitted.len(),
         held_out_rows: held_out.len(),
         network,
-        pool,
+        set,
     })
 }
 
@@ -117,7 +117,7 @@ pub(crate) fn learn_layers(
 impl Learned {
     /// A quick fit of the same size and layout to other rows.
     pub fn refit(&self, rows: &[Row]) -> Draft {
-        self.pool.draft(&self.pool.refit(&self.network, rows))
+        self.set.draft(&self.set.refit(&self.network, rows))
     }
 }
 

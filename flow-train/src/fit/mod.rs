@@ -7,12 +7,13 @@ mod divergence;
 mod energy;
 pub(crate) mod likelihood;
 mod member;
-pub(crate) mod pool;
+
 pub(crate) mod progress;
 mod scan;
 mod settings;
 mod strays;
 mod target;
+mod training_set;
 mod worst;
 
 pub use assess::{EnergyReport, Quality};

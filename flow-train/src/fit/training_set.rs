@@ -39,7 +39,7 @@ const THINNEST: f64 = 0.01;
 const SEGMENTS: f64 = 4.5;
 const ROWS_A_SEGMENT: usize = 20;
 
-pub(super) struct Pool {
+pub(super) struct TrainingSet {
     /// From standard units to the user's.
     pub units: Frame,
     affine: ConditionalAffine,
@@ -53,11 +53,11 @@ pub(super) struct Pool {
     seed: u64,
 }
 
-impl Pool {
+impl TrainingSet {
     pub fn new(rows: &[Row], log: &CleanLog, options: &Options) -> Result<Self, TrainError> {
         let maps: Vec<_> =
             (0..log.inputs.len()).map(|input| input_map(rows, &log.inputs, input)).collect();
-        let mut pool = Self {
+        let mut set = Self {
             units: Frame::IDENTITY,
             affine: ConditionalAffine::identity(&maps),
             blur: [0.0; 2],
@@ -70,24 +70,22 @@ impl Pool {
         };
         let sample = || rows.iter().cycle().take(SAMPLE);
         let points = |draws: Vec<Draw>| draws.iter().map(|draw| draw.point).collect::<Vec<_>>();
-        pool.units =
-            standard_units(&points(pool.draws(sample(), 0.0).0), rows).representable(log.names)?;
-        let draws = pool.draws(sample(), 0.0).0;
-        pool.affine =
+        set.units =
+            standard_units(&points(set.draws(sample(), 0.0).0), rows).representable(log.names)?;
+        let draws = set.draws(sample(), 0.0).0;
+        set.affine =
             ConditionalAffine::initial(&maps, draws.iter().map(|draw| (draw.inputs, draw.point)));
         let white: Vec<_> = draws
             .iter()
-            .map(|draw| pool.affine.at_positions(&draw.inputs).inverse().apply(draw.point))
+            .map(|draw| set.affine.at_positions(&draw.inputs).inverse().apply(draw.point))
             .collect();
         let blur = |axis| BLUR_SHARE * typical_width(&white, axis, BLUR_PARTS);
-        pool.blur = [0, 1].map(|axis| blur(axis).clamp(BLUR[0], BLUR[1]));
-        pool.strays = Strays::among(&white[..rows.len().min(SAMPLE)]);
-        let blurred: Vec<_> = points(pool.draws(sample(), 0.0).0)
-            .into_iter()
-            .map(|at| pool.units.apply(at))
-            .collect();
-        pool.margins = options.bounds.map(|bounds| Margins::new(bounds, &blurred));
-        Ok(pool)
+        set.blur = [0, 1].map(|axis| blur(axis).clamp(BLUR[0], BLUR[1]));
+        set.strays = Strays::among(&white[..rows.len().min(SAMPLE)]);
+        let blurred: Vec<_> =
+            points(set.draws(sample(), 0.0).0).into_iter().map(|at| set.units.apply(at)).collect();
+        set.margins = options.bounds.map(|bounds| Margins::new(bounds, &blurred));
+        Ok(set)
     }
 
     /// The objective for these rows.
