@@ -55,7 +55,7 @@ fn rows_are_scored_by_the_model_for_their_inputs() {
         assert_near(ring.log_probs(&[point])[0].into(), score.log_prob.into(), 1e-3);
         assert_eq!(ring.flow().threshold(), score.threshold);
     }
-    assert!(std::panic::catch_unwind(|| rings.log_probs(&[point])).is_err());
+    assert_eq!(rings.log_probs(&[point]), [f32::MIN]);
 }
 
 #[test]

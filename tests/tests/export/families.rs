@@ -16,7 +16,9 @@ pub fn modes() -> Model {
         - log(p*exp(-(x - 8)^2/2) + 0.4*exp(-x^2/2) + (1 - p)*exp(-(x + 8)^2/2))";
     let family = FormulaFamily::parse(energy, &["p", "a"]).unwrap();
     let inputs = ["p=0.05..0.95", "a=1..1000"].map(|input| input.parse().unwrap());
-    train_conditional(&family, &inputs, &options(4), |_| ()).unwrap().model
+    train_conditional(&family, &inputs, &Options { components: Some(3), ..options(4) }, |_| ())
+        .unwrap()
+        .model
 }
 
 /// A log, whose model also serves inputs a little past those in it.

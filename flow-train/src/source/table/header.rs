@@ -60,7 +60,8 @@ pub(super) fn find<'a>(
         let is_named =
             |&field: &usize| field == 0 || names.get(field).is_none_or(|n| !n.is_empty());
         let is_setting = record.numbers() == 1 && record.texts() == 1
-            || names.iter().any(|name| name.starts_with('=') || name.ends_with([':', '=']));
+            || names.iter().any(|name| name.ends_with([':', '=']))
+            || shape.is_spaced && names.iter().any(|name| name.starts_with('='));
         let fits = names.len() >= (shape.span() - 1).max(shape.fields.len().min(2))
             && shape.numeric.iter().all(is_named)
             && (record.texts() > 0 && !is_setting && !is_sentence || record.is_numbering());

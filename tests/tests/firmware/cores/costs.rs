@@ -46,7 +46,8 @@ fn a_mixture_keeps_to_its_budgets() {
 
 #[test]
 fn two_inputs_keep_to_their_budget() {
-    assert_within(&MOTION, &[("given", [1500, 8000, 7000])]);
+    // The inputs' maps may add a tenth to the 1,494 and 7,561 that it takes without them.
+    assert_within(&MOTION, &[("given", [1643, 8317, 7000])]);
 }
 
 #[test]
