@@ -4,7 +4,6 @@ PUMP names the folder of SKAB's runs, whose fault-free one is added to the made-
 """
 
 import os
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import pandas as pd
 from sklearn.mixture import GaussianMixture
 
 from product import ROOT, SCRATCH, Array, cargo, output, row, table, train
-from standalone import M4F, instructions
+from standalone import M4F, build, instructions, run
 
 TARGET = "thumbv7em-none-eabihf"
 
@@ -26,9 +25,15 @@ static FlowVerdict verdict;
 #define START flow_monitor_load(&monitor, columns, FLOW_MODEL_COLUMNS, flow_model, sizeof flow_model)
 #define JUDGE(row) (flow_monitor_update(&monitor, row, FLOW_MODEL_COLUMNS, &verdict), verdict.alarm)
 """
-STANDALONE = """#include "pump.h"
+# The embedded library and the standalone header have the same functions.
+BUILT_IN = """#include "pump.h"
 static pump_state state;
 #define JUDGE(row) pump_update(&state, row).alarm
+"""
+SMALLEST_FIRMWARE = """#include "job.h"
+static float row[PUMP_COLUMNS], *volatile sensors = row;
+static volatile bool siren;
+int main(void) { for (;;) siren = JUDGE(sensors); }
 """
 EMLEARN = """#include "rival.h"
 static float terms[GAUSSIANS], score;
@@ -52,15 +57,12 @@ def machines() -> Iterator[tuple[str, Array]]:
         yield f"made up, {regimes} regimes", made_up(columns, regimes)
 
 
-def flash() -> int:
-    """The whole image of Rust firmware that embeds flow.bin, and does nothing else, built for size."""
-    build = ["cargo", "build", "-q", "--release", "--target", TARGET, "--bin", "monitor-footprint"]
-    environment = os.environ | {"FLOW_MODEL": str(SCRATCH / "flow.bin")}
-    environment["CARGO_PROFILE_RELEASE_OPT_LEVEL"] = "s"
-    subprocess.run(build, cwd=ROOT / "examples/qemu", env=environment, check=True)
-    image = ROOT / "examples/target" / TARGET / "release/monitor-footprint"
-    sizes = subprocess.check_output(["arm-none-eabi-size", image], text=True)
-    return sum(map(int, sizes.splitlines()[1].split()[:2]))
+def built_in(rows: Array, *libraries: str) -> tuple[int, int]:
+    """The instructions of pump.h on a row, and the whole flash of the least firmware round it."""
+    (SCRATCH / "smallest.c").write_text(SMALLEST_FIRMWARE)
+    build(M4F, BUILT_IN, "smallest.c", *libraries, "-nostartfiles", "--entry=main")
+    text, data = run("arm-none-eabi-size", "firmware.elf").splitlines()[1].split()[:2]
+    return instructions(M4F, BUILT_IN, rows, "-O2", *libraries), int(text) + int(data)
 
 
 def compare(name: str, rows: Array) -> None:
@@ -68,28 +70,33 @@ def compare(name: str, rows: Array) -> None:
     np.savetxt(SCRATCH / "known.csv", known, "%.10g", ",")
     report = train("--data", "known.csv")
     gaussians, width = report["regimes"] + report["change_regimes"], rows.shape[1]
-    output("export", "flow.bin", "--c", "--out", "model.h")
+    archive = SCRATCH / "libpump.a"
+    cargo("libflow", TARGET, "--embed", SCRATCH / "flow.bin", "--name", "pump", "--out", archive)
+    embedded = built_in(fresh, archive.name)
+    (SCRATCH / "pump.h").unlink()
     output("export", "flow.bin", "--c", "--standalone", "--name", "pump", "--out", "pump.h")
+    standalone = built_in(fresh)
+    (SCRATCH / "pump.h").unlink()
+    output("export", "flow.bin", "--c", "--out", "model.h")
+    loaded = instructions(M4F, LIBRARY, fresh, "-O2", f"-I{ROOT}/flow-nostd/c/include", "libflow.a")
+
     code = emlearn.convert(GaussianMixture(gaussians, random_state=0).fit(known)).save(name="rival")
     sizes = f"#define GAUSSIANS {gaussians}\n#define WIDTH {width}\n"
     (SCRATCH / "rival.h").write_text(sizes + code)
-
-    library = [f"-I{ROOT}/flow-nostd/c/include", "libflow.a"]
-    ours = [instructions(M4F, job, fresh, "-O2", *library) for job in [LIBRARY, STANDALONE]]
     # The rival gets its best: no constants in double precision, and the quickest code.
     flags = [["-O2"], ["-O2", "-fsingle-precision-constant"]]
     theirs = [instructions(M4F, EMLEARN, fresh, *own) for own in flags]
-    ratios = ", ".join(f"{ours[0] / count:.2f}" for count in theirs)
+    ratios = ", ".join(f"{embedded[0] / count:.2f}" for count in theirs)
     parts = f"{gaussians} + {len(report['pairs'])}"
-    size = (SCRATCH / "flow.bin").stat().st_size
-    row([name, width, parts, *ours, " / ".join(map(str, theirs)), ratios, size, flash()])
+    counts = [embedded[0], standalone[0], loaded, " / ".join(map(str, theirs)), ratios]
+    row([name, width, parts, *counts, f"{embedded[1]} / {standalone[1]}"])
 
 
 if __name__ == "__main__":
     np.seterr(all="warn", under="ignore")  # Importing emlearn makes every one of these an error.
     cargo("libflow", TARGET, "--out", SCRATCH / "libflow.a")
-    counts = ["library", "standalone", "emlearn / without doubles", "library's ratios"]
-    header = ["log", "columns", "Gaussians + flows", *counts, "model's bytes", "Rust image's"]
+    counts = ["embedded", "standalone", "loaded", "emlearn / without doubles", "embedded's ratios"]
+    header = ["log", "columns", "Gaussians + flows", *counts, "flash, embedded / standalone"]
     table("Instructions a row on an M4F, and flash", header)
     for name, rows in machines():
         compare(name, rows)

@@ -12,7 +12,7 @@ use core::fmt::Arguments;
 use embedded_io::{Read, Write};
 use flow_nostd::LoadError;
 
-pub use crate::model::{COLUMNS, MACHINE, MODEL, NativeFlow};
+pub use crate::model::{MODEL, NativeFlow};
 
 /// A small, fast generator. A chip's own is too slow to do more than seed it.
 pub type Generator = rand_xoshiro::Xoshiro128PlusPlus;

@@ -2,14 +2,14 @@
 
 use nalgebra::Vector2;
 
-use super::channel::{Channel, Pair, affine};
+use super::channel::{Channel, Pair, Residuals, affine};
 use super::features::Track;
 use super::formulas::{NUDGE, gain, include_residual};
 use crate::float::mixture::ROOT_BITS;
 
 /// Shares `surprise` among the `tracks` of the sensors. The feature with the greatest [`gain`]
 /// under `regime` gets all of it, and each other one less in proportion.
-#[inline(never)]
+#[inline(always)]
 pub fn share_out(
     channel: &Channel,
     (features, regime): (&[f32], u8),
@@ -18,26 +18,36 @@ pub fn share_out(
     tracks: &mut [Track],
 ) {
     let Some(sums) = sums.get_mut(..features.len()) else { return };
+    include_rows(channel.residuals_of(regime), features, sums);
+    for pair in channel.pairs_of(regime) {
+        include_pair(&pair, features, sums);
+    }
+    add_to_tracks(sums, channel.sources, surprise, tracks);
+}
+
+/// Starts each feature's sums with the Gaussian's residuals.
+#[inline(never)]
+fn include_rows(mut rows: Residuals, features: &[f32], sums: &mut [[f32; 2]]) {
     sums.fill([0.0; 2]);
-    let mut rows = channel.residuals_of(regime);
     while let Some(row @ [_, slopes @ ..]) = rows.next_row() {
         let residual = affine(row, 0.0, features);
         for (sum, slope) in sums.iter_mut().zip(slopes) {
             *sum = include_residual(*sum, residual, f32::from_le_bytes(*slope));
         }
     }
-    for pair in channel.pairs_of(regime) {
-        include_pair(&pair, features, sums);
-    }
+}
 
+/// Gives each feature's column a share of `surprise`, by its gain.
+#[inline(never)]
+fn add_to_tracks(sums: &mut [[f32; 2]], sources: &[u8], surprise: f32, tracks: &mut [Track]) {
     let mut greatest = f32::MIN_POSITIVE;
-    for (sum, &slot) in sums.iter_mut().zip(channel.sources) {
+    for (sum, &slot) in sums.iter_mut().zip(sources) {
         sum[0] = gain(*sum).min(f32::MAX);
         if usize::from(slot / 2) < tracks.len() && sum[0] > greatest {
             greatest = sum[0];
         }
     }
-    for (&[gain, _], &slot) in sums.iter().zip(channel.sources) {
+    for (&[gain, _], &slot) in sums.iter().zip(sources) {
         if let Some(track) = tracks.get_mut(usize::from(slot / 2)) {
             track.blame += surprise * (gain / greatest);
         }
@@ -45,6 +55,7 @@ pub fn share_out(
 }
 
 /// Adds a pair flow's two residuals, as if its layers were straight near this row.
+#[inline(never)]
 fn include_pair(pair: &Pair, features: &[f32], sums: &mut [[f32; 2]]) {
     let to_base = |z: Vector2<f32>| to_base_in_bits(pair, z);
     let z = pair.residuals(0.0, features);

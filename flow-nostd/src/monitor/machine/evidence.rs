@@ -21,12 +21,12 @@ impl Machine<'_> {
         scores: [Scored<f32>; 2],
         sums: &mut [[f32; 2]],
     ) {
-        let surprises = [0, 1].map(|k| {
-            let channel = &self.channels[k];
-            let own = surprise(scores[k].log_prob, channel.usual, channel.weight);
-            state.evidence[k] = smooth(state.evidence[k], own, self.rate);
-            own
-        });
+        let mut surprises = [0.0; 2];
+        let channels = self.channels.iter().zip(scores).zip(&mut state.evidence);
+        for (own, ((channel, score), evidence)) in surprises.iter_mut().zip(channels) {
+            *own = surprise(score.log_prob, channel.usual, channel.weight);
+            *evidence = smooth(*evidence, *own, self.rate);
+        }
         let margin = self.channels[0].usual - self.threshold;
         let was_suspicious = state.is_suspicious;
         state.is_suspicious = self.evidence(state) > (SUSPICIOUS * margin).min(margin);
@@ -38,10 +38,11 @@ impl Machine<'_> {
         let Some(sensors) = tracks.get_mut(..self.sensors) else { return };
         let kept = if was_suspicious { 1.0 - self.rate } else { 0.0 };
         sensors.iter_mut().for_each(|track| track.blame *= kept);
-        for (k, own) in self.split(features).into_iter().enumerate() {
-            if surprises[k] > margin && !own.is_empty() {
-                let row = (own, scores[k].regime as u8);
-                blame::share_out(&self.channels[k], row, surprises[k] - margin, sums, sensors);
+        let channels = self.channels.iter().zip(self.split(features));
+        for ((channel, own), (score, surprise)) in channels.zip(scores.iter().zip(surprises)) {
+            if surprise > margin && !own.is_empty() {
+                let row = (own, score.regime as u8);
+                blame::share_out(channel, row, surprise - margin, sums, sensors);
             }
         }
     }

@@ -160,6 +160,8 @@ impl<'a> Machine<'a> {
     /// assert!(!pump.update(&mut state, &mut room, &[1500.0, 30.0, 4.5]).anomaly);
     /// # Ok::<(), flow_nostd::LoadError>(())
     /// ```
+    // Inlined, an embedded model's sizes are constants: its loops unroll, and unused parts go.
+    #[inline(always)]
     pub fn update(&self, state: &mut MachineState, room: &mut [f32], readings: &[f32]) -> Verdict {
         let Some(Room { tracks, features, sums }) = self.divide(room) else {
             return Verdict { alarm: true, ..Verdict::of(None) };
@@ -167,9 +169,9 @@ impl<'a> Machine<'a> {
         let intake = self.take(state, tracks, readings, features);
         if let Intake::Taken { has_features: true, .. } = intake {
             let [levels, changes] = self.split(features);
-            let mut scores = [score(&self.channels[0], levels), Scored::NONE];
+            let mut scores = [self.channels[0].score(0.0, levels), Scored::NONE];
             if self.watches_changes() {
-                scores[1] = score(&self.channels[1], changes);
+                scores[1] = self.channels[1].score(0.0, changes);
             }
             self.weigh(state, tracks, features, scores, sums);
         }
@@ -219,12 +221,6 @@ pub struct Room<'r> {
     pub sums: &'r mut [[f32; 2]],
 }
 
-/// One copy serves both channels.
-#[inline(never)]
-fn score(channel: &Channel, features: &[f32]) -> Scored<f32> {
-    channel.score(0.0, features)
-}
-
 /// A [`Machine`] at work, with room for rows of up to `WIDTH` values. The model has an example.
 #[derive(Clone, Debug)]
 pub struct MachineMonitor<'a, const WIDTH: usize> {
@@ -235,6 +231,7 @@ pub struct MachineMonitor<'a, const WIDTH: usize> {
 
 impl<const WIDTH: usize> MachineMonitor<'_, WIDTH> {
     /// The verdict on the next row: the model's columns in order, and then its inputs.
+    #[inline(always)]
     pub fn update(&mut self, readings: &[f32]) -> Verdict {
         self.machine.update(&mut self.state, self.room.as_flattened_mut(), readings)
     }
